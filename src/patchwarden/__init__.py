@@ -1,0 +1,1 @@
+"""Patchwarden: the model proposes, the controller decides."""

@@ -1,0 +1,1 @@
+"""Each flow orders the stages."""

@@ -1,0 +1,1 @@
+"""Git, containers, processes and GitHub: effects, with no decisions."""

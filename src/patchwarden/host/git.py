@@ -1,0 +1,71 @@
+"""Running Git so that no configuration but ours takes effect."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from patchwarden.errors import HostError
+
+_OPTIONS = (
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "core.attributesFile=/dev/null",
+    "core.quotePath=false",
+    "core.protectHFS=true",
+    "core.protectNTFS=true",
+    "gc.auto=0",
+    # Ownership guards against a stranger's configuration, of which we run none.
+    "safe.directory=*",
+)
+_ENVIRONMENT = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_ATTR_NOSYSTEM": "1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    "LC_ALL": "C",
+}
+
+
+class GitFailed(HostError):
+    """Git ended with an error, which `said` holds."""
+
+    def __init__(self, command: str, said: str) -> None:
+        super().__init__(
+            f"git {command} failed: {said}",
+            "Check that the disk has room and that the clone is whole (no --filter).",
+        )
+        self.said = said
+
+
+def start_git(
+    folder: Path, *arguments: str, env: Mapping[str, str] | None = None
+) -> subprocess.Popen[bytes]:
+    """Start Git in a folder, with all three streams piped."""
+    options = [part for option in _OPTIONS for part in ("-c", option)]
+    try:
+        return subprocess.Popen(
+            ["git", "-C", str(folder), *options, *arguments],
+            env={"PATH": os.environ.get("PATH", os.defpath), **_ENVIRONMENT, **(env or {})},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+    except FileNotFoundError as error:
+        raise HostError("Git is not installed.", "Install Git 2.38 or later.") from error
+
+
+def git(
+    folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+) -> bytes:
+    """Run Git in a folder, and return its output."""
+    with start_git(folder, *arguments, env=env) as process:
+        output, said = process.communicate(stdin)
+    if process.returncode != 0:
+        raise GitFailed(arguments[0], said.decode(errors="replace").strip())
+    return output

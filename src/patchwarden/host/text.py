@@ -1,0 +1,58 @@
+"""Reading the files that people supply, however their editor saved them."""
+
+import codecs
+from pathlib import Path
+
+from patchwarden.errors import InvalidInput
+
+# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
+_MARKS = (
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def read_bytes(path: Path, what: str, limit_kb: int, setting: str = "") -> bytes:
+    """Read a file or a pipe, but never more than the limit. `what` is, say, "issue file"."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit_kb * 1024 + 1)
+    except OSError as error:
+        raise InvalidInput(
+            f"Cannot read the {what} {path}: {error.strerror}.", "Check the path."
+        ) from error
+    if len(content) > limit_kb * 1024:
+        raise InvalidInput(
+            f"The {what} {path} is larger than {limit_kb} KB.",
+            f"Shorten it, or raise {setting}." if setting else "Shorten it.",
+        )
+    return content
+
+
+def marked_encoding(content: bytes) -> str | None:
+    """Return the encoding that a byte-order mark declares."""
+    return next((name for mark, name in _MARKS if content.startswith(mark)), None)
+
+
+def decode(content: bytes, what: str) -> str:
+    """Return text with LF line ends. `what` is, say, "The issue file x.md"."""
+    try:
+        text = content.decode(marked_encoding(content) or "utf-8")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InvalidInput(
+            f"{what} is not valid {error.encoding.upper()} (line {line}).", "Save it as UTF-8."
+        ) from error
+    if "\0" in text:
+        raise InvalidInput(
+            f"{what} holds NUL bytes: it is binary, or UTF-16 without a byte-order mark.",
+            "Save it as UTF-8 text.",
+        )
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, what: str, limit_kb: int, setting: str = "") -> str:
+    return decode(read_bytes(path, what, limit_kb, setting), f"The {what} {path}")

@@ -1,0 +1,1 @@
+"""The numbered obligations that a patch must meet."""

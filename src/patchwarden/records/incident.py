@@ -1,0 +1,57 @@
+"""What is to be fixed or diagnosed. Intake has bounded and cleaned all of its text."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from patchwarden.records.base import Record
+from patchwarden.records.finding import Finding
+
+
+class Comment(Record):
+    author: str
+    body: str
+    path: str | None = None
+    """Set, with `line`, for a review comment on a file."""
+    line: int | None = None
+
+
+class Evidence(Record):
+    """One item from a log, a report or an alert."""
+
+    id: str
+    """Such as "E3": what a diagnosis cites."""
+    category: str
+    """Such as "log", "stack-trace", "test-failure" or "alert"."""
+    source: str
+    digest: str
+    """The SHA-256 of `text`."""
+    text: str = Field(default="", exclude=True)
+    """Never serialised: anyone who can read the repository can download its run records."""
+    time: datetime | None = None
+    in_scope: bool = True
+    """False when it lies outside the incident's time window."""
+
+
+class Revision(Record):
+    """A maintainer's request to change a pull request that an earlier run opened."""
+
+    tree: str
+    """The pull request's present tree, from which the worker starts."""
+    request: str
+    comments: tuple[Comment, ...] = ()
+
+
+class Incident(Record):
+    kind: Literal["issue", "ci"] = "issue"
+    """For "ci", the tests that fail on the base are the red, and no new test is needed."""
+    title: str
+    body: str = ""
+    number: int | None = None
+    url: str | None = None
+    comments: tuple[Comment, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    revision: Revision | None = None
+    findings: tuple[Finding, ...] = ()
+    """What intake removed or found suspicious."""

@@ -1,0 +1,54 @@
+"""How a run ended."""
+
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from patchwarden.errors import EXIT_CODES, Outcome
+from patchwarden.records.attempt import Attempt
+from patchwarden.records.base import Record
+from patchwarden.records.finding import Finding
+from patchwarden.records.incident import Incident
+from patchwarden.records.patch import Base
+from patchwarden.records.proof import Grade, VerifiedPatch
+from patchwarden.records.usage import Usage
+
+
+class Result(Record):
+    """What `--json` prints, and a run's `result.json`."""
+
+    format: Literal[1] = 1
+    run: str | None = None
+    """The run's folder; null if the command made none."""
+    outcome: Outcome
+    grade: Grade | None = None
+    attempts: int = 0
+    tree: str | None = None
+    """The Git tree id of the verified patch, or of the patch that `check` rejected."""
+    usage: Usage = Usage()
+    findings: tuple[Finding, ...] = ()
+    details: dict[str, JsonValue] = Field(default_factory=dict)
+    """What only this command has to tell."""
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES[self.outcome]
+
+
+class Story(Record):
+    """All that is known when a fix or a check ends: the outbox is written from this alone."""
+
+    run: str
+    """The name of the run's folder."""
+    outcome: Outcome
+    incident: Incident | None = None
+    """None for a check, and when the incident could not be read."""
+    base: Base | None = None
+    model: str | None = None
+    attempts: tuple[Attempt, ...] = ()
+    verified: VerifiedPatch | None = None
+    summary: str = ""
+    """The model's words about the verified patch, or about why it gave up."""
+    findings: tuple[Finding, ...] = ()
+    """Everything, the verified patch's and the incident's included."""
+    usage: Usage = Usage()
