@@ -87,6 +87,13 @@ class Unprovable(PatchwardenError):
     rule = "unprovable"
 
 
+class Skipped(PatchwardenError):
+    """There is nothing to do."""
+
+    outcome = "skipped"
+    rule = "skipped"
+
+
 class Halted(PatchwardenError):
     """Something hostile was seen, and the run must not go on."""
 

@@ -34,6 +34,10 @@ class Result(Record):
     def exit_code(self) -> int:
         return EXIT_CODES[self.outcome]
 
+    def to_json(self) -> bytes:
+        # ASCII alone, so that no terminal or log reader takes any of it for a command.
+        return self.model_dump_json(indent=2, ensure_ascii=True).encode() + b"\n"
+
 
 class Story(Record):
     """All that is known when a fix or a check ends: the outbox is written from this alone."""

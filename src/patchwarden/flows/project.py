@@ -1,0 +1,60 @@
+"""Opening the repository at its trusted commit, with the configuration that commit holds."""
+
+from dataclasses import dataclass
+
+from patchwarden.errors import InvalidInput
+from patchwarden.flows.session import Options, Session
+from patchwarden.host.repository import Repository
+from patchwarden.host.scope import Scope
+from patchwarden.records.patch import Base
+from patchwarden.records.settings.load import Configuration, load_configuration
+from patchwarden.records.settings.root import Settings
+
+
+@dataclass(frozen=True)
+class Project:
+    repository: Repository
+    base: Base
+    configuration: Configuration
+
+    @property
+    def settings(self) -> Settings:
+        return self.configuration.settings
+
+
+def read_project(scope: Scope, options: Options) -> Project:
+    repository = Repository(options.repo, scope.folder("git"))
+    commit = repository.resolve(options.commit)
+    tree = repository.tree_of(commit)
+    configuration = load_configuration(
+        repository, tree, config=options.config, probes=options.probes, overrides=options.overrides
+    )
+    limit = configuration.settings.limits.repository_mb
+    if (size := sum(entry.size for entry in repository.files(tree).values())) > limit * 2**20:
+        raise InvalidInput(
+            f"The repository's files take {size / 2**20:.0f} MB, over the limit of {limit} MB.",
+            "Raise limits.repository_mb.",
+        )
+    branch = options.branch or repository.branch() or "main"
+    base = Base(commit=commit, tree=tree, branch=branch, hidden=configuration.hidden)
+    return Project(repository, base, configuration)
+
+
+def open_project(session: Session) -> Project:
+    """Read the project, record it, and start the run's clock."""
+    project = read_project(session.scope, session.options)
+    configuration = project.configuration
+    session.base = project.base
+    session.limit(project.settings.limits)
+    session.log.append(
+        "configuration",
+        {
+            "base": project.base.model_dump(mode="json"),
+            "fingerprint": configuration.fingerprint,
+            "settings": configuration.public(),
+            "sources": dict(configuration.sources),
+            "packs": dict(configuration.packs),
+            "probes": [probe.name for probe in configuration.probes],
+        },
+    )
+    return project

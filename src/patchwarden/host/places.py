@@ -1,0 +1,38 @@
+"""Where runs, caches and scratch folders live."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import platformdirs
+
+from patchwarden.host.files import remove_folder
+
+
+def runs_folder(chosen: Path | None = None) -> Path:
+    default = os.environ.get("PATCHWARDEN_RUNS") or platformdirs.user_state_path(
+        "patchwarden"
+    ).joinpath("runs")
+    return Path(chosen or default).expanduser().absolute()
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("PATCHWARDEN_CACHE") or platformdirs.user_cache_path("patchwarden")
+    return Path(chosen).expanduser().absolute()
+
+
+def scratch_folder(owner: str) -> Path:
+    return Path(tempfile.gettempdir()).resolve() / f"patchwarden-{owner}"
+
+
+def remove_scratch(folder: Path, owner: str) -> bool:
+    """Remove a run's scratch folder if it is still there and really is that run's."""
+    ours = (
+        folder.name == scratch_folder(owner).name
+        and folder.is_dir()
+        and not folder.is_symlink()
+        and folder.stat().st_uid == os.getuid()
+    )
+    if ours:
+        remove_folder(folder)
+    return ours
