@@ -1,0 +1,14 @@
+"""Programs that tests run. scripts/test provides act, actionlint, uv and zizmor."""
+
+import os
+import shutil
+
+import pytest
+
+
+def require(name):
+    """Return the program's path. Without it a test is skipped, but in CI it fails."""
+    if path := shutil.which(name):
+        return path
+    stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+    return stop(f"{name} is not on PATH. Run the tests with scripts/test.")
