@@ -1,0 +1,109 @@
+"""Putting text that others wrote into Markdown, so that it stays text.
+
+Escaping is not enough. GitHub looks for mentions and references after it has rendered a page, and
+in titles and commit messages, which it does not render. Those are broken by a zero-width space.
+"""
+
+import re
+import unicodedata
+
+_BREAK = "\u200b"
+_ISSUE = r"#(?=\d)|GH-(?=\d)|/(?:issues|pull)/(?=\d)"
+_ACTIVE = re.compile(
+    rf"{_ISSUE}|@(?=\w)|:(?=//)|www(?=\.)|<(?=!--)"
+    # In a commit message, these keep the repository's own CI from running.
+    r"|\[(?=(?:skip|no) (?:ci|actions)\]|(?:ci|actions) skip\])|skip-(?=checks:)",
+    re.I,
+)
+# Code is inert on the page, but a squash merge makes a commit message of the raw body, and our
+# markers are looked for in it too.
+_ACTIVE_IN_CODE = re.compile(
+    rf"(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[\s:]++\S{{0,300}}?(?:{_ISSUE})|<(?=!--)", re.I
+)
+_MARKUP = re.compile(r"[\\`*\[\]~|$]|(?<![^\W_])_|_(?![^\W_])|^[-+=#:]|#$")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
+_ENTITIES = str.maketrans({"<": "&lt;", ">": "&gt;", "&": "&amp;"})
+_CODE_SPAN = re.compile(r"(?<!`)`([^`]*[^`\s][^`]*+)`(?!`)")
+_FENCED = re.compile(r"^ *```[\w+-]* *\n(.*?)\n *``` *$", re.M | re.S)
+_HEADING = re.compile(r"^#{1,6} +(.*)|^\*\*([^*]+)\*\*")
+
+
+def fit(text: str, limit: int) -> str:
+    """Cut text to `limit` characters. Do it before escaping, which a cut would undo."""
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def plain(text: str) -> str:
+    """Return one line for a place that is not Markdown: a title or a commit message."""
+    return _ACTIVE.sub(rf"\g<0>{_BREAK}", _one_line(text))
+
+
+def inline(text: str) -> str:
+    """Return one line of Markdown that reads as the text does. Only `code` keeps its form."""
+    parts = _CODE_SPAN.split(_one_line(text))
+    return "".join(code(part) if odd % 2 else _escape(part) for odd, part in enumerate(parts))
+
+
+def code(text: str) -> str:
+    """Return a code span."""
+    content = _defuse_code(_printable(text).replace("\n", " ").strip()) or " "
+    ticks = _more_ticks_than(content, at_least=1)
+    pad = " " if "`" in content else ""
+    return f"{ticks}{pad}{content}{pad}{ticks}"
+
+
+def cell(text: str) -> str:
+    """Return the content of a table cell."""
+    return _escape(_one_line(text))
+
+
+def block(text: str, language: str = "text") -> str:
+    """Return a fenced block, which must begin its line. `language` is trusted."""
+    content = _defuse_code(_printable(text).strip("\n"))
+    fence = _more_ticks_than(content, at_least=3)
+    return f"{fence}{language}\n{content}\n{fence}"
+
+
+def quote(text: str) -> str:
+    """Return a block quote, which needs a blank line after it. Lines and code keep their form."""
+    lines: list[str] = []
+    for odd, part in enumerate(_FENCED.split(_printable(text).strip())):
+        if odd % 2:
+            lines += block(part).split("\n")
+        else:
+            lines += [inline(_HEADING.sub(r"\1\2", line)) for line in part.split("\n")]
+    return "\n".join(f"> {line}".rstrip() for line in lines)
+
+
+def _escape(text: str) -> str:
+    inert = _ACTIVE.sub(rf"\g<0>{_BREAK}", text).translate(_ENTITIES)
+    return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", inert))
+
+
+def _defuse_code(text: str) -> str:
+    # One pass can step over a reference that lies within the match of an earlier one.
+    inert = re.compile(rf"{_ISSUE}|<(?=!--)", re.I)
+    return inert.sub(rf"\g<0>{_BREAK}", text) if _ACTIVE_IN_CODE.search(text) else text
+
+
+def _more_ticks_than(text: str, at_least: int) -> str:
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    return "`" * max(at_least, longest + 1)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(_printable(text).split())
+
+
+def _printable(text: str) -> str:
+    """Spell out what could reorder a line, drive a terminal or fail to encode."""
+    lines = re.sub(r"\r\n?|[\u2028\u2029]", "\n", text)
+    return re.sub(r"[^\t\n -~]", _spell_out, lines)
+
+
+def _spell_out(match: re.Match[str]) -> str:
+    character = match[0]
+    is_joiner = character in "\u200c\u200d"  # Emoji and several scripts need them.
+    if is_joiner or unicodedata.category(character) not in ("Cc", "Cf", "Cs"):
+        return character
+    return ascii(character)[1:-1]

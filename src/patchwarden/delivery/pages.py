@@ -1,0 +1,110 @@
+"""Rendering a template within GitHub's size limit.
+
+A finished page is never cut, as that could drop the evidence or leave a fence open. It is rendered
+again with less room for each part, and what is left out is counted.
+"""
+
+import functools
+import re
+import shlex
+from collections import Counter
+from typing import TYPE_CHECKING, NamedTuple
+
+from patchwarden.delivery import markdown
+from patchwarden.records.finding import Finding
+from patchwarden.records.payload import BODY_LIMIT
+from patchwarden.records.result import Story
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+# A sender adds its marker and a line or two. Bytes are counted, as no other measure is larger.
+_PAGE_BYTES = BODY_LIMIT - 2048
+_HOST_FOLDERS = re.compile(r"(?<![\w:/.~-])(?:file://)?(?:/[^\s/'\"`]+)+/(?=[^\s/])")
+
+
+class Room(NamedTuple):
+    """How much of each part a page shows."""
+
+    prose: int
+    """Characters of the model's words."""
+    text: int
+    """Characters of a message."""
+    name: int
+    """Characters of a path or a test's id."""
+    items: int
+    """Entries in a list of tests, hunks or notes."""
+    findings: int
+    """Warnings or errors, beyond which they are counted by rule."""
+
+
+_ROOMS = (
+    Room(prose=3000, text=1500, name=300, items=10, findings=1000),
+    Room(prose=1000, text=400, name=200, items=5, findings=1000),
+    Room(prose=500, text=120, name=100, items=3, findings=1000),
+    Room(prose=500, text=120, name=100, items=3, findings=100),
+    Room(prose=200, text=80, name=60, items=1, findings=10),
+)
+
+
+def render(template: str, story: Story, **values: object) -> str:
+    findings = _findings(story)
+    for room in _ROOMS:
+        page = _templates().get_template(template).render(
+            story=story,
+            room=room,
+            errors=[found for found in findings if found.severity == "error"],
+            warnings=[found for found in findings if found.severity == "warning"],
+            notes=[found for found in findings if found.severity == "note"],
+            **values,
+        )  # fmt: skip
+        if len(page.encode()) <= _PAGE_BYTES:
+            break
+    return page.strip() + "\n"
+
+
+def _findings(story: Story) -> list[Finding]:
+    """Return each finding once, from wherever the story holds it."""
+    findings = [
+        *story.findings,
+        *(story.verified.findings if story.verified else ()),
+        *(story.incident.findings if story.incident else ()),
+    ]
+    unique = list(dict.fromkeys(findings))
+    if story.outcome in ("invalid", "error"):
+        return [_without_host_folders(finding) for finding in unique]
+    return unique
+
+
+def _without_host_folders(finding: Finding) -> Finding:
+    texts = {"message": finding.message, "remedy": finding.remedy}
+    return finding.model_copy(
+        update={field: _HOST_FOLDERS.sub("…/", text) for field, text in texts.items()}
+    )
+
+
+def _plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@functools.cache
+def _templates() -> "Environment":
+    import jinja2
+
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("patchwarden.delivery"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(
+        fit=markdown.fit,
+        inline=markdown.inline,
+        code=markdown.code,
+        block=markdown.block,
+        quote=markdown.quote,
+        shell=shlex.quote,
+        plural=_plural,
+        tally=lambda names: Counter(names).items(),
+    )
+    return templates

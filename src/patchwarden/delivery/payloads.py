@@ -1,0 +1,84 @@
+"""The pull request, its commit and the comment, each a pure function of a run's story."""
+
+import hashlib
+from collections.abc import Iterable
+
+from patchwarden.delivery.markdown import fit, plain
+from patchwarden.delivery.pages import render
+from patchwarden.records.incident import Incident
+from patchwarden.records.payload import BRANCH_PREFIX, CommentPayload, PullRequest
+from patchwarden.records.proof import VerifiedPatch
+from patchwarden.records.result import Story
+
+_TITLE_LENGTH = 120
+_SUBJECT_LENGTH = 72
+_TESTS_IN_COMMIT = 10
+
+
+def branch_name(incident: Incident | None, tree: str, red: Iterable[str] = ()) -> str:
+    """Name the branch, so that the same issue or the same failing tests never get a second one.
+
+    `red` holds the ids of the failing tests, and matters only for a failing-CI incident.
+    """
+    if incident and incident.kind == "ci" and (ids := sorted(set(red))):
+        digest = hashlib.sha256("\0".join(ids).encode(errors="replace")).hexdigest()
+        return f"{BRANCH_PREFIX}ci-{digest[:12]}"
+    if number := _issue_number(incident):
+        return f"{BRANCH_PREFIX}issue-{number}"
+    return f"{BRANCH_PREFIX}patch-{tree[:12]}"
+
+
+def pull_request(story: Story) -> PullRequest:
+    verified = _verified(story)
+    candidate = verified.allowed.candidate
+    return PullRequest(
+        title=fit(_title(story), _TITLE_LENGTH),
+        body=render("pull-request.md.j2", story, issue=_issue_number(story.incident)),
+        head=branch_name(story.incident, candidate.tree, (test.id for test in verified.proof.red)),
+        base=candidate.base.branch,
+        draft=True,
+    )
+
+
+def commit_message(story: Story) -> str:
+    """Return only what was proved: the model's words stay out of the repository's history."""
+    verified = _verified(story)
+    red = verified.proof.red
+    lines = [fit(_title(story), _SUBJECT_LENGTH), "", "These tests failed before, and now pass:"]
+    lines += [f"- {fit(plain(test.id), 200)}" for test in red[:_TESTS_IN_COMMIT]]
+    if len(red) > _TESTS_IN_COMMIT:
+        lines.append(f"- and {len(red) - _TESTS_IN_COMMIT} more")
+    if number := _issue_number(story.incident):
+        lines += ["", f"Fixes #{number}"]
+    candidate = verified.allowed.candidate
+    lines += [
+        "",
+        f"Patchwarden-Grade: {verified.grade}",
+        f"Patchwarden-Base: {candidate.base.commit}",
+        f"Patchwarden-Tree: {candidate.tree}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def comment(story: Story, pull_request_url: str | None = None) -> CommentPayload:
+    """Say how a run ended: what was tried, why it stopped, and what would help."""
+    template = "verified.md.j2" if story.verified else "stopped.md.j2"
+    return CommentPayload(body=render(template, story, pull_request_url=pull_request_url))
+
+
+def _verified(story: Story) -> VerifiedPatch:
+    if story.verified is None:
+        raise ValueError("only a verified patch can become a commit or a pull request")
+    return story.verified
+
+
+def _issue_number(incident: Incident | None) -> int | None:
+    return incident.number if incident and incident.kind == "issue" else None
+
+
+def _title(story: Story) -> str:
+    if story.incident is None:
+        return plain(f"Make {_verified(story).proof.red[0].id} pass")
+    title = fit(story.incident.title, 4 * _TITLE_LENGTH)
+    says_fix = title.lower().startswith(("fix ", "fix:", "fix("))
+    return plain(title if says_fix else f"Fix: {title}")

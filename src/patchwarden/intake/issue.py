@@ -1,0 +1,176 @@
+"""From an issue to an incident, whose text is bounded, visible and free of secrets."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+from patchwarden.errors import Halted, InvalidInput
+from patchwarden.host.secrets import Secrets
+from patchwarden.host.text import read_text
+from patchwarden.intake.github_json import parse_issue
+from patchwarden.intake.hidden import Visible, visible, visible_plain
+from patchwarden.intake.markup import pieces
+from patchwarden.intake.orders import find_order
+from patchwarden.records.finding import Finding
+from patchwarden.records.incident import Comment, Incident, Revision
+from patchwarden.records.payload import BODY_LIMIT, TITLE_LIMIT
+from patchwarden.records.settings.root import Settings
+
+_COMMENT_LENGTH = 8000
+_COMMENTS = 20
+_LOOKS_LIKE_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$')
+_FRONT_MATTER = re.compile(r"---\n((?:[\w-]+:.*\n(?:[ -] .*\n)*)+)---\n")
+
+
+def read_issue(path: Path, settings: Settings, secrets: Secrets) -> Incident:
+    """Read Markdown or text whose first line is the title, or GitHub's JSON."""
+    what = f"The issue file {path}"
+    text = read_text(path, "issue file", settings.limits.issue_kb, "limits.issue_kb")
+    if not text.strip():
+        raise InvalidInput(f"{what} is empty.", "Write a title, and below it what goes wrong.")
+    if (document := _as_json(text, path)) is None:
+        title, body = _title_and_body(text.strip())
+        return make_incident(title=title, body=body, settings=settings, secrets=secrets)
+    issue = parse_issue(document, what)
+    return make_incident(
+        title=issue.title,
+        body=issue.body,
+        number=issue.number,
+        url=issue.url,
+        comments=issue.trusted_comments(),
+        settings=settings,
+        secrets=secrets,
+    )
+
+
+def make_incident(
+    *,
+    title: str,
+    body: str | None,
+    number: int | None = None,
+    url: str | None = None,
+    comments: Iterable[Comment] = (),
+    kind: Literal["issue", "ci"] = "issue",
+    revision: Revision | None = None,
+    settings: Settings,
+    secrets: Secrets,
+) -> Incident:
+    """Clean an issue's text, or raise `Halted`. The caller has chosen whose comments to trust."""
+    cleaner = _Cleaner(secrets, settings.limits.issue_kb * 1024)
+    title = cleaner.title(title)
+    body = cleaner.markdown(body or "", "The issue's body", BODY_LIMIT)
+    if not title:
+        raise InvalidInput("The issue has no visible title.", "Say in a line what goes wrong.")
+    if revision:
+        revision = Revision(
+            tree=revision.tree,
+            request=cleaner.markdown(revision.request, "The request to revise", _COMMENT_LENGTH),
+            comments=cleaner.comments(revision.comments),
+        )
+    kept = cleaner.comments(comments)
+    return Incident(
+        kind=kind,
+        title=title,
+        body=body,
+        number=number,
+        url=secrets.redact(url) if url else None,
+        comments=kept,
+        revision=revision,
+        findings=tuple(dict.fromkeys(cleaner.findings)),
+    )
+
+
+class _Cleaner:
+    """Cleans the parts of one issue, and collects what there is to say about them."""
+
+    def __init__(self, secrets: Secrets, most_read: int) -> None:
+        self._secrets = secrets
+        self._most_read = most_read
+        self.findings: list[Finding] = []
+
+    def title(self, text: str) -> str:
+        where = "The issue's title"
+        return " ".join(self._finish(visible_plain(text, where), where, TITLE_LIMIT).split())
+
+    def markdown(self, text: str, where: str, limit: int) -> str:
+        return self._finish(visible(text[: self._most_read], where), where, limit)
+
+    def comments(self, comments: Iterable[Comment]) -> tuple[Comment, ...]:
+        given = list(comments)
+        if len(given) > _COMMENTS:
+            self._cut(f"Only the last {_COMMENTS} of {len(given)} comments were read.")
+        kept = []
+        for comment in given[-_COMMENTS:]:
+            if body := self.markdown(comment.body, "A comment", _COMMENT_LENGTH):
+                kept.append(comment.model_copy(update={"body": body}))
+        return tuple(kept)
+
+    def _finish(self, shown: Visible, where: str, limit: int) -> str:
+        self.findings += shown.findings
+        # Redaction follows the removal, which can join a secret's halves, and precedes the cut.
+        text = self._secrets.redact(shown.text)
+        if text != shown.text:
+            message = f"{where} held what looks like a secret, which was redacted."
+            remedy = "If it is real, revoke it."
+            self.findings.append(
+                Finding(rule="redacted-secret", severity="warning", message=message, remedy=remedy)
+            )
+        text = text.rstrip().lstrip("\n")
+        if len(text) > limit:
+            self._cut(f"{where} was cut from {len(text):,} to {limit:,} characters.")
+            text = _without_middle(text, limit)
+        if order := find_order(text):
+            raise Halted(
+                f'{where} gives an order to {order.what}: "{order.sentence[:200]}"',
+                "If the report only quotes those words, put them in a code block or a quotation.",
+            )
+        return text
+
+    def _cut(self, message: str) -> None:
+        remedy = "Keep the report short, and attach long output as evidence."
+        self.findings.append(
+            Finding(rule="text-cut", severity="warning", message=message, remedy=remedy)
+        )
+
+
+def _without_middle(text: str, limit: int) -> str:
+    """Keep both ends: a report opens with the symptom, and pasted output ends with the error."""
+    gap = "\n[…]\n"
+    tail = limit // 4
+    return text[: limit - tail - len(gap)] + gap + text[-tail:]
+
+
+def _as_json(text: str, path: Path) -> object:
+    """Return None for text. A title may begin with a brace, or be `[]`."""
+    named_json = path.suffix.lower() == ".json"
+    if not named_json and not _LOOKS_LIKE_JSON.match(text):
+        return None
+    try:
+        return json.loads(text) or {}
+    except (ValueError, RecursionError) as error:
+        if named_json or re.search(r'"(?:title|issue|url)"\s*:', text[:2000]):
+            raise InvalidInput(
+                f"The issue file {path} is not valid JSON: {error}.", "Save it again, whole."
+            ) from error
+        return None
+
+
+def _title_and_body(text: str) -> tuple[str, str]:
+    if matter := _FRONT_MATTER.match(text):
+        text = text[matter.end() :].lstrip()
+        if named := re.search(r"(?m)^title: *(\S.*)", matter[1]):
+            return named[1].strip("\"' "), text
+    # A template's comment above the title belongs to the body, where it is removed.
+    start = 0
+    for kind, part in pieces(text) if text.startswith("<!--") else ():
+        if kind != "comment" and part.strip():
+            break
+        start += len(part)
+    line, _, body = text[start:].lstrip().partition("\n")
+    body = re.sub(r"\A(?:=+|-+) *(?:\n|\Z)", "", body)
+    title = re.sub(r"^#{1,6}\s+", "", line)
+    if len(title) > TITLE_LIMIT:  # The first line is a paragraph, of which nothing may be lost.
+        title, body = title[: TITLE_LIMIT - 1].rpartition(" ")[0] + "…", f"{line}\n{body}"
+    return title, text[:start] + body

@@ -1,0 +1,129 @@
+"""Reading a patch file, however it was made and saved."""
+
+import codecs
+import email
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from patchwarden.errors import InvalidInput, UnusablePatch
+from patchwarden.host.repository import Repository
+from patchwarden.host.text import marked_encoding
+from patchwarden.records.settings.limits import Limits
+
+# A patch over `patch_kb` is for policy to refuse. This cap only protects our memory.
+_READ_CAP_KB = 64 * 1024
+_FILE_HEADER = re.compile(rb"^(?:diff --git |--- [^\n]+\n\+\+\+ )", re.M)
+_MAIL_START = re.compile(rb"^(?=From [0-9a-f]{40,64} Mon Sep 17 00:00:00 2001\r?$)", re.M)
+_MAIL_HEADER = re.compile(rb"From |[A-Z][\w-]*: ")
+_CRLF_HEADER = re.compile(rb"^(?:diff --git |@@ -\d+(?:,\d+)? \+\d)[^\n]*\r$", re.M)
+_COLOUR = re.compile(rb"\x1b\[[\d;]*m(?:diff|---) ")
+_HOW = "Make it with `git diff --no-color --output=fix.patch`."
+
+
+def read_patch(path: Path, limits: Limits) -> bytes:
+    """Return what `git apply` can take. The lines of the files keep their bytes."""
+    content = _without_mark(_read(path, max(_READ_CAP_KB, 4 * limits.patch_kb)), path)
+    if not content.strip():
+        raise InvalidInput(f"The patch file {path} is empty.", _HOW)
+    mails = _MAIL_START.split(content.lstrip())
+    patch = b"".join(_diff_in(mail) for mail in mails)
+    if not _FILE_HEADER.search(patch):
+        raise InvalidInput(f"The patch file {path} {_why_no_patch(content)}.", _HOW)
+    return patch
+
+
+def apply_patch(repository: Repository, tree: str, patch: bytes) -> str:
+    """Return the tree that a patch makes, undoing what an editor did to the patch as a whole."""
+    converted = bool(_CRLF_HEADER.search(patch)) and patch.count(b"\n") == patch.count(b"\r\n")
+    if not patch.endswith(b"\n"):
+        patch += b"\r\n" if converted else b"\n"
+    if not converted:
+        return _apply(repository, tree, patch)
+    # Git ends its own header lines with LF, so these CRs are an editor's or a shell's.
+    restored = patch.replace(b"\r\n", b"\n")
+    try:
+        return _apply(repository, tree, restored)
+    except UnusablePatch as error:
+        with suppress(UnusablePatch):
+            return _apply(repository, tree, _with_crlf_of_files(repository, tree, restored))
+        raise UnusablePatch(
+            f"{error.message} All its lines end in CRLF, so an editor or a shell has rewritten it.",
+            _HOW,
+        ) from error
+
+
+def _apply(repository: Repository, tree: str, patch: bytes) -> str:
+    return repository.apply(tree, patch, f"-p{_folders_to_strip(repository, tree, patch)}")
+
+
+def _folders_to_strip(repository: Repository, tree: str, patch: bytes) -> int:
+    """Return 0 for `diff -u` or `--no-prefix` run at the top, and else Git's usual 1."""
+    files = repository.files(tree)
+    pairs = re.findall(rb"^--- ([^\t\n]+)[^\n]*\n\+\+\+ ([^\t\n]+)", patch, re.M)
+    names = [[name.decode(errors="replace") for name in pair] for pair in pairs]
+    prefixed = any(old[:2] in ("a/", "/d") and new[:2] in ("b/", "/d") for old, new in names)
+    return 0 if not prefixed and any(name in files for pair in names for name in pair) else 1
+
+
+def _with_crlf_of_files(repository: Repository, tree: str, patch: bytes) -> bytes:
+    """Give the CRs back to the hunks of files that end their lines in CRLF."""
+    sections = re.split(rb"(?m)^(?=diff )", patch)
+    for index, section in enumerate(sections):
+        old = re.search(rb"^--- (?:a/)?([^\t\n]+)", section, re.M)
+        content = repository.read(tree, old[1].decode(errors="replace")) if old else None
+        if content and b"\r\n" in content:
+            header, mark, hunks = section.partition(b"\n@@ ")
+            hunks = re.sub(rb"(?m)^([ +-][^\n]*?)\r?\n(?!\\)", rb"\1\r\n", hunks)
+            sections[index] = header + mark + hunks
+    return b"".join(sections)
+
+
+def _read(path: Path, cap_kb: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(cap_kb * 1024 + 1)
+    except OSError as error:
+        raise InvalidInput(
+            f"Cannot read the patch file {path}: {error.strerror}.", "Check the path."
+        ) from error
+    if len(content) > cap_kb * 1024:
+        raise UnusablePatch(
+            f"The patch file {path.name} is larger than {cap_kb} KB.", "Keep only the fix in it."
+        )
+    return content
+
+
+def _without_mark(content: bytes, path: Path) -> bytes:
+    encoding = marked_encoding(content)
+    if encoding in (None, "utf-8-sig"):
+        return content.removeprefix(codecs.BOM_UTF8)
+    try:
+        return content.decode(str(encoding)).encode()
+    except UnicodeError as error:
+        raise InvalidInput(f"The patch file {path} is not valid {encoding}.", _HOW) from error
+
+
+def _diff_in(mail: bytes) -> bytes:
+    """Return a mail's diff without its message, which may quote another. Pass on all else."""
+    if not _MAIL_HEADER.match(mail):
+        return mail
+    if re.search(rb"(?im)^Content-Transfer-Encoding: *(?:base64|quoted-printable)", mail):
+        parts = (part.get_payload(decode=True) for part in email.message_from_bytes(mail).walk())
+        mail = b"".join(part for part in parts if isinstance(part, bytes))
+    divider = re.search(rb"(?m)^---\r?\n", mail)
+    has_diff_below = divider and _FILE_HEADER.search(mail, divider.end())
+    # In a hunk, "---" is the removal of a line "--", and no summary of the files follows it.
+    if divider and has_diff_below and re.match(rb" \S[^\n]* \| +(?:\d|Bin)", mail[divider.end() :]):
+        return mail[divider.end() :]
+    return mail
+
+
+def _why_no_patch(content: bytes) -> str:
+    if b"\0" in content:
+        return "holds NUL bytes: it is binary, or UTF-16 without a byte-order mark"
+    if _COLOUR.search(content):
+        return "holds terminal colour codes"
+    if b"\n" not in content.strip() and b"\r" in content.strip():
+        return "ends its lines with CR alone"
+    return "holds no unified diff"
