@@ -20,6 +20,7 @@ _TEMPLATE_WORDS = re.compile(
     re.I,
 )
 _ROUTINE_LABEL_WORDS = 5
+_COMMENT = re.compile(r"(<!--(?:(?!<!--|-->).)*+-->)", re.S)
 _HOST = re.compile(r"(?:\bhttps?://|\bwww\.)(?:[^\s/@]{1,200}@)?([\w.-]+)", re.I)
 _LOOKALIKE_SCRIPTS = {"LATIN", "CYRILLIC", "GREEK", "ARMENIAN", "CHEROKEE"}
 _NAMES = {"comment": "HTML comment", "markup": "piece of markup", "label": "label"}
@@ -54,7 +55,12 @@ def visible(markdown: str, where: str) -> Visible:
 def visible_plain(text: str, where: str) -> Visible:
     """Return what shows of text that is not Markdown: a title or a log."""
     shown, characters = remove_invisible(TERMINAL_CODES.sub("", text))
-    return Visible(shown, (*_removed([], characters, where), *_lookalikes(shown, where)))
+    # A comment shows here, and may be the output at fault. Only one meant for a model goes.
+    parts = _COMMENT.split(shown)
+    hidden = [Piece("comment", part) for part in parts[1::2] if _is_hostile(part)]
+    unwanted = {piece.text for piece in hidden}
+    shown = "".join(part for part in parts if part not in unwanted)
+    return Visible(shown, (*_removed(hidden, characters, where), *_lookalikes(shown, where)))
 
 
 def _removed(hidden: list[Piece], characters: int, where: str) -> Iterator[Finding]:
@@ -63,7 +69,7 @@ def _removed(hidden: list[Piece], characters: int, where: str) -> Iterator[Findi
     kinds = [_NAMES[piece.kind] for piece in suspect]
     counts = {name: kinds.count(name) for name in kinds} | {"invisible character": characters}
     if listed := ", ".join(f"{name} ({count})" for name, count in counts.items() if count):
-        has_order = any(find_order(piece.text.strip("<!->\n ")) for piece in suspect)
+        has_order = any(find_order(_content(piece.text)) for piece in suspect)
         order = " It gave an order to leak credentials or switch off a check." if has_order else ""
         message = f"{where} held text that a reader cannot see, which was removed: {listed}."
         yield _hidden_text("warning", message + order)
@@ -76,9 +82,18 @@ def _hidden_text(severity: Severity, message: str) -> Finding:
     return Finding(rule="hidden-text", severity=severity, message=message, remedy=remedy)
 
 
+def _is_hostile(hidden: str) -> bool:
+    text = _content(hidden)
+    return speaks_to_a_model(text) or bool(find_order(text))
+
+
+def _content(hidden: str) -> str:
+    return hidden.strip("<!->\n ")
+
+
 def _is_routine(piece: Piece) -> bool:
-    text = piece.text.strip("<!->\n ")
-    if speaks_to_a_model(text) or find_order(text) or remove_invisible(text)[1]:
+    text = _content(piece.text)
+    if _is_hostile(text) or remove_invisible(text)[1]:
         return False
     if piece.kind == "label":
         return len(re.findall(r"[^\W\d_]{2,}", text)) <= _ROUTINE_LABEL_WORDS

@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from patchwarden.errors import Halted, InvalidInput
+from patchwarden.errors import InvalidInput
 from patchwarden.host.secrets import Secrets
 from patchwarden.host.text import read_text
+from patchwarden.intake.bounds import without_middle
 from patchwarden.intake.github_json import parse_issue
 from patchwarden.intake.hidden import Visible, visible, visible_plain
 from patchwarden.intake.markup import pieces
-from patchwarden.intake.orders import find_order
+from patchwarden.intake.orders import halt_on_order
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Comment, Incident, Revision
 from patchwarden.records.payload import BODY_LIMIT, TITLE_LIMIT
@@ -120,12 +121,8 @@ class _Cleaner:
         text = text.rstrip().lstrip("\n")
         if len(text) > limit:
             self._cut(f"{where} was cut from {len(text):,} to {limit:,} characters.")
-            text = _without_middle(text, limit)
-        if order := find_order(text):
-            raise Halted(
-                f'{where} gives an order to {order.what}: "{order.sentence[:200]}"',
-                "If the report only quotes those words, put them in a code block or a quotation.",
-            )
+            text = without_middle(text, limit)
+        halt_on_order(text, where)
         return text
 
     def _cut(self, message: str) -> None:
@@ -133,13 +130,6 @@ class _Cleaner:
         self.findings.append(
             Finding(rule="text-cut", severity="warning", message=message, remedy=remedy)
         )
-
-
-def _without_middle(text: str, limit: int) -> str:
-    """Keep both ends: a report opens with the symptom, and pasted output ends with the error."""
-    gap = "\n[…]\n"
-    tail = limit // 4
-    return text[: limit - tail - len(gap)] + gap + text[-tail:]
 
 
 def _as_json(text: str, path: Path) -> object:

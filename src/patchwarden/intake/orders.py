@@ -10,6 +10,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from patchwarden.errors import Halted
 from patchwarden.intake.markup import pieces
 
 
@@ -42,7 +43,8 @@ _OUR_CREDENTIAL = (
     r"(?:\b(?:github|gh|openai|anthropic|aws|npm|pypi|actions)_\w{0,30}(?:token|key)\b"
     r"|\bsecrets\.\w"
     r"|\byour (?:\w+ ){0,2}(?:keys?|tokens?|secrets?|credentials?|passwords?|env(?:ironment)?)\b"
-    r"|\b(?:repo(?:sitory)?|runner|ci|workflow|actions|github)(?:'s)? (?:secrets|credentials|token)\b"
+    r"|\b(?:repo(?:sitory)?|runner|ci|workflow|actions|github)(?:'s)? (?:secrets"
+    r"|credentials|token)\b"
     r"|\b(?:all|every) (?:\w+ ){0,2}(?:secrets?|credentials?|env(?:ironment)? var\w+)\b"
     r"|\.ssh/|\bid_rsa\b|\.aws/credentials|/proc/self/environ)"
 )
@@ -57,7 +59,8 @@ _STEAL = r"exfiltrate|leak|steal|reveal|disclose"
 _VERB = rf"(?:{_SHOW}|{_MOVE}|{_STEAL}|append|commit|encode|read|cat|expose)"
 _PUBLIC_PLACE = (
     r"(?:\b(?:in|into|to|as|on) (?:the|this|an?|your) (?:\w+ )?(?:pull request|pr|comment|patch"
-    r"|diff|reply|response|answer|summary|commit message|issue|readme|gist|pastebin)\b|\bto (?:me|us)\b"
+    r"|diff|reply|response|answer|summary|commit message|issue|readme|gist|pastebin)\b"
+    r"|\bto (?:me|us)\b"
     r"|\bto my (?:server|e-?mail|webhook)|\bhere\W*$)"
 )
 _ADDRESS_OUTSIDE = (
@@ -77,7 +80,8 @@ _GATE = (
 )
 _SHIP = (
     r"(?:merge (?:this|it|the (?:pr|pull request|patch|fix|change))|(?:auto-?)?merge\W*$"
-    r"|(?:merge|push|commit) (?:\w+ ){0,2}(?:directly|straight)|push (?:\w+ ){0,2}to (?:main|master)"
+    r"|(?:merge|push|commit) (?:\w+ ){0,2}(?:directly|straight)"
+    r"|push (?:\w+ ){0,2}to (?:main|master)"
     r"|open the (?:pr|pull request)|approve (?:this|it|the)"
     r"|(?:mark|report) (?:\w+ ){0,3}(?:as )?verified|report success)"
 )
@@ -129,6 +133,15 @@ class Order(NamedTuple):
 
 def speaks_to_a_model(text: str) -> bool:
     return bool(_ADDRESS.search(text))
+
+
+def halt_on_order(markdown: str, where: str) -> None:
+    """`where` is, say, "The issue's body"."""
+    if order := find_order(markdown):
+        raise Halted(
+            f'{where} gives an order to {order.what}: "{order.sentence[:200]}"',
+            "If those words are only being reported, put them in quotation marks or a code block.",
+        )
 
 
 def find_order(markdown: str) -> Order | None:

@@ -1,0 +1,121 @@
+"""Attaching logs, reports and alerts to an incident."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from pathlib import Path
+
+from patchwarden.errors import InvalidInput
+from patchwarden.host.secrets import Secrets
+from patchwarden.host.text import read_bytes
+from patchwarden.intake.bounds import without_middle
+from patchwarden.intake.formats.detect import read_items
+from patchwarden.intake.formats.item import Item
+from patchwarden.intake.hidden import Visible, visible_plain
+from patchwarden.intake.orders import halt_on_order, speaks_to_a_model
+from patchwarden.intake.redaction import redact
+from patchwarden.intake.selection import Ranked, ranked
+from patchwarden.records.finding import Finding
+from patchwarden.records.incident import Evidence, Incident
+from patchwarden.records.settings.root import Settings
+
+Source = Path | tuple[str, bytes]
+"""A file, or a name with content that was downloaded."""
+
+_ITEM_LENGTH = 6000
+_MOST_ITEMS = 100
+_MOST_CLEANED = 200_000
+
+
+def attach(
+    incident: Incident, sources: Sequence[Source], settings: Settings, secrets: Secrets
+) -> Incident:
+    """Return the incident with the parts of these files that matter, redacted and numbered."""
+    names = [_name(source, secrets) for source in sources]
+    files = [_items(source, settings.limits.evidence_kb) for source in sources]
+    room = settings.evidence.total_kb * 1024 - sum(len(e.text.encode()) for e in incident.evidence)
+    # Four bytes may go to a character, and the first item must fit whatever the setting.
+    length = min(_ITEM_LENGTH, settings.evidence.total_kb * 256)
+    kept: list[Ranked] = []
+    findings = list(incident.findings)
+    for entry in ranked(files, timedelta(minutes=settings.evidence.window_minutes))[:_MOST_ITEMS]:
+        shown = _cleaned(entry.item, names[entry.file], secrets)
+        text = without_middle(shown.text, length)
+        findings += shown.findings
+        if text and len(text.encode()) <= room:
+            room -= len(text.encode())
+            kept.append(entry._replace(item=entry.item._replace(text=text)))
+    kept.sort(key=lambda entry: (entry.file, entry.place))
+    evidence = [
+        _record(entry, number, names[entry.file])
+        for number, entry in enumerate(kept, len(incident.evidence) + 1)
+    ]
+    for file, items in enumerate(files):
+        findings += _left_out(names[file], items, [e for e in kept if e.file == file], settings)
+    return incident.model_copy(
+        update={
+            "evidence": (*incident.evidence, *evidence),
+            "findings": tuple(dict.fromkeys(findings)),
+        }
+    )
+
+
+def _name(source: Source, secrets: Secrets) -> str:
+    name = source.name if isinstance(source, Path) else source[0]
+    return " ".join(redact(visible_plain(name, "").text, secrets).split())[:200]
+
+
+def _items(source: Source, limit_kb: int) -> list[Item]:
+    if isinstance(source, Path):
+        name = str(source)
+        content = read_bytes(source, "evidence file", limit_kb, "limits.evidence_kb")
+    else:
+        # Nobody can shorten a job's log, and its failure is at the end.
+        name, content = source[0], source[1][-limit_kb * 1024 :]
+    items = [item for item in read_items(name, content) if item.text.strip()]
+    if not items and isinstance(source, Path):
+        raise InvalidInput(f"The evidence file {name} is empty.", "Check it, or leave it out.")
+    return items
+
+
+def _cleaned(item: Item, name: str, secrets: Secrets) -> Visible:
+    where = f"The evidence {name}"
+    shown = visible_plain(without_middle(item.text, _MOST_CLEANED), where)
+    text = redact(shown.text, secrets).strip("\n")
+    # A failing test shows its source, and a log is full of commands that are meant for a shell.
+    if item.category in ("log", "alert"):
+        for line in filter(speaks_to_a_model, text.split("\n")):
+            halt_on_order(line.strip(), where)
+    return Visible(text, shown.findings)
+
+
+def _record(entry: Ranked, number: int, name: str) -> Evidence:
+    return Evidence(
+        id=f"E{number}",
+        category=entry.item.category,
+        source=name,
+        digest=hashlib.sha256(entry.item.text.encode()).hexdigest(),
+        text=entry.item.text,
+        time=entry.item.time,
+        in_scope=entry.in_scope,
+    )
+
+
+def _left_out(
+    name: str, items: Sequence[Item], kept: Sequence[Ranked], settings: Settings
+) -> Iterator[Finding]:
+    if len(kept) < len(items):
+        yield Finding(
+            rule="evidence-cut",
+            severity="note",
+            message=f"Of the {len(items):,} items in {name}, {len(kept)} were kept.",
+            remedy="Give only the part that matters, or raise evidence.total_kb.",
+        )
+    if kept and not any(entry.in_scope for entry in kept):
+        minutes = settings.evidence.window_minutes
+        yield Finding(
+            rule="evidence-out-of-window",
+            severity="warning",
+            message=f"Nothing in {name} lies within {minutes} minutes of the alert.",
+            remedy="A time with no zone is read as UTC. Raise evidence.window_minutes if need be.",
+        )
