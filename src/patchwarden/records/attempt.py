@@ -1,14 +1,17 @@
 """One turn of the loop: what a worker is asked, and what comes of it."""
 
+from collections.abc import Callable
 from typing import Literal
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.patch import Base
 from patchwarden.records.usage import Usage
+
+Ending = Literal["answered", "out_of_turns", "out_of_money", "stuck"]
 
 
 class Feedback(Record):
@@ -41,7 +44,7 @@ class ToolCall(Record):
 class Proposal(Record):
     """What a worker left behind. None of it is trusted."""
 
-    ending: Literal["answered", "out_of_turns", "out_of_money", "stuck"]
+    ending: Ending
     """A worker is "stuck" when its replies stay malformed, truncated, repeated or too long."""
     summary: str
     """The model's closing words."""
@@ -60,3 +63,35 @@ class Attempt(Record):
     verdict: Literal["verified", "refused", "declined"]
     findings: tuple[Finding, ...] = ()
     usage: Usage = Usage()
+
+
+class Question(Record):
+    """Work for a worker that can only read."""
+
+    role: str
+    """Such as "diagnoser": it names the worker in the record, and its part in a script."""
+    number: int = 1
+    """Which of the role's workers this is, from 1."""
+    system_prompt: str
+    message: str = Field(exclude=True, repr=False)
+    """Never serialised, like `files`: it may quote evidence."""
+    tree: str
+    hidden: tuple[str, ...] = ()
+    files: dict[str, str] = Field(default_factory=dict, exclude=True, repr=False)
+    """More files to read, by name. They appear under `folder`, in place of any of the tree's."""
+    folder: str = "evidence"
+
+
+class Answer(Record):
+    """What a reading worker said and did. None of it is trusted."""
+
+    ending: Ending
+    text: str
+    """The model's closing words; empty unless it answered."""
+    calls: tuple[ToolCall, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    """Why it stopped, if it did not answer."""
+    usage: Usage = Usage()
+
+
+Ask = Callable[[Question], Answer]

@@ -1,0 +1,126 @@
+"""What a worker is told. With no shell, it depends on what the controller hands over."""
+
+import re
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from patchwarden.attempt.providers import context_tokens
+from patchwarden.attempt.survey import named_files, nearest_tests, outline
+from patchwarden.attempt.workspace import visible_files
+from patchwarden.host.repository import EXECUTABLE, FILE, SYMLINK, Repository
+from patchwarden.records.attempt import Assignment, Question
+from patchwarden.records.incident import Comment, Incident
+from patchwarden.records.settings.root import Settings
+
+_PROMPTS = Path(__file__).with_name("prompts")
+_FULL_CONTEXT = 100_000
+"""For a model with a smaller context, every size in the brief shrinks in proportion."""
+_OUTLINE = 8000
+_NAMED_FILES, _EXAMPLES = 5, 2
+_LINES_AROUND = 25
+_LARGEST_FILE = 1024 * 1024
+
+
+def write_brief(assignment: Assignment, repository: Repository, settings: Settings) -> Question:
+    incident, base = assignment.incident, assignment.base
+    # The examiner never sees a patch, not even an earlier one.
+    revision = incident.revision if assignment.role == "fixer" else None
+    tree = revision.tree if revision else base.tree
+    scale = min(1, (context_tokens(settings.agent) or _FULL_CONTEXT) / _FULL_CONTEXT)
+    files = visible_files(repository, tree, base.hidden)
+    texts = [p for p, e in files.items() if e.mode in (FILE, EXECUTABLE) and e.size < _LARGEST_FILE]
+    clues = _clues(assignment)
+    named = dict(list(named_files(clues, texts).items())[:_NAMED_FILES])
+    tests = [path for path in texts if settings.layout.role(path) == "test"]
+    examples = nearest_tests(tests, list(named), clues)[:_EXAMPLES]
+
+    def excerpts(places: dict[str, int | None]) -> list[tuple[str, int, str]]:
+        return [(p, *_excerpt(repository.read(tree, p), line)) for p, line in places.items()]
+
+    prompts = _prompts(scale)
+    message = prompts.get_template("brief.md").render(
+        assignment=assignment,
+        incident=incident,
+        comments=_joined(incident.comments),
+        evidence=_evidence(incident),
+        revision=revision,
+        review=_joined(revision.comments) if revision else "",
+        feedback=assignment.feedback if assignment.role == "fixer" else None,
+        guidance=settings.agent.guidance,
+        conventions=_conventions(repository, base.tree, base.hidden),
+        outline=outline(files, int(_OUTLINE * scale)),
+        named=excerpts(named),
+        examples=excerpts({path: None for path in examples if path not in named}),
+    )
+    return Question(
+        role=assignment.role,
+        number=assignment.number,
+        system_prompt=(_PROMPTS / f"{assignment.role}.md").read_text(encoding="utf-8"),
+        message=message,
+        tree=tree,
+        hidden=base.hidden,
+    )
+
+
+def _prompts(scale: float) -> Environment:
+    prompts = Environment(
+        loader=FileSystemLoader(_PROMPTS),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    prompts.filters["quoted"] = lambda text, size: _quoted(text, int(size * scale))
+    return prompts
+
+
+def _quoted(text: str, size: int) -> str:
+    """Fence text so that it cannot pass for our own words, keeping both ends of a long one."""
+    if len(text) > size:
+        # Cut between words: half a secret would escape redaction.
+        head = re.sub(r"(?<=\s)\S{1,200}\Z", "", text[: size * 2 // 3])
+        tail = re.sub(r"\A\S{1,200}(?=\s)", "", text[len(text) - size // 3 :])
+        text = f"{head}\n[{len(text) - len(head) - len(tail)} characters left out]\n{tail}"
+    text = re.sub(r"`{20,}", "`" * 20, text.strip("\n"))
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"
+
+
+def _clues(assignment: Assignment) -> str:
+    incident = assignment.incident
+    comments = [comment.body for comment in incident.comments]
+    parts = (*comments, _evidence(incident), *assignment.failing_tests, incident.body)
+    return "\n".join((*parts, incident.title))
+
+
+def _evidence(incident: Incident) -> str:
+    items = (item for item in incident.evidence if item.in_scope)
+    return "\n\n".join(f"[{e.id}] {e.category} from {e.source}\n{e.text}" for e in items)
+
+
+def _joined(comments: tuple[Comment, ...]) -> str:
+    def place(comment: Comment) -> str:
+        line = f":{comment.line}" if comment.line else ""
+        return f" on {comment.path}{line}" if comment.path else ""
+
+    return "\n\n".join(f"{c.author}{place(c)}:\n{c.body}" for c in comments)
+
+
+def _conventions(repository: Repository, tree: str, hidden: tuple[str, ...]) -> str:
+    """Return the trusted commit's AGENTS.md, which is often a link to another tool's file."""
+    files = visible_files(repository, tree, hidden)
+    entry = files.get("AGENTS.md")
+    if entry and entry.mode == SYMLINK:
+        entry = files.get(repository.blob(entry.blob).decode(errors="replace").removeprefix("./"))
+    if entry and entry.mode in (FILE, EXECUTABLE) and entry.size < _LARGEST_FILE:
+        return repository.blob(entry.blob).decode("utf-8-sig", errors="replace")
+    return ""
+
+
+def _excerpt(content: bytes | None, line: int | None) -> tuple[int, str]:
+    """Return the lines round a line, or the first ones, and the number that they start at."""
+    if not content or b"\0" in content:
+        return 1, ""
+    lines = [each.decode("utf-8-sig", errors="replace") for each in content.splitlines()]
+    start = max(0, min(line or 0, len(lines)) - _LINES_AROUND - 1)
+    return start + 1, "\n".join(lines[start : start + 2 * _LINES_AROUND + 1])

@@ -1,0 +1,77 @@
+"""What a run's workers have spent between them."""
+
+import threading
+from contextlib import suppress
+
+from patchwarden.attempt.providers import parse_model
+from patchwarden.protocol import Spent
+from patchwarden.records.finding import Finding
+from patchwarden.records.settings.root import Settings
+from patchwarden.records.usage import Usage
+
+
+class Meter:
+    """Safe to use from several threads."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._provider, self._name = parse_model(settings.agent)
+        self._lock = threading.Lock()
+        self._priced = self._price(Spent()) is not None
+        self.usage = Usage()
+
+    @property
+    def notes(self) -> tuple[Finding, ...]:
+        if self._priced:
+            return ()
+        message = (
+            f"The price of {self._settings.agent.model} is not known, so the run is bounded by "
+            f"{self._settings.limits.max_tokens:,} tokens instead of by its cost."
+        )
+        return (Finding(rule="unknown-price", severity="note", message=message),)
+
+    def charge(self, spent: Spent) -> Usage:
+        """Add one request to the run's total, and return what it came to."""
+        usage = Usage(
+            requests=1,
+            input_tokens=spent.input_tokens,
+            cached_tokens=min(spent.cache_read_tokens, spent.input_tokens),
+            output_tokens=spent.output_tokens,
+            cost_usd=self._price(spent) if self._priced else None,
+        )
+        with self._lock:
+            self.usage += usage
+        return usage
+
+    def exhausted(self) -> str | None:
+        """Name the limit that forbids another request, if one does."""
+        usage, limits = self.usage, self._settings.limits
+        if usage.cost_usd is not None:
+            return f"max-cost (${limits.max_cost:g})" if usage.cost_usd >= limits.max_cost else None
+        over = usage.input_tokens + usage.output_tokens >= limits.max_tokens
+        return f"limits.max_tokens ({limits.max_tokens:,})" if over else None
+
+    def _price(self, spent: Spent) -> float | None:
+        if self._provider is None:
+            return 0.0
+        if self._provider.prices is None:
+            return None
+        import genai_prices
+
+        # Some servers report more cached tokens than tokens, which the library refuses.
+        read = min(spent.cache_read_tokens, spent.input_tokens)
+        tokens = genai_prices.Usage(
+            input_tokens=spent.input_tokens,
+            cache_read_tokens=read,
+            cache_write_tokens=min(spent.cache_write_tokens, spent.input_tokens - read),
+            output_tokens=spent.output_tokens,
+        )
+        # A compatible endpoint may be a provider with prices of its own.
+        if url := self._settings.agent.base_url:
+            with suppress(LookupError):
+                price = genai_prices.calc_price(tokens, self._name, provider_api_url=url)
+                return float(price.total_price)
+        with suppress(LookupError):
+            price = genai_prices.calc_price(tokens, self._name, provider_id=self._provider.prices)
+            return float(price.total_price)
+        return None

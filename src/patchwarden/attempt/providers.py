@@ -1,0 +1,244 @@
+"""The providers of models. A new one is a row of `PROVIDERS`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from pydantic import JsonValue
+
+from patchwarden.attempt.runtimes import find_node
+from patchwarden.attempt.script import load_script
+from patchwarden.errors import InvalidInput
+from patchwarden.protocol import Client
+from patchwarden.records.settings.agent import AgentSettings
+
+SCRIPTED = "scripted"
+Arguments = dict[str, JsonValue]
+
+
+class Connection(NamedTuple):
+    """What every client is told, each in its own words. Retries are the controller's."""
+
+    url: str | None
+    seconds: float
+    output: int
+    context: int | None
+
+
+class Sdk(NamedTuple):
+    module: str
+    name: str
+    arguments: Callable[[Connection], Arguments]
+
+
+@dataclass(frozen=True)
+class Provider:
+    keys: tuple[str, ...]
+    """The variables that may hold its key. The worker gets the key under the first."""
+    options: Mapping[str, str]
+    """What `agent.options` may set, each with its name in the TypeScript client."""
+    python: Sdk
+    typescript: Sdk
+    prices: str | None = None
+    """Its id in genai-prices."""
+    extra: str | None = None
+    """The extra of this package that installs its Python client."""
+    context_tokens: int | None = None
+
+
+_SAMPLING = {"temperature": "temperature", "top_p": "topP"}
+
+PROVIDERS: Mapping[str, Provider] = {
+    "anthropic": Provider(
+        keys=("ANTHROPIC_API_KEY",),
+        prices="anthropic",
+        options={**_SAMPLING, "thinking": "thinking", "output_config": "outputConfig"},
+        python=Sdk(
+            "langchain_anthropic",
+            "ChatAnthropic",
+            lambda c: {
+                "base_url": c.url,
+                "timeout": c.seconds,
+                "max_tokens": c.output,
+                "max_retries": 0,
+            },
+        ),
+        typescript=Sdk(
+            "@langchain/anthropic",
+            "ChatAnthropic",
+            lambda c: {
+                "anthropicApiUrl": c.url,
+                "clientOptions": {"timeout": round(c.seconds * 1000)},
+                "maxTokens": c.output,
+            },
+        ),
+    ),
+    "openai": Provider(
+        keys=("OPENAI_API_KEY",),
+        prices="openai",
+        options={**_SAMPLING, "reasoning_effort": "reasoningEffort", "extra_body": "modelKwargs"},
+        python=Sdk(
+            "langchain_openai",
+            "ChatOpenAI",
+            lambda c: {
+                "base_url": c.url,
+                "timeout": c.seconds,
+                "max_tokens": c.output,
+                "max_retries": 0,
+                # A compatible server speaks chat completions, whatever its model is called.
+                "use_responses_api": False if c.url else None,
+            },
+        ),
+        typescript=Sdk(
+            "@langchain/openai",
+            "ChatOpenAI",
+            lambda c: {"configuration": {"baseURL": c.url}, "maxTokens": c.output},
+        ),
+    ),
+    "google_genai": Provider(
+        keys=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+        prices="google",
+        options={**_SAMPLING, "thinking_config": "thinkingConfig"},
+        python=Sdk(
+            "langchain_google_genai",
+            "ChatGoogleGenerativeAI",
+            # This client counts the first request among its retries.
+            lambda c: {
+                "base_url": c.url,
+                "timeout": c.seconds,
+                "max_tokens": c.output,
+                "max_retries": 1,
+            },
+        ),
+        typescript=Sdk(
+            "@langchain/google-genai",
+            "ChatGoogleGenerativeAI",
+            lambda c: {"baseUrl": c.url, "maxOutputTokens": c.output},
+        ),
+    ),
+    "ollama": Provider(
+        keys=(),
+        extra="ollama",
+        # Left to itself, Ollama takes a small context and silently drops what does not fit.
+        context_tokens=32768,
+        options={**_SAMPLING, "reasoning": "think", "keep_alive": "keepAlive"},
+        python=Sdk(
+            "langchain_ollama",
+            "ChatOllama",
+            lambda c: {
+                "base_url": c.url,
+                "client_kwargs": {"timeout": c.seconds},
+                "num_predict": c.output,
+                "num_ctx": c.context,
+            },
+        ),
+        typescript=Sdk(
+            "@langchain/ollama",
+            "ChatOllama",
+            lambda c: {"baseUrl": c.url, "numPredict": c.output, "numCtx": c.context},
+        ),
+    ),
+}
+
+
+def parse_model(settings: AgentSettings) -> tuple[Provider | None, str]:
+    """Return the provider and the model's name, or None and the path of a script."""
+    known = ", ".join([*PROVIDERS, SCRIPTED])
+    remedy = f"Give --model or agent.model as PROVIDER:NAME, where PROVIDER is one of {known}."
+    if not settings.model:
+        raise InvalidInput("No model is set.", remedy)
+    prefix, _, name = settings.model.partition(":")
+    if not name.strip():
+        raise InvalidInput(f"The model {settings.model!r} is not PROVIDER:NAME.", remedy)
+    if prefix != SCRIPTED and prefix not in PROVIDERS:
+        raise InvalidInput(f"There is no provider named {prefix!r}.", remedy)
+    return PROVIDERS.get(prefix), name
+
+
+def check_model(settings: AgentSettings, environ: Mapping[str, str]) -> None:
+    """Raise `InvalidInput` unless a worker could start. No request is made, and no SDK loaded."""
+    provider, name = parse_model(settings)
+    if provider is None:
+        load_script(Path(name))
+    else:
+        _check_url(settings.base_url)
+        _check_options(provider, settings)
+        _check_installed(provider, settings)
+    credentials(settings, environ)
+    if settings.worker == "typescript":
+        find_node(environ)
+
+
+def credentials(settings: AgentSettings, environ: Mapping[str, str]) -> dict[str, str]:
+    """Return the only secrets that a worker gets."""
+    provider, _ = parse_model(settings)
+    found = {}
+    if provider and provider.keys:
+        keyless = " If the server needs no key, set it to `none`." if settings.base_url else ""
+        found[provider.keys[0]] = _key(provider.keys, environ, f"{settings.model}", keyless)
+    if settings.langsmith:
+        found["LANGSMITH_API_KEY"] = _key(("LANGSMITH_API_KEY",), environ, "agent.langsmith")
+    return found
+
+
+def context_tokens(settings: AgentSettings) -> int | None:
+    provider, _ = parse_model(settings)
+    return settings.context_tokens or (provider.context_tokens if provider else None)
+
+
+def client_of(provider: Provider, name: str, settings: AgentSettings) -> Client:
+    """Say how the chosen worker is to construct the provider's client."""
+    context = context_tokens(settings)
+    output = min(settings.output_tokens, context // 4) if context else settings.output_tokens
+    url = settings.base_url.rstrip("/") if settings.base_url else None
+    sdk, options = provider.python, settings.options
+    if settings.worker == "typescript":
+        sdk = provider.typescript
+        options = {provider.options[option]: value for option, value in options.items()}
+    arguments = sdk.arguments(Connection(url, settings.request_seconds, output, context))
+    given = {key: value for key, value in arguments.items() if value is not None}
+    return Client(module=sdk.module, name=sdk.name, arguments={**options, **given, "model": name})
+
+
+def _key(names: tuple[str, ...], environ: Mapping[str, str], user: str, hint: str = "") -> str:
+    for name in names:
+        if key := environ.get(name, "").strip():
+            if not (key.isascii() and key.isprintable()):
+                raise InvalidInput(f"{name} holds a character that no key has.", "Copy it again.")
+            return key
+    raise InvalidInput(f"{user} needs a key.", f"Set {' or '.join(names)}.{hint}")
+
+
+def _check_url(url: str | None) -> None:
+    if not url:
+        return
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or "@" in parts.netloc:
+        raise InvalidInput(
+            "The base URL is not a plain http or https address.",
+            "Write it like http://localhost:8080/v1, with no user name or password.",
+        )
+
+
+def _check_options(provider: Provider, settings: AgentSettings) -> None:
+    if unknown := sorted(settings.options.keys() - provider.options.keys()):
+        raise InvalidInput(
+            f"{settings.model} has no option {unknown[0]!r}.",
+            f"agent.options may set {', '.join(provider.options)}.",
+        )
+
+
+def _check_installed(provider: Provider, settings: AgentSettings) -> None:
+    if settings.worker == "python" and find_spec(provider.python.module) is None:
+        package = f"patchwarden[{provider.extra}]" if provider.extra else "patchwarden"
+        raise InvalidInput(
+            f"{settings.model} needs {provider.python.module}, which is not installed.",
+            f"Install {package}.",
+        )

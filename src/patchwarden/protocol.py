@@ -1,0 +1,139 @@
+"""What the controller and a worker say to each other, whichever SDK the worker uses.
+
+A worker is given the path of a `WorkerRequest`, and prints one `WorkerResult` a line. After
+`Asking`, `Replied` and `Failed` it waits for one `Ruling` on its standard input. So budgets,
+retries and the judging of replies are the controller's, which stops a worker by killing it.
+"""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, NonNegativeFloat, NonNegativeInt
+
+ToolName = Literal["ls", "read_file", "write_file", "edit_file", "glob", "grep"]
+
+
+class Wire(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", defer_build=True, use_attribute_docstrings=True
+    )
+
+
+class Call(Wire):
+    """A tool call, as the model made it."""
+
+    tool: str
+    args: dict[str, JsonValue] | str = {}
+    """Text where the model sent something other than a JSON object."""
+
+
+class Turn(Wire):
+    """One reply of a scripted model."""
+
+    say: str = ""
+    calls: tuple[Call, ...] = ()
+    truncated: bool = False
+    sleep: NonNegativeFloat = 0
+    """Seconds to wait before the reply."""
+    exit: int | None = None
+    """Crash with this status instead of replying."""
+
+
+class Script(Wire):
+    kind: Literal["script"] = "script"
+    turns: tuple[Turn, ...]
+
+
+class Client(Wire):
+    """A LangChain chat model to construct. It finds its key in the environment."""
+
+    kind: Literal["client"] = "client"
+    module: str
+    name: str
+    arguments: dict[str, JsonValue]
+
+
+class WorkerRequest(Wire):
+    """One conversation for a worker to hold."""
+
+    workspace: str
+    """The folder that the model sees as `/`. It is complete once `Asking` is first answered."""
+    notes: str
+    """A folder for what the SDK saves, such as history that it has summarised."""
+    tools: tuple[ToolName, ...]
+    system_prompt: str
+    message: str
+    model: Client | Script = Field(discriminator="kind")
+    context_tokens: int | None
+    """None leaves the size of the context to the SDK's knowledge of the model."""
+    request_seconds: float
+    seconds: float
+    """The worker ends itself after this long, even if the controller is gone."""
+
+
+class Asking(Wire):
+    """A request to the model is about to be sent, be it for a reply or for a summary."""
+
+    kind: Literal["asking"] = "asking"
+
+
+class Spent(Wire):
+    """A request to the model was answered."""
+
+    kind: Literal["spent"] = "spent"
+    input_tokens: NonNegativeInt = 0
+    cache_read_tokens: NonNegativeInt = 0
+    cache_write_tokens: NonNegativeInt = 0
+    output_tokens: NonNegativeInt = 0
+
+
+class Replied(Wire):
+    """The model replied. None of its calls has run yet."""
+
+    kind: Literal["replied"] = "replied"
+    text: str = ""
+    calls: tuple[Call, ...] = ()
+    finish: str = ""
+    """Why the reply ended, in the provider's own word."""
+
+
+class Called(Wire):
+    """A tool has run."""
+
+    kind: Literal["called"] = "called"
+    call: Call
+    result: str
+    failed: bool
+
+
+class Failed(Wire):
+    """A request to the model failed. A ruling means: send it again."""
+
+    kind: Literal["failed"] = "failed"
+    message: str
+    status: int | None = None
+    retry_after: str | None = None
+    """The HTTP header of that name."""
+
+
+class Ended(Wire):
+    """The worker's last line."""
+
+    kind: Literal["ended"] = "ended"
+    reason: Literal["answered", "overflow", "error"]
+    message: str = ""
+
+
+Event = Asking | Spent | Replied | Called | Failed | Ended
+
+
+class WorkerResult(Wire):
+    """One line of a worker's output."""
+
+    event: Event = Field(discriminator="kind")
+
+
+class Ruling(Wire):
+    """The controller's leave to go on."""
+
+    correction: str | None = None
+    """Set when a reply is refused: its calls do not run, and the model is told this instead."""

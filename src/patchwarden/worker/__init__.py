@@ -1,0 +1,1 @@
+"""The untrusted side: one conversation with a model. It is launched, and never imported."""

@@ -1,0 +1,148 @@
+"""What the file tools act on.
+
+The SDK's own backend rewrites line ends, cannot open a name like `[...slug]` or a file that is not
+UTF-8, and overlooks dot-folders. A refusal here is raised, and reaches the model as a tool error.
+"""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+
+from deepagents.backends.protocol import (
+    BackendProtocol,
+    EditResult,
+    FileData,
+    FileDownloadResponse,
+    FileInfo,
+    GlobResult,
+    GrepMatch,
+    GrepResult,
+    LsResult,
+    ReadResult,
+    WriteResult,
+)
+from deepagents.backends.utils import slice_read_response
+from wcmatch import glob as wildcards
+
+from patchwarden.worker.document import Document
+
+_LARGEST_FILE = 10 * 1024 * 1024
+_LONGEST_MATCH = 500
+_GLOB_FLAGS = wildcards.BRACE | wildcards.GLOBSTAR | wildcards.DOTGLOB | wildcards.MATCHBASE
+
+
+class Files(BackendProtocol):
+    def __init__(self, root: Path) -> None:
+        self._root = root.resolve()
+
+    def ls(self, path: str) -> LsResult:
+        with self._at(path) as folder:
+            children = sorted(folder.iterdir())
+        return LsResult(entries=[self._info(child) for child in children])
+
+    def read(self, file_path: str, offset: int = 0, limit: int = 2000) -> ReadResult:
+        with self._at(file_path) as file:
+            text = _load(file).plain
+        return slice_read_response(FileData(content=text, encoding="utf-8"), offset, limit)
+
+    def write(self, file_path: str, content: str) -> WriteResult:
+        with self._at(file_path) as file:
+            old = Document.decode(file.read_bytes()) if file.is_file() else None
+            encoded = (old or Document()).rewritten(content).encode()
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(encoded)
+        return WriteResult(path=file_path)
+
+    def edit(
+        self, file_path: str, old_string: str, new_string: str, replace_all: bool = False
+    ) -> EditResult:
+        with self._at(file_path) as file:
+            if not old_string:
+                raise ValueError("old_string is empty")
+            document, count = _load(file).edited(old_string, new_string)
+            if not count:
+                raise ValueError("old_string was not found; read the file and copy it exactly")
+            if count > 1 and not replace_all:
+                raise ValueError(f"old_string occurs {count} times; add context or set replace_all")
+            file.write_bytes(document.encode())
+        return EditResult(path=file_path, occurrences=count)
+
+    def glob(self, pattern: str, path: str | None = None) -> GlobResult:
+        return GlobResult(matches=[self._info(file) for file in self._find(path, pattern)])
+
+    def grep(
+        self,
+        pattern: str,
+        path: str | None = None,
+        glob: str | None = None,
+        *,
+        max_count: int | None = None,
+    ) -> GrepResult:
+        found = (match for file in self._find(path, glob) for match in self._search(file, pattern))
+        matches = list(islice(found, max_count))
+        return GrepResult(matches=matches, truncated=next(found, None) is not None)
+
+    def download_files(self, paths: list[str]) -> list[FileDownloadResponse]:
+        """Summarisation reads its earlier notes this way, to add to them."""
+        return [self._download(path) for path in paths]
+
+    def _download(self, path: str) -> FileDownloadResponse:
+        with suppress(ValueError), self._at(path) as file:
+            return FileDownloadResponse(path=path, content=file.read_bytes())
+        return FileDownloadResponse(path=path, error="file_not_found")
+
+    @contextmanager
+    def _at(self, path: str) -> Iterator[Path]:
+        """Find a path inside the root, and word any failure without the host's own paths."""
+        try:
+            real = Path(os.path.realpath(self._root / path.lstrip("/")))
+            # At a loop of links realpath gives up, and may leave other links unresolved.
+            if not real.is_relative_to(self._root) or os.path.realpath(real) != str(real):
+                raise ValueError("it leads outside the repository")
+            yield real
+        except OSError as error:
+            raise ValueError(f"{path}: {error.strerror}") from error
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from error
+
+    def _find(self, path: str | None, pattern: str | None) -> Iterator[Path]:
+        """Yield the regular files at or below a path. Links are not followed."""
+        matcher = wildcards.compile(
+            (pattern or "*").removeprefix("./").lstrip("/"), flags=_GLOB_FLAGS
+        )
+        with self._at(path or "/") as top:
+            if stat.S_ISREG(top.stat().st_mode):
+                yield top
+            for folder, folders, names in os.walk(top):
+                folders.sort()
+                prefix = f"{folder}/"[len(str(top)) + 1 :]
+                files = (Path(folder, n) for n in sorted(names) if matcher.match(prefix + n))
+                yield from (file for file in files if not file.is_symlink())
+
+    def _search(self, file: Path, pattern: str) -> Iterator[GrepMatch]:
+        with suppress(OSError, ValueError):
+            document = _load(file)
+            lines = document.plain.split("\n") if pattern in document.text else []
+            for number, line in enumerate(lines, 1):
+                if (column := line.find(pattern)) >= 0:
+                    start = max(0, column - _LONGEST_MATCH // 2)
+                    text = line[start : start + _LONGEST_MATCH]
+                    yield GrepMatch(path=self._name(file), line=number, text=text)
+
+    def _info(self, file: Path) -> FileInfo:
+        is_dir = not file.is_symlink() and file.is_dir()
+        return FileInfo(path=self._name(file) + "/" * is_dir, is_dir=is_dir)
+
+    def _name(self, file: Path) -> str:
+        return os.fsencode(f"/{file.relative_to(self._root)}").decode(errors="replace")
+
+
+def _load(file: Path) -> Document:
+    if file.stat().st_size > _LARGEST_FILE:
+        raise ValueError("the file is too large")
+    if (document := Document.decode(file.read_bytes())) is None:
+        raise ValueError("not a text file")
+    return document

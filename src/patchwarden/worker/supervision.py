@@ -1,0 +1,148 @@
+"""Showing each request, reply and tool call to the controller, and doing as it rules."""
+
+import re
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from langchain.agents.middleware import (
+    AgentMiddleware,
+    AgentState,
+    ModelRequest,
+    ModelResponse,
+    ToolCallRequest,
+    hook_config,
+)
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.exceptions import ContextOverflowError
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+from langchain_core.messages.tool import tool_call
+from langchain_core.outputs import ChatGeneration, LLMResult
+from langgraph.types import Command
+
+from patchwarden.protocol import Asking, Call, Called, Failed, Replied, Spent
+from patchwarden.worker.channel import Channel, describe
+
+_FINISH_KEYS = ("finish_reason", "stop_reason", "done_reason", "status")
+_OVERFLOW = re.compile(
+    r"context.(length|size|window)|prompt is too long|exceeds the maximum number of tokens", re.I
+)
+
+
+class Metering(BaseCallbackHandler):
+    """A callback, because middleware does not see the requests that write summaries."""
+
+    raise_error = True
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+
+    def on_chat_model_start(self, *_: Any, **__: Any) -> None:
+        self._channel.ask(Asking())
+
+    def on_llm_end(self, response: LLMResult, **_: Any) -> None:
+        self._channel.tell(_spent(response))
+
+
+class Supervision(AgentMiddleware):
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+
+    def wrap_model_call(
+        self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]
+    ) -> ModelResponse:
+        while True:
+            try:
+                return handler(request)
+            except Exception as error:
+                if is_overflow(error):
+                    # Deep Agents answers this error by summarising, and tries again.
+                    raise ContextOverflowError(str(error)) from error
+                self._channel.ask(_failure(error))
+
+    @hook_config(can_jump_to=["model"])
+    def after_model(self, state: AgentState[Any], runtime: Any) -> dict[str, Any] | None:
+        reply = state["messages"][-1]
+        assert isinstance(reply, AIMessage)
+        correction = self._channel.ask(_replied(reply)).correction
+        if correction is None:
+            return None
+        return {"messages": _corrected(reply, correction), "jump_to": "model"}
+
+    def wrap_tool_call(
+        self,
+        request: ToolCallRequest,
+        handler: Callable[[ToolCallRequest], ToolMessage | Command[Any]],
+    ) -> ToolMessage | Command[Any]:
+        made = request.tool_call
+        try:
+            result = handler(request)
+        except Exception as error:
+            result = ToolMessage(f"Error: {error}", tool_call_id=made["id"], status="error")
+        assert isinstance(result, ToolMessage)
+        if not isinstance(result.content, str):
+            # Deep Agents goes by the extension, and would send the file as an image or a PDF.
+            result = ToolMessage("Error: not a text file", tool_call_id=made["id"], status="error")
+        call = Call(tool=made["name"], args=made["args"])
+        self._channel.tell(Called(call=call, result=result.text, failed=result.status == "error"))
+        return result
+
+
+def is_overflow(error: Exception) -> bool:
+    return isinstance(error, ContextOverflowError) or (
+        _failure(error).status in (400, 413, 422) and bool(_OVERFLOW.search(str(error)))
+    )
+
+
+def _failure(error: BaseException) -> Failed:
+    link: BaseException | None = error
+    while link:
+        status = getattr(link, "status_code", None) or getattr(link, "code", None)
+        if isinstance(status, int) and status >= 300:
+            headers = getattr(getattr(link, "response", None), "headers", {})
+            wait = headers.get("retry-after")
+            return Failed(message=describe(error), status=status, retry_after=wait)
+        link = link.__cause__
+    return Failed(message=describe(error))
+
+
+def _spent(response: LLMResult) -> Spent:
+    generation = response.generations[0][0]
+    assert isinstance(generation, ChatGeneration) and isinstance(generation.message, AIMessage)
+    if not (usage := generation.message.usage_metadata):
+        return Spent()
+    details: dict[str, Any] = dict(usage.get("input_token_details", {}))
+
+    def count(*endings: str) -> int:
+        # A service tier prefixes these names.
+        return sum(tokens or 0 for name, tokens in details.items() if name.endswith(endings))
+
+    return Spent(
+        input_tokens=usage["input_tokens"],
+        cache_read_tokens=count("cache_read"),
+        cache_write_tokens=max(count("cache_creation"), count("m_input_tokens", "h_input_tokens")),
+        output_tokens=usage["output_tokens"],
+    )
+
+
+def _replied(reply: AIMessage) -> Replied:
+    calls = [Call(tool=call["name"], args=call["args"]) for call in reply.tool_calls]
+    calls += [Call(tool=c["name"] or "", args=c["args"] or "") for c in reply.invalid_tool_calls]
+    finish = next(filter(None, map(reply.response_metadata.get, _FINISH_KEYS)), "")
+    return Replied(text=reply.text, calls=tuple(calls), finish=str(finish))
+
+
+def _corrected(reply: AIMessage, correction: str) -> list[BaseMessage]:
+    """Return the reply in a form that a provider will take back, and our answer to it."""
+    if reply.invalid_tool_calls or not (reply.tool_calls or reply.text.strip()):
+        emptied = [
+            tool_call(name=call["name"] or "unnamed", args={}, id=call["id"] or uuid.uuid4().hex)
+            for call in reply.invalid_tool_calls
+        ]
+        calls = [*reply.tool_calls, *emptied]
+        reply = AIMessage(reply.text.strip() or "(no text)", tool_calls=calls, id=reply.id)
+    refusals = [
+        ToolMessage(correction, tool_call_id=call["id"], name=call["name"], status="error")
+        for call in reply.tool_calls
+    ]
+    return [reply, *refusals] if refusals else [reply, HumanMessage(correction)]
