@@ -1,0 +1,156 @@
+"""The bounded loop: propose, judge, prove, and feed a refusal back."""
+
+from dataclasses import dataclass
+
+from patchwarden.attempt.agent import Agent
+from patchwarden.errors import (
+    Cancelled,
+    EngineError,
+    Outcome,
+    OutOfTime,
+    ProviderError,
+    UnusablePatch,
+)
+from patchwarden.flows.cross_check import CrossCheck
+from patchwarden.flows.session import Session
+from patchwarden.flows.workshop import Workshop, apply_policy, derive_candidate
+from patchwarden.proof.examiner import HINT
+from patchwarden.proof.minimum_grade import shortfall
+from patchwarden.records.attempt import Assignment, Attempt, Feedback, Proposal
+from patchwarden.records.finding import Finding, Refusal, errors
+from patchwarden.records.patch import Candidate
+from patchwarden.records.proof import VerifiedPatch
+
+_DIFF_FED_BACK = 12_000
+
+_STOPS = {
+    "out_of_turns": ("The model used all its turns.", "Raise max-turns, or narrow the issue."),
+    "out_of_money": ("The run's money is spent.", "Raise max-cost, or narrow the issue."),
+    "stuck": ("The model's replies could not be used.", "Try a more capable model."),
+}
+
+
+@dataclass(frozen=True)
+class _Step:
+    """One attempt, judged."""
+
+    proposal: Proposal
+    verdict: VerifiedPatch | Refusal | None
+    """None if the model declined."""
+    candidate: Candidate | None = None
+
+    def feedback(self, findings: tuple[Finding, ...]) -> Feedback:
+        diff = self.candidate.diff[:_DIFF_FED_BACK] if self.candidate else b""
+        return Feedback(findings=findings, diff=diff.decode(errors="replace"))
+
+
+@dataclass(frozen=True)
+class Loop:
+    workshop: Workshop
+    agent: Agent
+    assignment: Assignment
+
+    @property
+    def session(self) -> Session:
+        return self.workshop.session
+
+    def run(self) -> Outcome:
+        cross_check = CrossCheck.start(self.workshop, self.agent, self.assignment)
+        feedback = None
+        while True:
+            step = self._attempt(feedback)
+            if step.verdict is None:
+                self.session.summary = step.proposal.summary
+                return "declined"
+            if isinstance(step.verdict, VerifiedPatch):
+                return self._settle(step, step.verdict, cross_check)
+            if not self._may_retry(step):
+                self.session.findings += step.verdict.findings
+                return "exhausted"
+            feedback = step.feedback(errors(step.verdict.findings))
+
+    def _settle(self, first: _Step, verified: VerifiedPatch, cross_check: CrossCheck) -> Outcome:
+        """Cross-check a proved patch. The examiner can be wrong, so it earns one retry at most."""
+        best, objects = cross_check.apply(verified)
+        self.session.summary = first.proposal.summary
+        if objects and self._may_retry(first):
+            self.session.scope.report("The examiner's tests fail; trying once more")
+            try:
+                retry = self._attempt(first.feedback((HINT,)))
+            except (ProviderError, EngineError, OutOfTime) as error:
+                note = Finding.of(error).model_copy(update={"severity": "note"})
+                self.session.findings.append(note)
+            else:
+                if isinstance(retry.verdict, VerifiedPatch):
+                    second, _ = cross_check.apply(retry.verdict)
+                    if second.proof.examiner_tests:
+                        best, self.session.summary = second, retry.proposal.summary
+        if low := shortfall(best, self.workshop.project.settings.proof.minimum_grade):
+            self.session.findings += [low, *best.findings]
+            return "exhausted"
+        self.session.verified = best
+        return "verified"
+
+    def _may_retry(self, step: _Step) -> bool:
+        left = self.workshop.project.settings.limits.max_attempts - len(self.session.attempts)
+        return left > 0 and step.proposal.ending != "out_of_money"
+
+    def _attempt(self, feedback: Feedback | None) -> _Step:
+        number = len(self.session.attempts) + 1
+        report = self.session.scope.report
+        report(f"Attempt {number}: the model is working")
+        assignment = self.assignment.model_copy(update={"number": number, "feedback": feedback})
+        self.session.log.append("assignment", assignment.model_dump(include={"role", "number"}))
+        proposal = self._propose(assignment)
+        self.session.log.append("proposal", proposal)
+        step = self._judge(proposal)
+        refused = step.verdict if isinstance(step.verdict, Refusal) else None
+        # Only here does an attempt count: a provider's or a sandbox's failure has raised by now.
+        attempt = Attempt(
+            number=number,
+            summary=proposal.summary,
+            tree=proposal.tree,
+            paths=tuple(change.path for change in step.candidate.changes) if step.candidate else (),
+            verdict="refused" if refused else "verified" if step.verdict else "declined",
+            findings=refused.findings if refused else (),
+            usage=proposal.usage,
+        )
+        self.session.attempts.append(attempt)
+        why = f": {errors(refused.findings)[0].message.splitlines()[0]}" if refused else ""
+        report(f"Attempt {number} {attempt.verdict}{why}")
+        return step
+
+    def _propose(self, assignment: Assignment) -> Proposal:
+        """Let the model work, but stop paying for it once the environment has failed."""
+        scope, baseline = self.session.scope.branch(), self.workshop.baseline
+        baseline.add_done_callback(
+            lambda done: (done.cancelled() or done.exception()) and scope.deadline.cancel()
+        )
+        try:
+            return self.agent.propose(assignment, scope)
+        except Cancelled:
+            self.session.scope.deadline.check()
+            baseline.result()
+            raise
+
+    def _judge(self, proposal: Proposal) -> _Step:
+        stopped: tuple[Finding, ...] = ()
+        if proposal.ending in _STOPS:
+            message, remedy = _STOPS[proposal.ending]
+            rule = proposal.ending.replace("_", "-")
+            stopped = (Finding(rule=rule, severity="error", message=message, remedy=remedy),)
+        if errors(proposal.findings) or (stopped and proposal.tree is None):
+            return _Step(proposal, Refusal(stage="worker", findings=proposal.findings + stopped))
+        if proposal.tree is None:
+            return _Step(proposal, None)
+        # Edits that a limit cut short are judged like any others: the proof needs no prose.
+        project = self.workshop.project
+        try:
+            candidate = derive_candidate(self.session, project, proposal.tree)
+        except UnusablePatch as error:
+            return _Step(proposal, Refusal(stage="worker", findings=(Finding.of(error),)))
+        allowed = apply_policy(self.session, project, candidate)
+        verdict = allowed if isinstance(allowed, Refusal) else self.workshop.prove(allowed)
+        if isinstance(verdict, Refusal):
+            verdict = Refusal(stage=verdict.stage, findings=stopped + verdict.findings)
+        return _Step(proposal, verdict, candidate)

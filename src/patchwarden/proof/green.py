@@ -1,0 +1,71 @@
+"""Step 4: the red tests pass on the candidate: among the others, alone, and repeatedly."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
+
+from patchwarden.proof.completion import finished
+from patchwarden.proof.red import Red
+from patchwarden.proof.trial import Refused, Trial, only
+from patchwarden.records.finding import Finding
+from patchwarden.records.suite import CaseResult, SuiteRun
+
+RULE = "green"
+
+_MOST_ALONE = 12
+_MOST_SHOWN = 5
+_FIX_IT = "Correct the fix, or the test if it is wrong."
+_STEADY_IT = "Make the test pass on its own, every time: no order, clock or chance."
+
+
+def require_passing(trial: Trial, red: Red) -> None:
+    """Check the first run on the candidate, where the patch's tests ran with their neighbours."""
+    old = {failure.file for failure in trial.grounds.baseline().load_failures}
+    mended = {case.file for case in red.failing}
+    for failure in red.on_candidate.load_failures:
+        if failure.file not in old - mended:
+            message = f"With the fix, {failure.file} cannot be loaded: {failure.message}"
+            raise Refused(_finding(message, failure.file, _FIX_IT))
+    wanted = (*red.failing, *(case for case in red.new if case.status == "failed"))
+    _require({case.id: case for case in wanted}.values(), red.on_candidate, "With the fix", _FIX_IT)
+
+
+def start_repeats(trial: Trial, red: Red) -> Future[Sequence[SuiteRun]]:
+    return trial.test(trial.candidate.tree, *(only(cases) for cases in _rounds(trial, red)))
+
+
+def require_repeats(trial: Trial, red: Red, pending: Future[Sequence[SuiteRun]]) -> int:
+    """Check the runs that `start_repeats` began, and return how often each red test passed."""
+    runs = finished(pending, "Run alone, the patch's tests")
+    for cases, run in zip(_rounds(trial, red), runs, strict=True):
+        _require(cases, run, "Run again on its own", _STEADY_IT)
+    return trial.grounds.settings.proof.repeats
+
+
+def _rounds(trial: Trial, red: Red) -> list[Sequence[CaseResult]]:
+    """Return each red test alone (its rows with it), and then all of them, often enough."""
+    groups = defaultdict(list)
+    for case in red.failing:
+        groups[case.group].append(case)
+    alone = list(groups.values())
+    if len(alone) > _MOST_ALONE:
+        alone[_MOST_ALONE:] = [[case for cases in alone[_MOST_ALONE:] for case in cases]]
+    return [*alone, *[red.failing] * (trial.grounds.settings.proof.repeats - 2)]
+
+
+def _require(cases: Iterable[CaseResult], run: SuiteRun, when: str, remedy: str) -> None:
+    results = {case.id: case for case in run.cases}
+    findings = []
+    for case in cases:
+        result = results.get(case.id)
+        if result is None or result.status != "passed":
+            how = {"failed": "fails", "skipped": "is skipped"}[result.status] if result else ""
+            said = f": {result.message}" if result and result.message else "."
+            message = f"{when}, {case.id} {how or 'does not run'}{said}"
+            findings.append(_finding(message, case.file, remedy))
+    if findings:
+        raise Refused(*findings[:_MOST_SHOWN])
+
+
+def _finding(message: str, file: str, remedy: str) -> Finding:
+    return Finding(rule=RULE, severity="error", message=message, path=file or None, remedy=remedy)

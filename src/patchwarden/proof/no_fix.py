@@ -1,0 +1,22 @@
+"""A patch must change what the code does: no test can vouch for anything else."""
+
+from collections.abc import Sequence
+
+from patchwarden.proof.hunks import Hunk
+from patchwarden.proof.trial import Refused
+from patchwarden.records.finding import Finding
+
+RULE = "no-fix"
+
+
+def require_fix(hunks: Sequence[Hunk]) -> None:
+    if all(hunk.inert for hunk in hunks):
+        raise Refused(
+            Finding(
+                rule=RULE,
+                severity="error",
+                message="The patch changes only tests, docs, comments or layout.",
+                remedy="Change the code that is wrong. If that code lies where tests or docs "
+                "usually do, say so under [layout].",
+            )
+        )

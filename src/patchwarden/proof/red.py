@@ -1,0 +1,133 @@
+"""Step 3: with only the patch's test changes on the base, a new test fails."""
+
+from dataclasses import dataclass
+
+from patchwarden.proof.completion import finished
+from patchwarden.proof.trial import Refused, Trial, listed, only
+from patchwarden.records.finding import Finding
+from patchwarden.records.suite import CaseResult, Selection, SuiteRun
+
+RULE = "red"
+
+_WHAT = "Without the fix, the patch's tests"
+_REMEDY = "Add a test that fails because of the bug, in a place where the suite finds it."
+
+
+@dataclass(frozen=True)
+class Red:
+    tree: str
+    """The base with the patch's test changes."""
+    selection: Selection
+    """What holds the patch's tests."""
+    failing: tuple[CaseResult, ...]
+    """They fail on `tree`. For a test whose file does not load there, `missing_name` is set."""
+    new: tuple[CaseResult, ...]
+    """Every test that the patch adds, as it does on the candidate."""
+    on_candidate: SuiteRun
+    """The run of `selection` on the candidate."""
+
+
+def prove_red(trial: Trial) -> Red:
+    tests = trial.candidate.having("test")
+    files = tuple(change.path for change in tests if change.new)
+    if not files:
+        raise _refused("The patch adds no test, so nothing shows that it fixes anything.")
+    tree = trial.base_with(tests)
+    red, before = _find(trial, tree, Selection(files=files))
+    if not red.failing and set(files) - {case.file for case in red.on_candidate.cases}:
+        # A data file can add a row to a test that lies anywhere.
+        red, before = _find(trial, tree, Selection())
+    if red.failing:
+        return red
+    _refuse_broken_files(trial, red.on_candidate)
+    if not red.new:
+        raise _refused(f"The test runner finds no new test in {listed(files)}.")
+    if passing := {case.id for case in red.new} & before.ids("passed"):
+        raise _refused(
+            f"No new test fails steadily without the fix. These pass: {listed(passing)}."
+        )
+    raise _refused(f"The new tests do not run without the fix: {listed(c.id for c in red.new)}.")
+
+
+def take_given(trial: Trial) -> Red:
+    """For a failing-CI incident: the red is what fails on the base as it stands."""
+    given = trial.grounds.failing
+    files = {test.file for test in given} | {
+        c.path for c in trial.candidate.having("test") if c.new
+    }
+    selection = Selection(files=() if "" in files else tuple(sorted(files)))
+    (after,) = finished(trial.test(trial.candidate.tree, selection), "With the fix, the tests")
+    known = {case.id: case for case in trial.grounds.baseline().cases}
+    failing = []
+    for test in given:
+        # A file that did not load stands for its tests; one that holds none, for all of them.
+        inside = [case for case in after.cases if case.file == test.file] or after.cases
+        ran = [case for case in inside if case.status != "skipped"]
+        placeholder = CaseResult(id=test.id, file=test.file, group=test.id, status="failed")
+        for case in [known[test.id]] if test.id in known else ran or [placeholder]:
+            failing.append(case.model_copy(update={"message": test.message, "missing_name": False}))
+    new = tuple(case for case in after.cases if case.id not in known)
+    return Red(trial.candidate.base.tree, selection, tuple(failing), new, after)
+
+
+def _find(trial: Trial, tree: str, selection: Selection) -> tuple[Red, SuiteRun]:
+    without_fix = trial.test(tree, selection, selection)
+    with_fix = trial.test(trial.candidate.tree, selection)
+    (after,) = finished(with_fix, "With the fix, the patch's tests")
+    before, again = finished(without_fix, _WHAT)
+    baseline = trial.grounds.baseline()
+    known = {case.id: case.status for case in baseline.cases}
+    # Ids that hold the time, say, differ on each run; those are not the patch's doing.
+    steady = {case.id for case in again.cases}
+    old_groups = {case.group for case in baseline.cases}
+    unstable = {case.group for case in before.cases if case.id not in steady} & old_groups
+    new = tuple(c for c in after.cases if c.id not in known and c.group not in unstable)
+
+    twice = again.ids("failed")
+    failing = [c for c in before.cases if c.status == "failed" and c.id in twice]
+    failing = [case for case in failing if known.get(case.id) != "failed"]
+    fresh = [case for case in failing if case.id not in known] + _not_loaded(before, new)
+    red = fresh or _steadily_changed(trial, tree, failing)
+    return Red(tree, selection, tuple(red), new, after), before
+
+
+def _not_loaded(before: SuiteRun, new: tuple[CaseResult, ...]) -> list[CaseResult]:
+    """Return the new tests that cannot even be loaded without the fix."""
+    if not before.load_failures:
+        return []
+    reasons = {failure.file: failure.message for failure in before.load_failures}
+    loaded = {case.file for case in before.cases} - reasons.keys()
+    # What failed may be shared, such as a conftest.py, and then has no tests of its own.
+    shared = before.load_failures[0].message
+    return [
+        case.model_copy(update={"message": reasons.get(case.file, shared), "missing_name": True})
+        for case in new
+        if case.file not in loaded and case.status != "skipped"
+    ]
+
+
+def _steadily_changed(trial: Trial, tree: str, failing: list[CaseResult]) -> list[CaseResult]:
+    """Return the existing tests that the patch made fail, by a new assertion and not by chance."""
+    if not failing:
+        return []
+    reruns = [only(failing)] * trial.grounds.settings.proof.reruns
+    changed, untouched = trial.test(tree, *reruns), trial.test(trial.candidate.base.tree, *reruns)
+    with_changes = [run.ids("failed") for run in finished(changed, _WHAT)]
+    without = [run.ids("failed") for run in untouched.result()]
+    return [
+        case
+        for case in failing
+        if all(case.id in failed for failed in with_changes)
+        and not any(case.id in failed for failed in without)
+    ]
+
+
+def _refuse_broken_files(trial: Trial, run: SuiteRun) -> None:
+    old = {failure.file for failure in trial.grounds.baseline().load_failures}
+    for failure in run.load_failures:
+        if failure.file not in old:
+            raise _refused(f"{failure.file} cannot be loaded, even with the fix: {failure.message}")
+
+
+def _refused(message: str) -> Refused:
+    return Refused(Finding(rule=RULE, severity="error", message=message, remedy=_REMEDY))

@@ -1,0 +1,111 @@
+"""Step 5: each test that passed on the base still passes, and none is missing."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+
+from patchwarden.proof.completion import finished, unfinished
+from patchwarden.proof.flaky import really_failing, really_missing
+from patchwarden.proof.red import Red
+from patchwarden.proof.trial import Refused, Trial, listed
+from patchwarden.records.finding import Finding
+from patchwarden.records.suite import CaseResult, Selection, SuiteRun
+
+RULE = "regression"
+
+_WHAT = "On the patched code, the existing suite"
+_MOST_SHOWN = 5
+_REMEDY = "Change the fix so that existing behaviour stays as it is; do not edit that test."
+
+
+@dataclass(frozen=True)
+class Suite:
+    """The base's suite, running on the candidate's source."""
+
+    tree: str
+    pending: Future[Sequence[SuiteRun]]
+
+
+def start_suite(trial: Trial) -> Suite:
+    """Start the base's own tests, with the new ones absent: those could mend things at import."""
+    if trial.allowed.changed_tests:
+        # The old expectations are given up, and the new ones may need all that the patch brings.
+        tree = trial.candidate.tree
+    else:
+        tree = trial.base_with(trial.candidate.having("source", "docs"))
+    return Suite(tree, trial.test(tree, Selection()))
+
+
+def require_no_regression(trial: Trial, red: Red, suite: Suite) -> SuiteRun:
+    """Check the suite, and the old tests that the patch's test changes can reach."""
+    candidate = trial.candidate
+    (run,) = finished(suite.pending, _WHAT)
+    if trial.grounds.baseline().canaries and run.cases and not run.canaries:
+        raise Refused(unfinished(run.model_copy(update={"ending": "forged"}), _WHAT))
+    _compare(trial, suite.tree, Selection(), run)
+    if suite.tree != candidate.tree:
+        _compare(trial, candidate.tree, red.selection, red.on_candidate)
+        if red.selection.files and _changes_shared_files(trial, red):
+            (whole,) = finished(trial.test(candidate.tree, Selection()), _WHAT)
+            _compare(trial, candidate.tree, Selection(), whole)
+    return run
+
+
+def _changes_shared_files(trial: Trial, red: Red) -> bool:
+    """Say whether the patch edits a helper, a fixture or data that any test may use."""
+    with_tests = {case.file for case in red.on_candidate.cases}
+    return any(
+        change.path not in with_tests and (change.old or change.path.endswith("conftest.py"))
+        for change in trial.candidate.having("test")
+    )
+
+
+def _compare(trial: Trial, tree: str, selection: Selection, run: SuiteRun) -> None:
+    now = {case.id: case for case in run.cases}
+    before = [
+        case
+        for case in trial.grounds.baseline().cases
+        if not selection.files or case.file in selection.files
+    ]
+    passed = [case for case in before if case.status == "passed"]
+    # A test that may be rewritten may also go, and is listed as changed; it still may not fail.
+    gone = [c for c in passed if c.id not in now and not _may_change(trial, c, run)]
+    if missing := really_missing(trial, run, gone):
+        cause = next(
+            (f" {f.file}: {f.message}" for f in run.load_failures if _hit(f.file, gone)), ""
+        )
+        names = listed(case.id for case in missing)
+        raise Refused(_finding(f"Tests that passed no longer run: {names}.{cause}", missing[0]))
+    suspects = [
+        case
+        for case in passed
+        if case.id in now
+        and now[case.id].status != "passed"
+        and not (now[case.id].status == "skipped" and _may_change(trial, case, run))
+    ]
+    if broken := really_failing(trial, tree, selection, suspects):
+        findings = [_finding(_what_became_of(now[case.id]), case) for case in broken[:_MOST_SHOWN]]
+        raise Refused(*findings)
+    if woken := {case.id for case in before if case.status == "skipped"} & run.ids("failed"):
+        message = f"Skipped or expected to fail on the base, and now failing: {listed(woken)}."
+        trial.findings.append(Finding(rule=RULE, severity="warning", message=message))
+
+
+def _hit(file: str, gone: Sequence[CaseResult]) -> bool:
+    return file.endswith("conftest.py") or any(case.file == file for case in gone)
+
+
+def _may_change(trial: Trial, case: CaseResult, run: SuiteRun) -> bool:
+    rewritten = any(test.path == case.file for test in trial.allowed.changed_tests)
+    return rewritten and all(failure.file != case.file for failure in run.load_failures)
+
+
+def _what_became_of(case: CaseResult) -> str:
+    how = "is now skipped" if case.status == "skipped" else "now fails"
+    return f"{case.id} passed before and {how}" + (f": {case.message}" if case.message else ".")
+
+
+def _finding(message: str, case: CaseResult) -> Finding:
+    return Finding(
+        rule=RULE, severity="error", message=message, path=case.file or None, remedy=_REMEDY
+    )

@@ -1,0 +1,97 @@
+"""What every step of the proof works with."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from patchwarden.host.repository import Repository
+from patchwarden.records.finding import Finding
+from patchwarden.records.patch import AllowedPatch, Candidate, Change
+from patchwarden.records.proof import RedTest
+from patchwarden.records.settings.proof import Probe
+from patchwarden.records.settings.root import Settings
+from patchwarden.records.suite import Bench, CaseResult, Selection, SuiteRun
+
+T = TypeVar("T")
+
+_CONTAINERS_AT_ONCE = 4
+
+
+class Refused(Exception):
+    """An obligation does not hold. Raised, so that no step can overlook it."""
+
+    def __init__(self, *findings: Finding) -> None:
+        super().__init__(findings[0].message)
+        self.findings = findings
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """What the patches of one run are all proved against."""
+
+    repository: Repository
+    bench: Bench
+    settings: Settings
+    baseline: Callable[[], SuiteRun]
+    """Waits for the base's own run, which may still be under way."""
+    probes: tuple[Probe, ...] = ()
+    """Those that must pass, beside the configuration's standing ones."""
+    failing: tuple[RedTest, ...] = ()
+    """For a failing-CI incident, the red."""
+    report: Callable[[str], None] = lambda line: None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The proof of one patch, under way."""
+
+    grounds: Grounds
+    allowed: AllowedPatch
+    bench: Bench
+    pool: ThreadPoolExecutor
+    findings: list[Finding] = field(default_factory=list)
+    """Warnings and notes."""
+
+    @property
+    def candidate(self) -> Candidate:
+        return self.allowed.candidate
+
+    def base_with(self, changes: Iterable[Change]) -> str:
+        return base_with(self.grounds.repository, self.candidate.base.tree, changes)
+
+    def start(self, work: Callable[[], T]) -> Future[T]:
+        return self.pool.submit(work)
+
+    def test(self, tree: str, *selections: Selection) -> Future[Sequence[SuiteRun]]:
+        return self.start(lambda: self.bench.test(tree, selections))
+
+
+@contextmanager
+def open_trial(grounds: Grounds, allowed: AllowedPatch) -> Iterator[Trial]:
+    """Yield a trial whose containers are all stopped when it ends, early or not."""
+    bench = grounds.bench.branch()
+    pool = ThreadPoolExecutor(_CONTAINERS_AT_ONCE)
+    try:
+        yield Trial(grounds, allowed, bench, pool)
+    finally:
+        bench.cancel()
+        pool.shutdown(cancel_futures=True)
+
+
+def base_with(repository: Repository, tree: str, changes: Iterable[Change]) -> str:
+    """Return a tree with only some of a patch's changes."""
+    return repository.edit(tree, {c.path: c.new.entry if c.new else None for c in changes})
+
+
+def only(cases: Iterable[CaseResult]) -> Selection:
+    chosen = list(cases)
+    files = sorted({case.file for case in chosen if case.file})
+    return Selection(files=tuple(files), ids=tuple(case.id for case in chosen))
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    ordered = sorted(names)
+    rest = f" and {len(ordered) - most} more" if len(ordered) > most else ""
+    return ", ".join(name[:200] for name in ordered[:most]) + rest

@@ -1,0 +1,62 @@
+"""Step 7: take each source hunk back in turn, and see whether the new tests notice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from patchwarden.proof.hunks import Hunk
+from patchwarden.proof.red import Red
+from patchwarden.proof.trial import Trial, listed, only
+from patchwarden.records.finding import Finding
+from patchwarden.records.proof import HunkAccount
+from patchwarden.records.suite import SuiteRun
+
+RULE = "unneeded-hunk"
+
+
+@dataclass(frozen=True)
+class Accounting:
+    hunks: tuple[HunkAccount, ...]
+    runs: tuple[SuiteRun, ...]
+    """The new tests, each time without one hunk."""
+
+
+def account_for(trial: Trial, red: Red, hunks: Sequence[Hunk]) -> Accounting:
+    effective = [hunk for hunk in hunks if not hunk.inert]
+    tried = effective[: trial.grounds.settings.proof.max_hunks]
+    passing = {c.id: c for c in (*red.failing, *(c for c in red.new if c.status == "passed"))}
+    trees = [trial.grounds.repository.edit(trial.candidate.tree, hunk.undo) for hunk in tried]
+    # Without its only hunk the patch is the red tree, whose result is known.
+    pending = [None if t == red.tree else trial.test(t, only(passing.values())) for t in trees]
+    runs = [each.result()[0] if each else None for each in pending]
+    accounts = [
+        HunkAccount(path=hunk.path, line=hunk.line, needed=not run or _noticed(run, set(passing)))
+        for hunk, run in zip(tried, runs, strict=True)
+    ]
+    accounts += [
+        HunkAccount(path=h.path, line=h.line, needed=None) for h in effective[len(tried) :]
+    ]
+    _warn(trial, accounts)
+    return Accounting(tuple(accounts), tuple(run for run in runs if run))
+
+
+def _noticed(run: SuiteRun, wanted: set[str]) -> bool:
+    return run.ending != "finished" or not wanted <= run.ids("passed")
+
+
+def _warn(trial: Trial, accounts: Sequence[HunkAccount]) -> None:
+    for path in dict.fromkeys(account.path for account in accounts):
+        for needed, what in (
+            (False, "The new tests pass without the change at"),
+            (None, "There are more hunks than proof.max_hunks, so nothing was tried for"),
+        ):
+            if lines := [a.line for a in accounts if a.path == path and a.needed is needed]:
+                trial.findings.append(
+                    Finding(
+                        rule=RULE,
+                        severity="warning",
+                        message=f"{what} {listed(f'{path}:{line}' for line in lines)}.",
+                        path=path,
+                        line=lines[0],
+                        remedy="Check that it belongs to the fix.",
+                    )
+                )
