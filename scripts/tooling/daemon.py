@@ -29,6 +29,7 @@ from .system import (
 )
 
 PATIENCE_SECONDS = 90
+CAP_SYS_ADMIN = 1 << 21
 TRY_LOCK = fcntl.LOCK_EX | fcntl.LOCK_NB
 # File systems that can hold overlay2's layers, as `stat` names them.
 OVERLAY_HOSTS = {"ext2/ext3", "xfs", "btrfs", "f2fs", "tmpfs"}
@@ -98,13 +99,23 @@ def _install() -> None:
         apt_install("docker-cli")  # a package of its own since Debian 13
 
 
-def _start() -> None:
+def _check_machine() -> None:
+    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    if not int(status["CapEff"], 16) & CAP_SYS_ADMIN:
+        raise SetupError(
+            "No container engine answers, and a private one cannot run in an unprivileged "
+            "container. Set DOCKER_HOST to an engine's address, or run this on the host."
+        )
     if Path("/sys/class/net/docker0").exists() and Path("/run/docker.pid").exists():
         # An engine without a bridge deletes docker0 as it starts.
         raise SetupError(
             "The system's Docker engine is running, and a second one would break its network. "
             "Point DOCKER_HOST at it, or stop it."
         )
+
+
+def _start() -> None:
+    _check_machine()
     say("No container engine answers. Starting a private one, which stops at the end.")
     _install()
     log = cache() / "engine.log"
@@ -122,7 +133,7 @@ def _start() -> None:
     while not Engine(address()).answers():
         if keeper.poll() is not None or time.monotonic() > deadline:
             raise SetupError(
-                "The private engine did not start. Inside a container, it needs --privileged. "
+                "The private engine did not start. Mend the cause, or set DOCKER_HOST to another. "
                 f"The end of {log}:\n{tail(log.read_text(errors='replace'))}"
             )
         time.sleep(0.05)

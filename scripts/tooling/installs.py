@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
+import tomllib
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
@@ -30,8 +31,10 @@ WORKFLOW_TOOLS = ("act=0.2.87", "actionlint=1.7.12")
 def activate_virtualenv() -> None:
     """Put the locked development set and the checkout, editable, first on PATH."""
     folder = cache() / f"venv-{fingerprint(str(ROOT), sys.version)}"
-    inputs = [path.read_bytes() for path in (REQUIREMENTS / "dev.txt", ROOT / "pyproject.toml")]
-    _once(folder, fingerprint(inputs, sys.base_prefix), _make_virtualenv)
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    lock = (REQUIREMENTS / "dev.txt").read_bytes()
+    stamp = fingerprint(lock, project["version"], project["scripts"], sys.base_prefix)
+    _once(folder, stamp, _make_virtualenv)
     os.environ["VIRTUAL_ENV"] = str(folder)
     prepend_to_path(folder / "bin")
 

@@ -8,16 +8,14 @@ from scripts.tooling import commands, installs, launch, system
 
 @pytest.fixture
 def made(monkeypatch, tmp_path):
-    """The virtualenvs made for a scratch checkout, without the installation itself."""
+    """The virtualenvs made from a scratch lock, without the installation itself."""
     folders = []
 
     def make(folder):
         folder.mkdir()
         folders.append(folder)
 
-    for name in ("dev.txt", "pyproject.toml"):
-        (tmp_path / name).write_text("one")
-    monkeypatch.setattr(installs, "ROOT", tmp_path)
+    (tmp_path / "dev.txt").write_text("one")
     monkeypatch.setattr(installs, "REQUIREMENTS", tmp_path)
     monkeypatch.setattr(installs, "_make_virtualenv", make)
     monkeypatch.setattr(os, "environ", dict(os.environ))

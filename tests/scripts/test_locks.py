@@ -12,7 +12,7 @@ PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 RUNTIME = PYPROJECT["project"]["dependencies"]
 OLLAMA = RUNTIME + PYPROJECT["project"]["optional-dependencies"]["ollama"]
 PERMISSIVE = re.compile(r"\b(Apache|BSD|CNRI-Python|ISC|MIT|PSF|Python Software Foundation)\b")
-COPYLEFT = re.compile(r"GPL|MPL|Mozilla")
+COPYLEFT = re.compile(r"GPL|\bMPL\b|Mozilla")
 
 
 def group(name):
@@ -98,4 +98,4 @@ def test_each_licence_is_permissive_or_named_in_the_notices():
     notices = (ROOT / "THIRD_PARTY_NOTICES.md").read_text()
     assert others == set(re.findall(r"^\| `(.+?)` \|", notices, re.MULTILINE))
     # Weak copyleft leaves Patchwarden's own licence alone; nothing else is known to.
-    assert [name for name in others if not re.search("LGPL|MPL", licences[name])] == []
+    assert [name for name in others if not re.search(r"\b(LGPL|MPL)", licences[name])] == []
