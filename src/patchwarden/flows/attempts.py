@@ -1,5 +1,6 @@
 """The bounded loop: propose, judge, prove, and feed a refusal back."""
 
+from concurrent.futures import Future
 from dataclasses import dataclass
 
 from patchwarden.attempt.agent import Agent
@@ -20,6 +21,7 @@ from patchwarden.records.attempt import Assignment, Attempt, Feedback, Proposal
 from patchwarden.records.finding import Finding, Refusal, errors
 from patchwarden.records.patch import Candidate
 from patchwarden.records.proof import VerifiedPatch
+from patchwarden.records.suite import SuiteRun
 
 _DIFF_FED_BACK = 12_000
 
@@ -123,9 +125,12 @@ class Loop:
     def _propose(self, assignment: Assignment) -> Proposal:
         """Let the model work, but stop paying for it once the environment has failed."""
         scope, baseline = self.session.scope.branch(), self.workshop.baseline
-        baseline.add_done_callback(
-            lambda done: (done.cancelled() or done.exception()) and scope.deadline.cancel()
-        )
+
+        def stop_if_failed(done: Future[SuiteRun]) -> None:
+            if done.cancelled() or done.exception():
+                scope.deadline.cancel()
+
+        baseline.add_done_callback(stop_if_failed)
         try:
             return self.agent.propose(assignment, scope)
         except Cancelled:

@@ -1,11 +1,19 @@
 """Opening the repository at its trusted commit, with the configuration that commit holds."""
 
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from patchwarden.errors import InvalidInput
 from patchwarden.flows.session import Options, Session
+from patchwarden.host.deadline import Deadline
+from patchwarden.host.places import cache_folder
 from patchwarden.host.repository import Repository
 from patchwarden.host.scope import Scope
+from patchwarden.host.secrets import Secrets
 from patchwarden.records.patch import Base
 from patchwarden.records.settings.load import Configuration, load_configuration
 from patchwarden.records.settings.root import Settings
@@ -20,6 +28,18 @@ class Project:
     @property
     def settings(self) -> Settings:
         return self.configuration.settings
+
+
+@contextmanager
+def unrecorded_scope() -> Iterator[Scope]:
+    """Yield a scope for a command that only reads, and so may start no process or container."""
+
+    def refuse(kind: str, name: str) -> None:
+        raise AssertionError(f"a {kind} needs a run record")
+
+    with tempfile.TemporaryDirectory(prefix="patchwarden-") as scratch:
+        secrets = Secrets.from_environ(os.environ)
+        yield Scope("", Path(scratch), cache_folder(), Deadline(), secrets, refuse, lambda _: None)
 
 
 def read_project(scope: Scope, options: Options) -> Project:

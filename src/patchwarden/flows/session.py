@@ -17,7 +17,13 @@ from pydantic import JsonValue
 from patchwarden.errors import HostError, InvalidInput, Outcome, PatchwardenError
 from patchwarden.flows.retention import purge
 from patchwarden.host.deadline import Deadline
-from patchwarden.host.places import cache_folder, remove_scratch, runs_folder, scratch_folder
+from patchwarden.host.places import (
+    cache_folder,
+    checkout_top,
+    remove_scratch,
+    runs_folder,
+    scratch_folder,
+)
 from patchwarden.host.scope import Scope
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.attempt import Attempt
@@ -156,9 +162,8 @@ def cancel_on_signals(deadline: Deadline) -> Iterator[None]:
 
 
 def _runs_outside_checkout(options: Options) -> Path:
-    runs, repo = runs_folder(options.runs), options.repo.resolve()
-    top = next((folder for folder in (repo, *repo.parents) if (folder / ".git").exists()), None)
-    if top and repo.is_dir() and runs.resolve().is_relative_to(top):
+    runs, top = runs_folder(options.runs), checkout_top(options.repo)
+    if top and runs.resolve().is_relative_to(top):
         raise InvalidInput(
             f"The runs folder {runs} is inside the checkout, which is never changed.",
             "Choose one outside it with --runs.",

@@ -21,6 +21,13 @@ def cache_folder() -> Path:
     return Path(chosen).expanduser().absolute()
 
 
+def checkout_top(folder: Path) -> Path | None:
+    """Return the top of the checkout that a folder lies in."""
+    folder = folder.resolve()
+    above = (folder, *folder.parents) if folder.is_dir() else ()
+    return next((parent for parent in above if (parent / ".git").exists()), None)
+
+
 def scratch_folder(owner: str) -> Path:
     return Path(tempfile.gettempdir()).resolve() / f"patchwarden-{owner}"
 

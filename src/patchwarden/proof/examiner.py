@@ -66,10 +66,11 @@ def sit_exam(grounds: Grounds, verified: VerifiedPatch, exam: Exam) -> tuple[Ver
     if failed := [case for case in exam.cases if case.id not in passed]:
         result = results.get(failed[0].id)
         how = result.message if result else "it did not run"
+        how = how if run.ending == "finished" else f"it {ENDINGS[run.ending][1]}"
         warning = _finding(
             "warning",
-            f"{len(failed)} of the examiner's {len(exam.cases)} tests fail with this patch, such as "
-            f"{failed[0].id}: {how if run.ending == 'finished' else ENDINGS[run.ending][1]}",
+            f"{len(failed)} of the examiner's {len(exam.cases)} tests fail with this patch, "
+            f"such as {failed[0].id}: {how}",
             "The examiner is a model too, and may be wrong. Judge that case yourself.",
         )
         return with_finding(verified, warning), False

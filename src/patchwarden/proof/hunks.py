@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from unidiff import PatchSet
+from unidiff.patch import PatchSet
 
 from patchwarden.host.repository import Entry, Repository
 from patchwarden.records.patch import Candidate, Change
@@ -24,7 +24,7 @@ class Hunk:
 def source_hunks(repository: Repository, candidate: Candidate) -> list[Hunk]:
     changes = candidate.having("source")
     removed = {change.old.blob: change for change in changes if change.old and not change.new}
-    hunks = []
+    hunks: list[Hunk] = []
     for change in changes:
         if change.old and change.new:
             hunks += _edits(repository, candidate, change, change.old.entry, change.new.entry)

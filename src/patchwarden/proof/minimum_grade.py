@@ -18,7 +18,7 @@ def require_reachable(proof: ProofSettings, probes: Sequence[Probe]) -> None:
     best = "probed" if probes else "cross-checked" if proof.examiner else "self-tested"
     if _GRADES.index(best) < _GRADES.index(proof.minimum_grade):
         raise InvalidInput(
-            f"proof.minimum_grade is {proof.minimum_grade}, but these settings give {best} at best.",
+            f"proof.minimum_grade is {proof.minimum_grade}, but at best {best} can be had.",
             "Add probes, switch the examiner on, or lower the grade.",
         )
 

@@ -35,8 +35,9 @@ class Result(Record):
         return EXIT_CODES[self.outcome]
 
     def to_json(self) -> bytes:
-        # ASCII alone, so that no terminal or log reader takes any of it for a command.
-        return self.model_dump_json(indent=2, ensure_ascii=True).encode() + b"\n"
+        # Escaped so that neither a terminal nor a job's log takes any of it for a command.
+        text = self.model_dump_json(indent=2, ensure_ascii=True)
+        return text.replace("##[", "##\\u005b").replace("\x7f", "\\u007f").encode() + b"\n"
 
 
 class Story(Record):

@@ -15,6 +15,7 @@ from patchwarden.host.repository import Repository
 from patchwarden.host.text import decode, read_bytes
 from patchwarden.records.base import Record
 from patchwarden.records.chain import digest_of
+from patchwarden.records.settings.agent import AgentSettings
 from patchwarden.records.settings.parse import parse_toml, validate
 from patchwarden.records.settings.proof import Probe
 from patchwarden.records.settings.root import CONFIG_PATH, Settings
@@ -51,6 +52,12 @@ class Configuration:
     @property
     def fingerprint(self) -> str:
         return digest_of(json.dumps([self.public(), self.packs], sort_keys=True).encode())
+
+
+def overrides(**options: object) -> Overrides:
+    """Sort options into their tables: each has the name of its key under [agent] or [limits]."""
+    agent = {key: options.pop(key) for key in AgentSettings.model_fields if key in options}
+    return {"agent": agent, "limits": options}
 
 
 def load_configuration(

@@ -1,0 +1,7 @@
+"""`python -m patchwarden`"""
+
+import sys
+
+from patchwarden.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,83 @@
+"""The Python interface. Import these names from `patchwarden`; every module is internal."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from patchwarden.flows.session import Options
+from patchwarden.records.finding import Finding
+from patchwarden.records.result import Result
+from patchwarden.records.settings.load import overrides
+from patchwarden.records.usage import Usage
+
+__all__ = ["Finding", "Result", "Usage", "check", "fix", "verify"]
+
+AnyPath = str | os.PathLike[str]
+
+
+def fix(
+    repo: AnyPath,
+    issue: AnyPath,
+    model: str | None = None,
+    *,
+    base_url: str | None = None,
+    evidence: Sequence[AnyPath] = (),
+    probes: AnyPath | None = None,
+    worker: str | None = None,
+    max_attempts: int | None = None,
+    budget_seconds: float | None = None,
+    max_turns: int | None = None,
+    max_cost: float | None = None,
+    config: AnyPath | None = None,
+    runs: AnyPath | None = None,
+) -> Result:
+    """Do what `patchwarden run` does. Failures are outcomes of the result, and are not raised."""
+    from patchwarden.flows import fix as flow
+
+    given = overrides(
+        model=model,
+        base_url=base_url,
+        worker=worker,
+        max_attempts=max_attempts,
+        budget_seconds=budget_seconds,
+        max_turns=max_turns,
+        max_cost=max_cost,
+    )
+    options = replace(_options(repo, config, probes, runs), overrides=given)
+    return flow.fix(options, flow.from_files(Path(issue), [Path(path) for path in evidence]))
+
+
+def check(
+    repo: AnyPath,
+    patch: AnyPath,
+    *,
+    probes: AnyPath | None = None,
+    config: AnyPath | None = None,
+    runs: AnyPath | None = None,
+) -> Result:
+    """Do what `patchwarden check --patch` does."""
+    from patchwarden.flows.check import check_patch
+
+    return check_patch(_options(repo, config, probes, runs), Path(patch))
+
+
+def verify(
+    run: AnyPath,
+    *,
+    digest: str | None = None,
+    replay: bool = False,
+    repo: AnyPath = ".",
+    probes: AnyPath | None = None,
+    config: AnyPath | None = None,
+    runs: AnyPath | None = None,
+) -> Result:
+    """Do what `patchwarden verify` does. A broken record gives the outcome `rejected`."""
+    from patchwarden.flows import verify as flow
+
+    return flow.verify(Path(run), _options(repo, config, probes, runs) if replay else None, digest)
+
+
+def _options(repo: AnyPath, *paths: AnyPath | None) -> Options:
+    config, probes, runs = (None if path is None else Path(path) for path in paths)
+    return Options(Path(repo), config, probes, runs, handle_signals=False)

@@ -1,0 +1,25 @@
+"""patchwarden dump-policy"""
+
+import json
+
+from patchwarden.cli import options as o
+from patchwarden.cli.terminal import finish
+
+
+def dump_policy(
+    repo: o.Repo = o.HERE, config: o.Config = None, runs: o.Runs = None, as_json: o.Json = False
+) -> None:
+    """Show the settings and rules in force, and where each value came from."""
+    from patchwarden.flows.dump_policy import describe_policy
+    from patchwarden.flows.session import Options
+    from patchwarden.records.result import Result
+
+    policy = describe_policy(Options(repo, config, runs=runs))
+    lines = (
+        *(f"{key} = {json.dumps(s.value)}  # {s.source}" for key, s in policy.settings.items()),
+        "",
+        *(f"pack {name}: sha256 {digest}" for name, digest in policy.packs.items()),
+        *(f"rule {name}: {summary}" for name, summary in policy.rules.items()),
+        f"fingerprint: {policy.fingerprint}",
+    )
+    finish(Result(outcome="done", details=policy.model_dump(mode="json")), as_json, lines)

@@ -1,0 +1,57 @@
+"""The `patchwarden` command. Each subcommand loads what it needs only when it runs."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from patchwarden import __version__
+from patchwarden.cli.check import check
+from patchwarden.cli.cleanup import cleanup
+from patchwarden.cli.demo import demo
+from patchwarden.cli.dump_policy import dump_policy
+from patchwarden.cli.run import run
+from patchwarden.cli.terminal import show
+from patchwarden.cli.verify import verify
+from patchwarden.errors import InvalidInput, PatchwardenError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+for command in (demo, run, check, verify, cleanup, dump_policy):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _top(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """From a GitHub issue to a draft pull request that carries its own proof."""
+    if version or context.invoked_subcommand is None:
+        print(f"patchwarden {__version__}" if version else context.get_help())
+        raise typer.Exit(0 if version else 2)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run a command. Errors that no flow recorded are caught here, once."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        return int(app(arguments, prog_name="patchwarden", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        return _fail(InvalidInput(error.format_message(), "See `patchwarden --help`."), arguments)
+    except (PatchwardenError, OSError) as error:
+        return _fail(error, arguments)
+
+
+def _fail(error: Exception, arguments: list[str]) -> int:
+    from patchwarden.flows.session import failure
+    from patchwarden.host.secrets import Secrets
+
+    as_json = "--json" in arguments or os.environ.get("PATCHWARDEN_JSON", "").lower() in (
+        "1",
+        "true",
+    )
+    result = failure(error, Secrets.from_environ(os.environ))
+    show(result, as_json)
+    return result.exit_code

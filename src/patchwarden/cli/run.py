@@ -1,0 +1,40 @@
+"""patchwarden run"""
+
+from patchwarden.cli import options as o
+from patchwarden.cli.terminal import finish, progress
+
+
+def run(
+    issue: o.Issue,
+    repo: o.Repo = o.HERE,
+    model: o.Model = None,
+    base_url: o.BaseUrl = None,
+    evidence: o.EvidenceFiles = None,
+    probes: o.Probes = None,
+    worker: o.Worker = None,
+    max_attempts: o.MaxAttempts = None,
+    budget_seconds: o.BudgetSeconds = None,
+    max_turns: o.MaxTurns = None,
+    max_cost: o.MaxCost = None,
+    config: o.Config = None,
+    runs: o.Runs = None,
+    as_json: o.Json = False,
+) -> None:
+    """Have a model propose a fix for an issue, and prove it."""
+    from patchwarden.flows.fix import fix, from_files
+    from patchwarden.flows.session import Options
+    from patchwarden.records.settings.load import overrides
+
+    given = overrides(
+        model=model,
+        base_url=base_url,
+        worker=worker,
+        max_attempts=max_attempts,
+        budget_seconds=budget_seconds,
+        max_turns=max_turns,
+        max_cost=max_cost,
+    )
+    with progress() as report:
+        options = Options(repo, config, probes, runs, given, report=report)
+        result = fix(options, from_files(issue, evidence or ()))
+    finish(result, as_json)

@@ -1,0 +1,90 @@
+"""Showing progress and results. Any of the text may come from an issue, a model or a test."""
+
+import re
+import sys
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NoReturn
+
+import typer
+from rich.console import Console
+from rich.text import Text
+
+if TYPE_CHECKING:
+    from patchwarden.records.finding import Finding
+    from patchwarden.records.result import Result
+
+_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+_UNSEEN = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
+
+
+def harmless(text: str) -> str:
+    """Return text that cannot move a terminal's cursor, or command a GitHub runner."""
+    shown = "".join(
+        ascii(c)[1:-1] if c not in "\n\t" and unicodedata.category(c) in _UNSEEN else c
+        for c in text.replace("\r\n", "\n")
+    )
+    return re.sub(r"(?m)^(\s*):(?=:)", r"\1: ", shown).replace("##[", "## [")
+
+
+def console(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, soft_wrap=True, highlight=False, markup=False, emoji=False)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """Yield a function that shows a line: with a spinner on a terminal, plainly elsewhere."""
+    if not sys.stderr.isatty():
+        yield lambda line: print(harmless(line), file=sys.stderr, flush=True)
+        return
+    screen = console(stderr=True)
+    with screen.status("Working"):
+        yield lambda line: screen.print(Text(harmless(line), "dim"))
+
+
+def finish(result: "Result", as_json: bool, lines: tuple[str, ...] = ()) -> NoReturn:
+    """Show a result, and leave with its exit code. `lines` say in words what `details` hold."""
+    show(result, as_json, lines)
+    raise typer.Exit(result.exit_code)
+
+
+def show(result: "Result", as_json: bool, lines: tuple[str, ...] = ()) -> None:
+    if as_json:
+        sys.stdout.write(result.to_json().decode())
+    if result.exit_code >= 2:
+        for finding in result.findings:
+            if finding.severity == "error":
+                console(stderr=True).print(_finding(finding))
+    if not as_json:
+        _in_words(result, lines)
+
+
+def _in_words(result: "Result", lines: tuple[str, ...]) -> None:
+    screen = console()
+    for line in lines:
+        screen.print(harmless(line))
+    if result.exit_code >= 2:
+        return
+    for finding in result.findings:
+        screen.print(_finding(finding))
+    verdict = Text(result.outcome, "bold green" if result.exit_code == 0 else "bold red")
+    facts = [result.grade] if result.grade else []
+    if result.attempts:
+        facts.append(f"{result.attempts} attempt{'s' * (result.attempts > 1)}")
+    if result.usage.cost_usd:
+        facts.append(f"${result.usage.cost_usd:.2f}")
+    screen.print(Text.assemble(verdict, f" ({', '.join(facts)})" if facts else ""))
+    if result.run:
+        screen.print(Text(harmless(f"Run: {result.run}"), "dim"))
+
+
+def _finding(finding: "Finding") -> Text:
+    place = ":".join(str(part) for part in (finding.path, finding.line) if part)
+    where = f"{place}: " if finding.path and finding.path not in finding.message else ""
+    words = f"{where}{finding.message}\n{finding.remedy}".strip().replace("\n", "\n    ")
+    return Text.assemble(
+        (finding.severity, f"bold {_COLOURS[finding.severity]}"),
+        (f" [{finding.rule}] ", "dim"),
+        harmless(words),
+    )
