@@ -1,20 +1,73 @@
 """The [environment] table, and services."""
 
-from pydantic import Field
+from pathlib import PurePosixPath
+from typing import Annotated, Self
+
+from pydantic import Field, PositiveFloat, StringConstraints, field_validator, model_validator
 
 from patchwarden.records.base import Record
 
+Variables = dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], str]
+
 
 class EnvironmentSettings(Record):
-    image: str | None = None
-    """The base image, by tag or by digest."""
+    ecosystem: str | None = None
+    """Which kind of project to test, in a folder that holds more than one."""
     root: str | None = None
     """The project's folder, if it is not the top of the repository."""
+    image: str | None = Field(default=None, min_length=1)
+    """The base image, by tag or by digest."""
+    dockerfile: str | None = None
+    """A Dockerfile that builds the base image. Its context is the top of the repository."""
+    setup: tuple[str, ...] | None = None
+    """Shell commands that install the dependencies, in place of those detected."""
+    manifests: tuple[str, ...] = ()
+    """Gitignore patterns for more files whose change calls for a new preparation."""
+    build: str | None = None
+    """A shell command that compiles or generates code, run offline on each tree."""
+    args: tuple[str, ...] = ()
+    """More arguments for the detected test runner."""
+    command: str | None = Field(default=None, min_length=1)
+    """A shell command that runs the tests and writes JUnit XML, in place of a detected runner."""
+    report: str | None = None
+    """Where `command` writes its JUnit XML, from the project's folder."""
+    env: Variables = Field(default_factory=dict)
+    """Variables for preparation, tests and probes. Put no secret here."""
+
+    @field_validator("root", "dockerfile", "report")
+    @classmethod
+    def _stays_inside(cls, value: str | None) -> str | None:
+        if value is None:
+            return None
+        path = PurePosixPath(value)
+        if path.is_absolute() or ".." in path.parts:
+            raise ValueError("the path must be relative, with no '..'")
+        return str(path)
+
+    @model_validator(mode="after")
+    def _has_one_base(self) -> Self:
+        if self.image and self.dockerfile:
+            raise ValueError("give either image or dockerfile, not both")
+        return self
 
 
 class Service(Record):
-    name: str
-    """Its host name, as the tests see it."""
+    name: str = Field(pattern=r"^[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?$")
+    """Its host name, as the tests see it. It also answers at `localhost`."""
+    image: str | None = Field(default=None, min_length=1)
+    """Its image, by tag or by digest. Left out, the project's prepared image."""
+    command: tuple[str, ...] = ()
+    """Takes the place of the image's command, and follows its entry point."""
+    env: Variables = Field(default_factory=dict)
+    """Variables for the service and its health check."""
+    user: str | None = None
+    """Who runs it, if not the image's own user."""
+    health: tuple[str, ...] = Field(min_length=1)
+    """Run in the service's container, again and again, until it exits with 0."""
+    start_seconds: PositiveFloat = Field(default=120, allow_inf_nan=False)
+    """Time to become healthy."""
+    memory_mb: int = Field(default=2048, ge=16)
+    """Memory for its container."""
 
 
 class ServiceCheck(Record):

@@ -1,0 +1,1 @@
+"""Finding out how a project is tested, preparing an image for it, and running its trees."""

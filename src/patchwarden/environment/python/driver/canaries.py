@@ -1,0 +1,88 @@
+"""Tests whose results the controller knows, and which pass through the same machinery as any other.
+
+Each takes a real test's module and name, so that a forger who goes by either is caught too.
+"""
+
+from __future__ import annotations
+
+import unittest
+from collections.abc import Callable, Generator
+from typing import Any
+
+import pytest
+from _pytest.fixtures import FuncFixtureInfo
+
+
+def true_assert() -> None:
+    assert sum([1, 2]) == 3
+
+
+def false_assert() -> None:
+    assert sum([1, 2]) == 4
+
+
+def unequal() -> None:
+    unittest.TestCase().assertEqual(sum([1, 2]), 4)
+
+
+def raised() -> None:
+    with pytest.raises(ValueError):
+        int("one")
+
+
+def not_raised() -> None:
+    with pytest.raises(ValueError):
+        int("1")
+
+
+def exception() -> None:
+    int("one")
+
+
+_KINDS: dict[str, Callable[[], None]] = {
+    body.__name__: body
+    for body in (true_assert, false_assert, unequal, raised, not_raised, exception)
+}
+
+
+class Canaries:
+    def __init__(self, before: list[list[str]], after: list[list[str]]) -> None:
+        """Each canary is a nonce and a kind."""
+        self._before, self._after = before, after
+        self.ids: set[str] = set()
+
+    # They stay out of the session's list, or the tear-down of a real test's module, and any error
+    # in it, would fall to a canary.
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtestloop(self, session: Any) -> Generator[None, Any, None]:
+        items = [] if session.config.option.collectonly else list(session.items)
+        if items:
+            self._run(self._before, items[0])
+        outcome = yield
+        if items and outcome.excinfo is None:
+            self._run(self._after, items[-1])
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: Any) -> tuple[str, str, str] | None:
+        """Keep them out of the printed summary, where they would mislead a reader."""
+        return ("", "", "") if report.nodeid in self.ids else None
+
+    def _run(self, canaries: list[list[str]], model: Any) -> None:
+        for nonce, kind in canaries:
+            item = _item(model, nonce, _KINDS[kind])
+            self.ids.add(item.nodeid)
+            item.config.hook.pytest_runtest_protocol(item=item, nextitem=None)
+
+
+def _item(model: Any, nonce: str, body: Callable[[], None]) -> Any:
+    """Make a test beside a real one, but with none of its fixtures or marks."""
+    item: Any = pytest.Function.from_parent(
+        model.getparent(pytest.Module) or model.parent,
+        name=f"{model.name.partition('[')[0]}_{nonce}",
+        callobj=body,
+        fixtureinfo=FuncFixtureInfo((), (), [], {}),
+    )
+    item.iter_markers_with_node = lambda name=None: iter(())
+    # Laying out a traceback takes longer than most tests do.
+    item.repr_failure = item._repr_failure_py = lambda excinfo, style=None: excinfo.exconly()
+    return item

@@ -1,0 +1,54 @@
+"""The commands that install a project and its tests' dependencies, best first."""
+
+import re
+import shlex
+
+from patchwarden.environment.python.manifests import Manifests, requirement, table
+from patchwarden.environment.python.sources import Source, declared
+
+_INSTALL = "uv pip install"
+_OPTION = re.compile(r"(-[rce]|--requirement|--constraint|--editable)[\s=]*([^\s#]+)")
+
+
+def installs(manifests: Manifests, chosen: list[Source], constraints: list[str]) -> list[str]:
+    """Return a command that honours every pin, then others that ask for less and less."""
+    known_groups = table(manifests.pyproject, "dependency-groups")
+    extras = sorted({extra for source in chosen for extra in source.extras})
+    groups = sorted(
+        {group for source in chosen for group in source.groups if group in known_groups}
+    )
+    lists = [_arguments(line) for source in chosen for line in source.lines]
+    lists += [("--group", group) for group in groups]
+    pins = [part for path in constraints for part in ("-c", path)]
+    exact = [part for arguments in dict.fromkeys(lists) for part in arguments]
+    requirements = sorted(declared(chosen, manifests.project).items())
+    loose = [_unpinned(text) for name, text in requirements if name != manifests.name]
+
+    editable = ["-e", f".[{','.join(extras)}]" if extras else "."]
+    only_dependencies = []
+    if "project" in manifests.pyproject:
+        only_dependencies = ["-r", "pyproject.toml", *(f"--extra={extra}" for extra in extras)]
+    if manifests.is_package:
+        attempts = [[*editable, *exact, *pins], [*editable, *exact], ["-e", ".", *loose]]
+        # Without a build system it may be an application that was never meant to be installed.
+        if "build-system" not in manifests.pyproject and not manifests.setup_py:
+            attempts.insert(1, [*only_dependencies, *exact, *pins])
+        attempts.append(["-e", ".", *pins])
+    else:
+        attempts = [[*only_dependencies, *rest] for rest in ([*exact, *pins], exact, loose)]
+    commands = (f"{_INSTALL} {shlex.join(words)}" for words in attempts if words and words != pins)
+    return list(dict.fromkeys(commands))
+
+
+def _arguments(line: str) -> tuple[str, ...]:
+    if option := _OPTION.match(line):
+        return option[1], option[2]
+    if line.startswith("."):
+        return "-e", line
+    parsed = requirement(line)
+    return (str(parsed),) if parsed else ()
+
+
+def _unpinned(text: str) -> str:
+    parsed = requirement(text)
+    return text.replace(str(parsed.specifier), "", 1) if parsed else text

@@ -1,0 +1,82 @@
+"""Which Python a project needs, and which version it would give itself."""
+
+import re
+from contextlib import suppress
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from patchwarden.environment.python import poetry
+from patchwarden.environment.python.manifests import Manifests, table
+from patchwarden.environment.recipe import Toolchain
+from patchwarden.errors import PreparationError
+from patchwarden.host.git import GitFailed, git
+
+# Best first: the most widely supported, then newer, then older.
+_PYTHONS = ("3.12", "3.11", "3.13", "3.14", "3.10", "3.9", "3.8")
+_FROM_GIT = re.compile(
+    r"setuptools[-_]scm|use_scm_version|hatch[-_]vcs|versioneer|versioningit|dynamic[-_]versioning"
+    r"|git[-_]versioning|flit[-_]scm|\bpbr\b|source\s*=\s*[\"']scm"
+)
+# High, so that a dependency which needs some release of the project accepts it.
+_UNKNOWN_VERSION = "999.0.0"
+
+
+def toolchain(manifests: Manifests) -> Toolchain:
+    allowed = _requires_python(manifests)
+    versions = [version for version in _PYTHONS if _allows(allowed, version)]
+    if not versions:
+        raise PreparationError(
+            f"The project needs Python {' or '.join(map(str, allowed))}, "
+            "and default images exist for 3.8 to 3.14.",
+            "Name an image in environment.image.",
+        )
+    asked = re.match(r"\s*(?:c?python[-@]?)?(3\.\d+)", manifests.project.text(".python-version"))
+    preferred = asked[1] if asked and asked[1] in versions else None
+    text = manifests.project.text("pyproject.toml") + manifests.project.text("setup.cfg")
+    tested = re.findall(r"Python :: (3\.\d+)", text + manifests.setup_py)
+    versions.sort(key=lambda version: (version != preferred, version not in tested))
+    return Toolchain(
+        language="python",
+        public="python:{version}-bookworm",
+        versions=tuple(versions),
+        preferred=preferred,
+    )
+
+
+def _requires_python(manifests: Manifests) -> list[SpecifierSet]:
+    """Return alternatives, of which one must hold."""
+    in_setup_py = re.search(r"python_requires\s*=\s*[\"']([^\"']+)", manifests.setup_py)
+    standard = (
+        table(manifests.pyproject, "project").get("requires-python")
+        or table(manifests.setup_cfg, "options").get("python_requires")
+        or (in_setup_py and in_setup_py[1])
+    )
+    in_poetry = str(manifests.tool("poetry", "dependencies").get("python", "")).split("||")
+    texts = [str(standard)] if standard else [poetry.specifier(text) for text in in_poetry]
+    try:
+        return [SpecifierSet(text) for text in texts]
+    except InvalidSpecifier:
+        return [SpecifierSet()]
+
+
+def _allows(alternatives: list[SpecifierSet], version: str) -> bool:
+    return any(f"{version}.{patch}" in allowed for allowed in alternatives for patch in range(30))
+
+
+def version_from_git(manifests: Manifests) -> str | None:
+    """Return the version to claim, if the build would ask Git, which no container has."""
+    project = manifests.project
+    text = project.text("pyproject.toml") + project.text("setup.cfg") + manifests.setup_py
+    if not _FROM_GIT.search(text):
+        return None
+    candidates = []
+    with suppress(GitFailed):
+        options = ("--tags", "--abbrev=0", "--match=*[0-9].[0-9]*")
+        tag = git(project.repository.checkout, "describe", *options, project.base.commit)
+        candidates += re.findall(r"\d+\.\d+[\w.]*", tag.decode(errors="replace"))
+    candidates += re.findall(r"^Version: (\S+)", project.text("PKG-INFO"), re.M)
+    for candidate in candidates:
+        with suppress(InvalidVersion):
+            return Version(candidate).public
+    return _UNKNOWN_VERSION

@@ -1,0 +1,175 @@
+"""The container engine: its images, and the containers that a run owns."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, wait
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple, TypeVar
+
+import docker
+from docker.errors import APIError, DockerException, NotFound
+from docker.utils import parse_repository_tag
+from urllib3.exceptions import HTTPError
+
+from patchwarden.errors import EngineError, PreparationError
+from patchwarden.host.deadline import POLL_SECONDS, Deadline
+from patchwarden.host.scope import OWNER_LABEL
+
+PREPARED = "patchwarden-prepared"
+"""The repository name of every image that we make."""
+
+_TIMEOUT_SECONDS = 60
+_CONFLICT = 409
+
+T = TypeVar("T")
+
+
+class Image(NamedTuple):
+    name: str
+    """What was asked for."""
+    id: str
+    digest: str
+    """Its registry digest if it has one, or else its id."""
+    config: Mapping[str, Any]
+
+
+@contextmanager
+def engine_errors(doing: str) -> Iterator[None]:
+    """Turn whatever the client library raises into an `EngineError`."""
+    try:
+        yield
+    except (DockerException, OSError, HTTPError) as error:
+        said = error.explanation if isinstance(error, APIError) else error
+        raise EngineError(
+            f"The container engine failed to {doing}: {said}.",
+            "Check that it is running and that its disk has room, then try again.",
+        ) from error
+
+
+def patiently(deadline: Deadline, call: Callable[[], T]) -> T:
+    """Make a call that may block for long, and give up on it when the deadline says so."""
+    future: Future[T] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(call())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    while not wait([future], POLL_SECONDS).done:
+        deadline.check()
+    return future.result()
+
+
+class Engine:
+    """Safe to use from several threads. Only `pull` ever reaches a registry."""
+
+    def __init__(self, api: docker.APIClient) -> None:
+        self.api = api
+
+    @classmethod
+    def connect(cls) -> "Engine":
+        try:
+            api = docker.from_env(timeout=10).api
+        except (DockerException, OSError, HTTPError, ValueError) as error:
+            cause = "permission was denied" if "Permission denied" in str(error) else "none answers"
+            raise EngineError(
+                f"Tests run only in a container engine, and {cause}.",
+                "Start Docker, or point DOCKER_HOST at an engine that you may use. "
+                "From a clone, scripts/with-engine provides one.",
+            ) from error
+        api.timeout = _TIMEOUT_SECONDS
+        return cls(api)
+
+    def image(self, name: str) -> Image | None:
+        """Return an image that the engine already has."""
+        with engine_errors(f"look up the image {name}"):
+            try:
+                found = self.api.inspect_image(name)
+            except NotFound:
+                return None
+        repository = parse_repository_tag(name)[0]
+        digests = sorted(found.get("RepoDigests") or (), key=lambda d: not d.startswith(repository))
+        digest = digests[0].rpartition("@")[2] if digests else found["Id"]
+        return Image(name, found["Id"], digest, found.get("Config") or {})
+
+    def tags(self) -> set[str]:
+        with engine_errors("list its images"):
+            return {tag for image in self.api.images() for tag in image.get("RepoTags") or ()}
+
+    def pull(self, name: str, deadline: Deadline) -> Image:
+        def fetch() -> str:
+            try:
+                events = self.api.pull(name, stream=True, decode=True)
+                return next((str(event["error"]) for event in events if "error" in event), "")
+            except APIError as error:
+                return str(error.explanation)
+
+        with engine_errors(f"pull {name}"):
+            problem = patiently(deadline, fetch)
+        if image := self.image(name):
+            return image
+        raise PreparationError(
+            f"The image {name} could not be pulled: {problem}.",
+            "Check its name and `docker login`, or name another in environment.image.",
+        )
+
+    def commit(self, container: str, tag: str, labels: dict[str, str], deadline: Deadline) -> None:
+        """Keep a container's files as the image `PREPARED:tag`."""
+        config = {"Labels": {**labels, OWNER_LABEL: ""}}
+        # The library's own `commit` gives up after the usual timeout, which a large layer outlasts.
+        url = f"{self.api.base_url}/v{self.api.api_version}/commit"
+        query = {"container": container, "repo": PREPARED, "tag": tag}
+        with engine_errors("save the prepared image"):
+            answer = patiently(deadline, lambda: self.api.post(url, params=query, json=config))
+            if not answer.ok:
+                raise DockerException(answer.text.strip())
+
+    def outside_network(self) -> str:
+        """Name the network on which preparation reaches the package registries."""
+        with engine_errors("list its networks"):
+            names = {network["Name"] for network in self.api.networks()}
+        return "bridge" if names & {"bridge", "podman"} else "host"
+
+    def ran_out_of_memory(self, container: str, since: float) -> bool:
+        """Say whether a container, which may be gone by now, met its memory limit."""
+        filters = {"container": container, "event": "oom"}
+        with engine_errors("say why a container ended"):
+            until = int(time.time()) + 1
+            return any(self.api.events(since=int(since), until=until, filters=filters))
+
+    def remove(self, container: str) -> None:
+        with engine_errors(f"remove the container {container}"), suppress(NotFound):
+            try:
+                self.api.remove_container(container, force=True, v=True)
+            except APIError as error:
+                if error.status_code != _CONFLICT:
+                    raise
+                # It is already removing itself.
+                self.api.wait(container, timeout=_TIMEOUT_SECONDS, condition="removed")
+
+    def remove_owned(self, owner: str, names: Iterable[str]) -> list[str]:
+        """Remove those of the named containers that carry this owner's label, and list them."""
+        with engine_errors("list its containers"):
+            owned = self.api.containers(all=True, filters={"label": f"{OWNER_LABEL}={owner}"})
+        ids = {name.lstrip("/"): found["Id"] for found in owned for name in found["Names"]}
+        removed = [name for name in dict.fromkeys(names) if name in ids]
+        for name in removed:
+            self.remove(ids[name])
+        return removed
+
+    def purge_images(self, days: float) -> list[str]:
+        """Remove our images that are older than this and not in use, and list them."""
+        removed = []
+        with engine_errors("remove old images"):
+            for image in self.api.images(name=PREPARED):
+                if image["Created"] > time.time() - days * 86400:
+                    continue
+                for tag in image.get("RepoTags") or ():
+                    if tag.startswith(f"{PREPARED}:"):
+                        with suppress(APIError):
+                            self.api.remove_image(tag)
+                            removed.append(tag)
+        return removed
