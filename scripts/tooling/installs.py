@@ -33,7 +33,7 @@ def activate_virtualenv() -> None:
     folder = cache() / f"venv-{fingerprint(str(ROOT), sys.version)}"
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     lock = (REQUIREMENTS / "dev.txt").read_bytes()
-    stamp = fingerprint(lock, project["version"], project["scripts"], sys.base_prefix)
+    stamp = fingerprint(lock, project["scripts"], sys.base_prefix)
     _once(folder, stamp, _make_virtualenv)
     os.environ["VIRTUAL_ENV"] = str(folder)
     prepend_to_path(folder / "bin")
