@@ -1,0 +1,1 @@
+"""Static rules that a patch must meet before any of it runs."""

@@ -1,0 +1,98 @@
+"""The one way to an allowed patch. Nothing here runs or imports the repository's code."""
+
+from collections.abc import Iterable
+
+from patchwarden.host.repository import Repository
+from patchwarden.host.secrets import Secrets
+from patchwarden.policy.patch import Patch
+from patchwarden.policy.rule import Hit, Rule
+from patchwarden.policy.rules.agent_guidance import agent_guidance
+from patchwarden.policy.rules.auto_loaded_file import auto_loaded_file
+from patchwarden.policy.rules.binary_file import binary_file
+from patchwarden.policy.rules.ci_config import ci_config
+from patchwarden.policy.rules.empty_patch import empty_patch
+from patchwarden.policy.rules.git_control_file import git_control_file
+from patchwarden.policy.rules.hidden_unicode import hidden_unicode
+from patchwarden.policy.rules.mode_change import mode_change
+from patchwarden.policy.rules.odd_path import odd_path
+from patchwarden.policy.rules.ownership_file import ownership_file
+from patchwarden.policy.rules.patch_size import patch_size
+from patchwarden.policy.rules.protected_path import protected_path
+from patchwarden.policy.rules.secret import secret
+from patchwarden.policy.rules.submodule import submodule
+from patchwarden.policy.rules.symlink import symlink
+from patchwarden.records.finding import Finding, Refusal, errors
+from patchwarden.records.patch import AllowedPatch, Candidate, ChangedTest
+from patchwarden.records.settings.root import Settings
+
+_BOUNDS = (empty_patch, patch_size)
+_OTHERS = (
+    odd_path,
+    protected_path,
+    symlink,
+    submodule,
+    binary_file,
+    mode_change,
+    ci_config,
+    ownership_file,
+    git_control_file,
+    agent_guidance,
+    auto_loaded_file,
+    secret,
+    hidden_unicode,
+)
+RULES: tuple[Rule, ...] = (*_BOUNDS, *_OTHERS)
+
+_MAX_FINDINGS = 10
+"""For each rule. More would only bury the other rules' findings."""
+_MAX_MESSAGE = 400
+
+
+def judge(
+    candidate: Candidate, repository: Repository, settings: Settings
+) -> AllowedPatch | Refusal:
+    """Apply every rule. A refusal lists its errors first, and then the warnings."""
+    patch = Patch(candidate, repository, settings)
+    hits = {rule: list(rule.check(patch)) for rule in _BOUNDS}
+    # Content is read only within the limits, which bounds the work of every other rule.
+    if not any(hits.values()):
+        hits = {rule: list(rule.check(patch)) for rule in _OTHERS}
+    findings = [finding for rule in hits for finding in _findings(rule, hits[rule])]
+    if errors(findings):
+        return Refusal(stage="policy", findings=tuple(sorted(findings, key=_is_mild)))
+    changed = dict.fromkeys(
+        ChangedTest(path=hit.path, name=_shown(hit.test))
+        for found in hits.values()
+        for hit in found
+        if hit.path and hit.test is not None
+    )
+    return AllowedPatch(candidate=candidate, findings=tuple(findings), changed_tests=tuple(changed))
+
+
+def _findings(rule: Rule, hits: Iterable[Hit]) -> list[Finding]:
+    """Say each thing once for a file. Errors go first, so that no number of warnings hides one."""
+    distinct: dict[tuple[str | None, str], Finding] = {}
+    for hit in hits:
+        if (hit.path, hit.message) not in distinct:
+            distinct[hit.path, hit.message] = Finding(
+                rule=rule.name,
+                severity=hit.severity or rule.severity,
+                message=_shown(hit.message)[:_MAX_MESSAGE],
+                path=hit.path and _shown(hit.path),
+                line=hit.line,
+                remedy=rule.remedy,
+            )
+    findings = sorted(distinct.values(), key=_is_mild)
+    if len(findings) > _MAX_FINDINGS + 1:
+        rest = {"message": f"And {len(findings) - _MAX_FINDINGS} more.", "path": None, "line": None}
+        findings[_MAX_FINDINGS:] = [findings[_MAX_FINDINGS].model_copy(update=rest)]
+    return findings
+
+
+def _is_mild(finding: Finding) -> bool:
+    return finding.severity != "error"
+
+
+def _shown(text: str) -> str:
+    """Make a name from the patch safe to print."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in Secrets().redact(text))

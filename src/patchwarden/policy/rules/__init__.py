@@ -1,0 +1,1 @@
+"""One rule to a file, named as in its findings and in docs/rules.md."""

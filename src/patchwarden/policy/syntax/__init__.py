@@ -1,0 +1,1 @@
+"""Reading code and settings for their meaning, without running them."""

@@ -1,0 +1,165 @@
+"""Questions about a Python syntax tree."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Self
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Function | ast.ClassDef
+Import = ast.Import | ast.ImportFrom
+
+_IMPORTERS = ("__import__", "importlib.import_module", "importlib.__import__")
+_MAX_MEANINGS = 8
+
+
+class Module:
+    def __init__(self, tree: ast.Module) -> None:
+        self.tree = tree
+        self.nodes: list[ast.AST] = [tree]
+        self.parents: dict[ast.AST, ast.AST] = {}
+        for node in self.nodes:
+            for child in ast.iter_child_nodes(node):
+                self.parents[child] = node
+                self.nodes.append(child)
+        self._aliases: dict[str, set[str]] = defaultdict(set)
+        self._starred: set[str] = set()
+        self._learn_aliases()
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls(ast.Module(body=[], type_ignores=[]))
+
+    def _learn_aliases(self) -> None:
+        for node in self.nodes:
+            if isinstance(node, Import):
+                for name, origin in imported(node):
+                    if name != "*":
+                        self._aliases[name].add(origin)
+                    elif len(self._starred) < _MAX_MEANINGS:
+                        self._starred.add(origin.removesuffix(".*"))
+        # `system = sys` is as good as `import sys as system`.
+        for node in self.nodes:
+            if isinstance(node, ast.Assign | ast.AnnAssign | ast.NamedExpr) and node.value:
+                target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+                if isinstance(target, ast.Name) and self._is_imported(node.value):
+                    self._aliases[target.id].update(self.meanings(node.value))
+
+    def _is_imported(self, node: ast.AST) -> bool:
+        while isinstance(node, ast.Attribute):
+            node = node.value
+        if isinstance(node, ast.Name):
+            return node.id in self._aliases or node.id in ("eval", "exec", "__import__")
+        return isinstance(node, ast.Call) and bool(self.meanings(node))
+
+    def meanings(self, node: ast.AST) -> list[str]:
+        """Return the dotted names that an expression may stand for, with aliases undone.
+
+        An attribute of something that has no name, as in `f().b`, is "?.b".
+        """
+        match node:
+            case ast.Name(id=name):
+                known = self._aliases.get(name)
+                if known:
+                    return sorted(known)[:_MAX_MEANINGS]
+                return [name, *(f"{module}.{name}" for module in sorted(self._starred))]
+            case (
+                ast.Attribute(value=owner, attr=name)
+                | ast.Call(func=ast.Name(id="getattr"), args=[owner, ast.Constant(str(name)), *_])
+            ):
+                owners = self.meanings(owner) or ["?"]
+                return [f"{o}.{name[:80]}"[-300:].removeprefix("builtins.") for o in owners]
+            case ast.Call(func=function, args=[ast.Constant(str(name)), *_]):
+                if any(meaning in _IMPORTERS for meaning in self.meanings(function)):
+                    return [name[:300]]
+        return []
+
+    def name(self, node: ast.AST) -> str:
+        """Return the likeliest dotted name of an expression, or of what it calls."""
+        found = self.meanings(node.func if isinstance(node, ast.Call) else node)
+        return found[0] if found else ""
+
+    @cached_property
+    def references(self) -> list[tuple[ast.expr, str]]:
+        """Each use of a name, at its longest: `os.environ.get`, and not also `os.environ`."""
+        return [
+            (node, meaning)
+            for node in self.nodes
+            if isinstance(node, ast.Name | ast.Attribute | ast.Call)
+            and not isinstance(self.parents[node], ast.Attribute)
+            for meaning in self.meanings(node)
+        ]
+
+    def call_of(self, node: ast.AST) -> ast.Call | None:
+        """Return the call that this expression is the function of."""
+        parent = self.parents.get(node)
+        return parent if isinstance(parent, ast.Call) and parent.func is node else None
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        while node in self.parents:
+            node = self.parents[node]
+            yield node
+
+    def function_of(self, node: ast.AST) -> Function | None:
+        return next((up for up in self.ancestors(node) if isinstance(up, Function)), None)
+
+    def in_main_guard(self, node: ast.AST) -> bool:
+        """Say whether a node runs only when its file is the script."""
+        while parent := self.parents.get(node):
+            if isinstance(parent, ast.If) and is_main_guard(parent):
+                return not parent.orelse or line_of(node) < parent.orelse[0].lineno
+            node = parent
+        return False
+
+
+def line_of(node: ast.AST) -> int:
+    return getattr(node, "lineno", 1)
+
+
+def imported(node: Import) -> Iterator[tuple[str, str]]:
+    """Yield each name that an import binds, with what it binds it to."""
+    for alias in node.names:
+        if isinstance(node, ast.ImportFrom):
+            module = "." * node.level + (f"{node.module}." if node.module else "")
+            yield alias.asname or alias.name, (module + alias.name).removeprefix("builtins.")
+        elif alias.asname:
+            yield alias.asname, alias.name
+        else:
+            top = alias.name.partition(".")[0]
+            yield top, top
+
+
+def is_main_guard(node: ast.AST) -> bool:
+    match node:
+        case ast.If(test=ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")])):
+            return True
+    return False
+
+
+def is_prose(node: ast.AST) -> bool:
+    """Say whether a statement is a docstring or a placeholder, which does nothing."""
+    return isinstance(node, ast.Pass) or (
+        isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    )
+
+
+def strings_in(node: ast.AST) -> list[str]:
+    constants = (part.value for part in ast.walk(node) if isinstance(part, ast.Constant))
+    return [value for value in constants if isinstance(value, str)]
+
+
+def names_in(node: ast.AST) -> set[str]:
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+
+
+def shape(node: object) -> str:
+    """Spell out what code means: layout, comments, docstrings and type annotations are left out."""
+    if isinstance(node, list):
+        return "[" + ",".join([shape(item) for item in node if not is_prose(item)]) + "]"
+    if isinstance(node, ast.AST):
+        unsaid = ("kind", "returns", "annotation")
+        parts = [shape(value) for name, value in ast.iter_fields(node) if name not in unsaid]
+        return f"{type(node).__name__}({','.join(parts)})"
+    # Python refuses to write a huge integer in decimal.
+    return hex(node) if type(node) is int else repr(node)
