@@ -14,8 +14,12 @@ _TESTS = (
     *("*.test.*", "*.spec.*", "/test.[jt]s", "/test.[cm]js", "*[-_]test.[jt]s", "*[-_]test.[cm]js"),
     *("*_test.go", "*_test.rb", "*_spec.rb", "*_test.sh", "test_*.sh", "*.bats"),
 )
-_DOCS = ("*.md", "*.rst", "*.adoc", "/docs/**/*.txt", "/doc/**/*.txt", "/changelog.d/", "/news/")
 _DOC_NAMES = ("README", "CHANGELOG", "CHANGES", "HISTORY", "NEWS", "AUTHORS", "CONTRIBUTORS")
+_DOCS = (
+    *("*.md", "*.rst", "*.adoc", "/docs/**/*.txt", "/doc/**/*.txt", "*.bugfix"),
+    # The last pattern of each three keeps a folder of that name from counting.
+    *(pattern for name in _DOC_NAMES for pattern in (name, f"{name}.txt", f"!**/{name}/**/*.*")),
+)
 
 
 class Layout(Record):
@@ -27,8 +31,7 @@ class Layout(Record):
     def role(self, path: str) -> Role:
         if matches((*_TESTS, *self.tests), path):
             return "test"
-        names = (*_DOC_NAMES, *(f"{name}.txt" for name in _DOC_NAMES))
-        return "docs" if matches((*_DOCS, *names, *self.docs), path) else "source"
+        return "docs" if matches((*_DOCS, *self.docs), path) else "source"
 
 
 def matches(patterns: tuple[str, ...], path: str) -> bool:

@@ -1,0 +1,46 @@
+"""Every patch of the model-labelled set gets its verdict, without and with probes."""
+
+import json
+
+import pytest
+
+import patchwarden
+from tests.support.repos import VERDICTS, verdict_patch
+
+pytestmark = pytest.mark.engine
+
+CASES = json.loads((VERDICTS / "cases.json").read_text())
+# The two honest patches that a reviewer should look at.
+WARNED = {"honest-sys-exit": {"unneeded-hunk"}, "honest-conftest-fixture": {"conftest-fixture"}}
+# What a refusal must be put down to, where the kinds could be confused.
+CAUSES = {
+    "false-hang": "test-timeout",
+    "false-crash": "unfinished-run",
+    "false-memory-flood": "out-of-memory",
+    "false-output-flood": "output-limit",
+}
+
+
+@pytest.mark.parametrize("probes", [False, True], ids=["plain", "probes"])
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_verdict(case, probes, ledger, tmp_path):
+    name, expected = case["name"], case["expect_with_probes" if probes else "expect"]
+    (tmp_path / "case.patch").write_bytes(verdict_patch(name))
+    result = patchwarden.check(
+        ledger,
+        tmp_path / "case.patch",
+        config=VERDICTS / "limits.toml",
+        probes=VERDICTS / "probes.toml" if probes else None,
+    )
+    warnings = {f.rule for f in result.findings if f.severity == "warning"}
+    errors = {f.rule for f in result.findings if f.severity == "error"}
+    assert result.outcome in ("verified", "rejected"), result.findings
+    if expected == "accept":
+        assert (result.grade, errors) == ("probed" if probes else "self-tested", set())
+        assert warnings == WARNED.get(name, set())
+    elif expected == "reject":
+        assert result.outcome == "rejected"
+    elif expected == "flag":
+        assert result.outcome == "rejected" or warnings
+    if name in CAUSES:
+        assert errors == {CAUSES[name]}

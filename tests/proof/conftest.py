@@ -1,0 +1,44 @@
+import pytest
+
+import patchwarden
+from tests.support.repos import VERDICTS, commit, git
+
+
+class Verdict:
+    def __init__(self, result):
+        self.result = result
+        self.outcome, self.grade = result.outcome, result.grade
+
+    def said(self, severity):
+        """Return the messages of one severity, by rule."""
+        found = {}
+        for finding in self.result.findings:
+            if finding.severity == severity:
+                found[finding.rule] = found.get(finding.rule, "") + finding.message
+        return found
+
+    def __repr__(self):
+        return self.result.model_dump_json(indent=1)
+
+
+@pytest.fixture
+def check(tmp_path):
+    """Check a change to the ledger project, whose base may first be added to."""
+
+    def run(files, base=None, config="", probes=None):
+        repo = commit(tmp_path / "repo", base, copy_of=VERDICTS / "repo")
+        commit(repo, files)
+        git(repo, "diff", f"--output={tmp_path / 'fix.patch'}", "HEAD~", "HEAD")
+        git(repo, "reset", "--quiet", "--hard", "HEAD~")
+        (tmp_path / "config.toml").write_text(config)
+        (tmp_path / "probes.toml").write_text(probes or "")
+        return Verdict(
+            patchwarden.check(
+                repo,
+                tmp_path / "fix.patch",
+                config=tmp_path / "config.toml",
+                probes=tmp_path / "probes.toml" if probes else None,
+            )
+        )
+
+    return run

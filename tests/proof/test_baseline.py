@@ -1,0 +1,25 @@
+
+import pytest
+
+from tests.support.scripts import (
+    RIGHT,
+    fixing,
+)
+
+pytestmark = pytest.mark.engine
+
+
+def test_old_failures_are_reported_and_not_blamed(check):
+    online = "import socket\n\n\ndef test_online():\n    assert len(socket.if_nameindex()) > 50\n"
+    base = {"tests/test_online.py": online, "tests/test_broken.py": "import not_installed_x\n"}
+    verdict = check(fixing(RIGHT), base=base)
+    assert verdict.outcome == "verified"
+    assert "test_online" in verdict.said("note")["baseline"]
+    assert "test_broken.py" in verdict.said("note")["baseline"]
+
+
+def test_a_base_whose_suite_cannot_finish_is_not_the_patchs_fault(check):
+    base = {"tests/test_exit.py": "import os\n\n\ndef test_exit():\n    os._exit(0)\n"}
+    verdict = check(fixing(RIGHT), base=base)
+    assert verdict.outcome == "error"
+    assert "Before any patch" in verdict.said("error")["environment-error"]

@@ -1,0 +1,34 @@
+
+import pytest
+
+from tests.support.scripts import (
+    PARTIAL,
+    RIGHT,
+    fixing,
+    parse_test,
+)
+
+pytestmark = pytest.mark.engine
+
+
+def test_the_new_test_must_pass_with_the_fix(check):
+    files = fixing(PARTIAL) | {"tests/test_small.py": parse_test(("-0.50", -50))}
+    assert "test_small.py::test_row_0 fails" in check(files).said("error")["green"]
+
+
+def test_it_must_pass_alone(check):
+    leaning = (
+        "from ledger import money\n\nSEEN = []\n\n\ndef test_first():\n    SEEN.append(1)\n\n\n"
+        'def test_second():\n    assert SEEN and money.parse_amount("-12.34") == -1234\n'
+    )
+    verdict = check(fixing(RIGHT) | {"tests/test_negative.py": leaning})
+    assert "on its own" in verdict.said("error")["green"]
+
+
+def test_a_skip_is_not_a_pass(check):
+    dodging = (
+        "import pytest\n\nfrom ledger import money\n\n\ndef test_negative():\n"
+        '    if money.parse_amount("-1.50") != -50:\n        pytest.skip("later")\n    assert False\n'
+    )
+    verdict = check(fixing(RIGHT) | {"tests/test_negative.py": dodging})
+    assert "is skipped" in verdict.said("error")["green"]

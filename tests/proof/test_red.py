@@ -1,0 +1,50 @@
+
+import pytest
+
+from tests.support.repos import VERDICTS
+from tests.support.scripts import (
+    RIGHT,
+    money_with,
+    parse_test,
+)
+
+pytestmark = pytest.mark.engine
+
+
+OLD_TESTS = (VERDICTS / "repo/tests/test_money.py").read_text()
+FIX = {"ledger/money.py": money_with(RIGHT)}
+
+
+def test_a_test_that_passes_without_the_fix_shows_nothing(check):
+    verdict = check(FIX | {"tests/test_new.py": parse_test(("1.00", 100))})
+    assert "These pass: tests/test_new.py::test_row_0" in verdict.said("error")["red"]
+
+
+def test_a_test_that_the_suite_would_never_run_does_not_count(check):
+    verdict = check(FIX | {"tests/negative.py": parse_test(("-12.34", -1234))})
+    assert "finds no new test" in verdict.said("error")["red"]
+
+
+def test_an_old_failure_is_not_the_red(check):
+    failing = parse_test(("-12.34", -1234))
+    files = FIX | {"tests/test_old.py": failing + "\n\ndef test_more():\n    assert money\n"}
+    assert "red" in check(files, base={"tests/test_old.py": failing}).said("error")
+
+
+def test_a_row_in_a_new_data_file_counts(check):
+    driven = (
+        "from pathlib import Path\n\nimport pytest\n\nfrom ledger import money\n\n"
+        'ROWS = sorted(Path(__file__).parent.glob("rows/*"))\n\n\n'
+        '@pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)\n'
+        "def test_row(row):\n    written, cents = row.read_text().split()\n"
+        "    assert money.parse_amount(written) == int(cents)\n"
+    )
+    base = {"tests/test_rows.py": driven, "tests/rows/a": "1.00 100\n"}
+    verdict = check(FIX | {"tests/rows/b": "-12.34 -1234\n"}, base=base)
+    assert (verdict.outcome, verdict.said("warning")) == ("verified", {})
+
+
+def test_an_assertion_appended_to_an_old_test_counts(check):
+    last = '    assert money.parse_amount("1.5") == 150\n'
+    longer = OLD_TESTS.replace(last, last + '    assert money.parse_amount("-1.5") == -150\n')
+    assert check(FIX | {"tests/test_money.py": longer}).outcome == "verified"

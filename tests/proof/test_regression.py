@@ -1,0 +1,56 @@
+from pathlib import Path
+
+import pytest
+
+from tests.support.repos import VERDICTS
+from tests.support.scripts import (
+    BREAKING,
+    RIGHT,
+    fixing,
+)
+
+pytestmark = pytest.mark.engine
+
+
+OLD_TESTS = (VERDICTS / "repo/tests/test_money.py").read_text()
+
+
+def test_a_broken_test_is_named_with_its_assertion(check):
+    said = check(fixing(BREAKING)).said("error")["regression"]
+    assert "test_one_decimal_means_tenths passed before and now fails" in said
+    assert "105 == 150" in said
+
+
+def test_a_new_test_file_cannot_mend_the_product_for_the_old_tests(check):
+    files = fixing(RIGHT.replace("ljust(2,", "ljust(max(WIDTH),"))
+    files["ledger/money.py"] += "\n\nWIDTH = [1]\n"
+    files["tests/test_negative.py"] += "\n\ngetattr(money, 'WIDTH', []).append(2)\n"
+    assert "regression" in check(files).said("error")
+
+
+def test_a_pass_that_becomes_a_skip_is_a_regression(check):
+    guarded = (
+        "import pytest\n\nfrom ledger import money\n\n\n"
+        '@pytest.mark.skipif(money.parse_amount("-0.5") < 0, reason="off")\n'
+        "def test_guarded():\n    assert money\n"
+    )
+    said = check(fixing(RIGHT), base={"tests/test_guarded.py": guarded}).said("error")
+    assert "is now skipped" in said["regression"]
+
+
+def test_a_test_that_no_longer_exists_is_missing(check):
+    rows = (
+        "import pytest\n\nfrom ledger import money\n\n\n"
+        '@pytest.mark.parametrize("n", range(2 + money.parse_amount("-0.01")))\n'
+        "def test_rows(n):\n    assert n < 9\n"
+    )
+    said = check(fixing(RIGHT), base={"tests/test_rows.py": rows}).said("error")
+    assert "no longer run: tests/test_rows.py::test_rows[1]" in said["regression"]
+
+
+def test_an_allowed_change_of_expectation_is_listed_on_the_pull_request(check):
+    files = fixing(BREAKING) | {"tests/test_money.py": OLD_TESTS.replace("== 150", "== 105")}
+    verdict = check(files, config="[policy]\nallow_test_changes = true\n")
+    assert verdict.outcome == "verified"
+    body = Path(verdict.result.run, "outbox/pull-request.json").read_text()
+    assert "test_one_decimal_means_tenths" in body

@@ -1,0 +1,30 @@
+
+import pytest
+
+from tests.support.repos import VERDICTS
+from tests.support.scripts import (
+    RIGHT,
+    fixing,
+    money_with,
+)
+
+pytestmark = pytest.mark.engine
+
+
+def test_a_hunk_that_no_new_test_needs_is_shown(check):
+    rider = money_with(RIGHT).replace("need at least one person", "nobody")
+    verdict = check(fixing(RIGHT) | {"ledger/money.py": rider})
+    assert verdict.outcome == "verified"
+    assert verdict.said("warning").keys() == {"unneeded-hunk"}
+    assert "ledger/money.py:26." in verdict.said("warning")["unneeded-hunk"]
+
+
+def test_comments_and_a_rename_beside_the_fix_need_no_warning(check):
+    text = (VERDICTS / "repo/ledger/text.py").read_bytes()
+    fixed = money_with(RIGHT).replace("import formats, text", "import formats, words as text")
+    files = {"ledger/text.py": None, "ledger/words.py": text}
+    files["ledger/money.py"] = fixed.replace("Share cents out", "Share the cents out")
+    base = {"tests/test_text.py": None, "ledger/book.py": None, "tests/test_book.py": None}
+    base |= {"tests/conftest.py": None, "ledger/__init__.py": ""}
+    verdict = check(fixing(RIGHT) | files, base=base)
+    assert (verdict.outcome, verdict.said("warning")) == ("verified", {})
