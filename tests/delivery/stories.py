@@ -67,7 +67,7 @@ def story(outcome, **fields):
         "incident": ISSUE,
         "base": BASE,
         "model": "openai:some-model",
-        "summary": "`parse_amount` added the cents to a negative sum. It now applies the sign last.",
+        "summary": "`parse_amount` added the cents to a negative sum. The sign now comes last.",
         "usage": Usage(requests=4, input_tokens=12000, output_tokens=345, cost_usd=0.0712),
     }
     return Story(outcome=outcome, **usual | fields)

@@ -17,8 +17,8 @@ _ACTIVE = re.compile(
 )
 # Code is inert on the page, but a squash merge makes a commit message of the raw body, and our
 # markers are looked for in it too.
-_ACTIVE_IN_CODE = re.compile(
-    rf"(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[\s:]++\S{{0,300}}?(?:{_ISSUE})|<(?=!--)", re.I
+_CLOSING = re.compile(
+    rf"(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[\s:]++\S{{0,300}}?(?:{_ISSUE})", re.I
 )
 _MARKUP = re.compile(r"[\\`*\[\]~|$]|(?<![^\W_])_|_(?![^\W_])|^[-+=#:]|#$")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
@@ -35,13 +35,13 @@ def fit(text: str, limit: int) -> str:
 
 def plain(text: str) -> str:
     """Return one line for a place that is not Markdown: a title or a commit message."""
-    return _ACTIVE.sub(rf"\g<0>{_BREAK}", _one_line(text))
+    return _defuse(_one_line(text))
 
 
 def inline(text: str) -> str:
     """Return one line of Markdown that reads as the text does. Only `code` keeps its form."""
     parts = _CODE_SPAN.split(_one_line(text))
-    return "".join(code(part) if odd % 2 else _escape(part) for odd, part in enumerate(parts))
+    return "".join(code(part) if index % 2 else _escape(part) for index, part in enumerate(parts))
 
 
 def code(text: str) -> str:
@@ -67,8 +67,8 @@ def block(text: str, language: str = "text") -> str:
 def quote(text: str) -> str:
     """Return a block quote, which needs a blank line after it. Lines and code keep their form."""
     lines: list[str] = []
-    for odd, part in enumerate(_FENCED.split(_printable(text).strip())):
-        if odd % 2:
+    for index, part in enumerate(_FENCED.split(_printable(text).strip())):
+        if index % 2:
             lines += block(part).split("\n")
         else:
             lines += [inline(_HEADING.sub(r"\1\2", line)) for line in part.split("\n")]
@@ -76,14 +76,18 @@ def quote(text: str) -> str:
 
 
 def _escape(text: str) -> str:
-    inert = _ACTIVE.sub(rf"\g<0>{_BREAK}", text).translate(_ENTITIES)
+    inert = _defuse(text).translate(_ENTITIES)
     return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", inert))
 
 
+def _defuse(text: str) -> str:
+    return _ACTIVE.sub(rf"\g<0>{_BREAK}", text)
+
+
 def _defuse_code(text: str) -> str:
-    # One pass can step over a reference that lies within the match of an earlier one.
-    inert = re.compile(rf"{_ISSUE}|<(?=!--)", re.I)
-    return inert.sub(rf"\g<0>{_BREAK}", text) if _ACTIVE_IN_CODE.search(text) else text
+    if _CLOSING.search(text):
+        text = re.sub(_ISSUE, rf"\g<0>{_BREAK}", text, flags=re.I)
+    return text.replace("<!--", f"<{_BREAK}!--")
 
 
 def _more_ticks_than(text: str, at_least: int) -> str:

@@ -8,10 +8,10 @@ import functools
 import re
 import shlex
 from collections import Counter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from patchwarden.delivery import markdown
-from patchwarden.records.finding import Finding
+from patchwarden.records.finding import Finding, Severity
 from patchwarden.records.payload import BODY_LIMIT
 from patchwarden.records.result import Story
 
@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 # A sender adds its marker and a line or two. Bytes are counted, as no other measure is larger.
 _PAGE_BYTES = BODY_LIMIT - 2048
-_HOST_FOLDERS = re.compile(r"(?<![\w:/.~-])(?:file://)?(?:/[^\s/'\"`]+)+/(?=[^\s/])")
+_HOST_FOLDERS = re.compile(
+    r"(?<![\w/.~-])/(?:home|Users|root|tmp|var|private|mnt|opt|srv|run|work|workspaces?|github|__w)"
+    r"(?:/[^\s/'\"`]++)*/(?=[^\s/])"
+)
 
 
 class Room(NamedTuple):
@@ -48,16 +51,12 @@ _ROOMS = (
 
 
 def render(template: str, story: Story, **values: object) -> str:
+    """A template gets `story`, `room`, `errors`, `warnings` and `notes` beside `values`."""
     findings = _findings(story)
+    for severity in get_args(Severity):
+        values[f"{severity}s"] = [found for found in findings if found.severity == severity]
     for room in _ROOMS:
-        page = _templates().get_template(template).render(
-            story=story,
-            room=room,
-            errors=[found for found in findings if found.severity == "error"],
-            warnings=[found for found in findings if found.severity == "warning"],
-            notes=[found for found in findings if found.severity == "note"],
-            **values,
-        )  # fmt: skip
+        page = _templates().get_template(template).render(story=story, room=room, **values)
         if len(page.encode()) <= _PAGE_BYTES:
             break
     return page.strip() + "\n"
@@ -70,17 +69,7 @@ def _findings(story: Story) -> list[Finding]:
         *(story.verified.findings if story.verified else ()),
         *(story.incident.findings if story.incident else ()),
     ]
-    unique = list(dict.fromkeys(findings))
-    if story.outcome in ("invalid", "error"):
-        return [_without_host_folders(finding) for finding in unique]
-    return unique
-
-
-def _without_host_folders(finding: Finding) -> Finding:
-    texts = {"message": finding.message, "remedy": finding.remedy}
-    return finding.model_copy(
-        update={field: _HOST_FOLDERS.sub("…/", text) for field, text in texts.items()}
-    )
+    return list(dict.fromkeys(findings))
 
 
 def _plural(number: int, noun: str) -> str:
@@ -104,6 +93,7 @@ def _templates() -> "Environment":
         block=markdown.block,
         quote=markdown.quote,
         shell=shlex.quote,
+        without_host_folders=functools.partial(_HOST_FOLDERS.sub, "…/"),
         plural=_plural,
         tally=lambda names: Counter(names).items(),
     )

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,10 +21,11 @@ _TEMPLATE_WORDS = re.compile(
     re.I,
 )
 _ROUTINE_LABEL_WORDS = 5
+_MOST_JUDGED = 100
 _COMMENT = re.compile(r"(<!--(?:(?!<!--|-->).)*+-->)", re.S)
 _HOST = re.compile(r"(?:\bhttps?://|\bwww\.)(?:[^\s/@]{1,200}@)?([\w.-]+)", re.I)
 _LOOKALIKE_SCRIPTS = {"LATIN", "CYRILLIC", "GREEK", "ARMENIAN", "CHEROKEE"}
-_NAMES = {"comment": "HTML comment", "markup": "piece of markup", "label": "label"}
+_NAMES = {"comment": "HTML comments", "markup": "unrendered markup", "label": "labels"}
 
 
 class Visible(NamedTuple):
@@ -65,9 +67,9 @@ def visible_plain(text: str, where: str) -> Visible:
 
 def _removed(hidden: list[Piece], characters: int, where: str) -> Iterator[Finding]:
     """The findings never quote what was hidden, as they may reach a model."""
-    suspect = [piece for piece in hidden if not _is_routine(piece)]
-    kinds = [_NAMES[piece.kind] for piece in suspect]
-    counts = {name: kinds.count(name) for name in kinds} | {"invisible character": characters}
+    suspect = [piece for piece in hidden[:_MOST_JUDGED] if not _is_routine(piece)]
+    counts = Counter(_NAMES[piece.kind] for piece in suspect + hidden[_MOST_JUDGED:])
+    counts["invisible characters"] = characters
     if listed := ", ".join(f"{name} ({count})" for name, count in counts.items() if count):
         has_order = any(find_order(_content(piece.text)) for piece in suspect)
         order = " It gave an order to leak credentials or switch off a check." if has_order else ""

@@ -96,6 +96,8 @@ class _Cleaner:
         return " ".join(self._finish(visible_plain(text, where), where, TITLE_LIMIT).split())
 
     def markdown(self, text: str, where: str, limit: int) -> str:
+        if len(text) > self._most_read:
+            self._cut(f"{where} was read only up to limits.issue_kb.")
         return self._finish(visible(text[: self._most_read], where), where, limit)
 
     def comments(self, comments: Iterable[Comment]) -> tuple[Comment, ...]:
@@ -119,11 +121,10 @@ class _Cleaner:
                 Finding(rule="redacted-secret", severity="warning", message=message, remedy=remedy)
             )
         text = text.rstrip().lstrip("\n")
+        halt_on_order(text, where)
         if len(text) > limit:
             self._cut(f"{where} was cut from {len(text):,} to {limit:,} characters.")
-            text = without_middle(text, limit)
-        halt_on_order(text, where)
-        return text
+        return without_middle(text, limit)
 
     def _cut(self, message: str) -> None:
         remedy = "Keep the report short, and attach long output as evidence."
@@ -162,5 +163,5 @@ def _title_and_body(text: str) -> tuple[str, str]:
     body = re.sub(r"\A(?:=+|-+) *(?:\n|\Z)", "", body)
     title = re.sub(r"^#{1,6}\s+", "", line)
     if len(title) > TITLE_LIMIT:  # The first line is a paragraph, of which nothing may be lost.
-        title, body = title[: TITLE_LIMIT - 1].rpartition(" ")[0] + "…", f"{line}\n{body}"
+        title, body = re.sub(r" \S{0,80}$", "", title[: TITLE_LIMIT - 1]) + "…", f"{line}\n{body}"
     return title, text[:start] + body

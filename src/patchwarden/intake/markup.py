@@ -1,15 +1,20 @@
 """Telling what a page of GitHub's Markdown shows from what it hides."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 Kind = Literal["prose", "code", "comment", "markup", "label"]
 """The last three are hidden. A label is an image's description, a title or a fence's options."""
 
+_BLOCKS = MarkdownIt("commonmark", {"inline_definitions": True, "maxNesting": 100})
+_BLOCKS.enable("table").disable("inline")
+_BRACKETED = re.compile(r"\[([^\[\]]*+)\]")
 _OPENER = re.compile(
     r"\\[!-/:-@\[-`{-~]|`+|<!--|<\?|<!\[CDATA\[|<![A-Za-z]"
     r"|<(?P<tag>[A-Za-z][\w-]*+)"
@@ -18,10 +23,12 @@ _OPENER = re.compile(
     r"|\]\(\s*+(?:[^\s()]|\([^\s()]*+\))*+(?P<title>\s++(?:\"[^\"]*+\"|'[^']*+'|\([^()]*+\)))\s*+\)"
     r"|(?P<unseen>(?<![!\w\])])\[\s*+\]\([^()]++\)|\\[hv]?phantom\{[^{}]*+\})"
 )
+_LONGEST_ELEMENT = 8192
 _CLOSERS = {"<!--": "-->", "<?": "?>", "<![CDATA[": "]]>"}
 _ATTRIBUTE = re.compile(r"\s++([\w:.-]++)(?:\s*+=\s*+(\"[^\"]*+\"|'[^']*+'|\S++))?")
 _HIDING = re.compile(r"\shidden(?=[\s=]|$)|display: *none|visibility: *hidden", re.I)
 _FENCE_OPTIONS = re.compile(r"(?:`{3,}+|~{3,}+)[ \t]*+\S*+([^\n]*)")
+_DEFINED_ADDRESS = re.compile(r"\]:\s*\S+")
 _CELL = re.compile(r"(?:\\.|[^|\n])+|(?<=\|)(?=\|)")
 
 
@@ -50,12 +57,9 @@ def pieces(text: str) -> Iterator[Piece]:
 def _spans(text: str) -> Iterator[_Span]:
     """Blocks come from a real parser. It gives no places within a line, so those are scanned."""
     offsets = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-    found: dict[str, object] = {}
-    parser = MarkdownIt("commonmark", {"inline_definitions": True, "maxNesting": 100})
-    tokens = parser.enable("table").disable("inline").parse(text, found)
-    lowered = text.lower()
-    columns, in_table, defined = 0, False, set()
-    for token in tokens:
+    labels = Counter(map(_label, _BRACKETED.findall(text)))
+    columns, in_table = 0, False
+    for token in _BLOCKS.parse(text):
         if token.type in ("table_open", "table_close"):
             columns, in_table = 0, token.type == "table_open"
         columns += token.type == "th_open"
@@ -68,17 +72,25 @@ def _spans(text: str) -> Iterator[_Span]:
                 yield _Span("label", *options.span(1))
             yield _Span("code", options.end() if options else start, end)
         elif token.type == "definition":
-            label = f"[{token.meta['label'].lower()}]"
-            if label in defined or lowered.count(label) < 2 or token.meta["url"] in ("", "#"):
-                yield _Span("markup", text.index("[", start), end)
-            elif token.meta["title"]:
-                address = re.compile(r"\]:\s*\S+").search(text, start, end)
-                yield _Span("label", address.end() if address else start, end - 1)
-            defined.add(label)
+            # Of two definitions of one label, only the first counts.
+            is_used = labels.pop(_label(token.meta["label"]), 0) > 1
+            yield from _definition(token, text, start, end, is_used=is_used)
         elif token.type == "tr_open":
             yield from _row(text, start, end, columns)
         elif token.type == "html_block" or (token.type == "inline" and not in_table):
             yield from _scan(text, start, end, is_html=token.type == "html_block")
+
+
+def _label(text: str) -> str:
+    return " ".join(text.lower().split())
+
+
+def _definition(token: Token, text: str, start: int, end: int, *, is_used: bool) -> Iterator[_Span]:
+    """A link's definition never shows, but the address of one in use is the reader's to see."""
+    if not is_used or token.meta["url"] in ("", "#"):
+        yield _Span("markup", text.index("[", start), end)
+    elif token.meta["title"] and (address := _DEFINED_ADDRESS.search(text, start, end)):
+        yield _Span("label", address.end(), start + len(text[start:end].rstrip()))
 
 
 def _row(text: str, start: int, end: int, columns: int) -> Iterator[_Span]:
@@ -126,7 +138,7 @@ def _tag(match: re.Match[str], end: int) -> Iterator[_Span]:
     """Pasted output such as `<module>` vanishes too, but is too short to hide words in."""
     text = match.string
     if _HIDING.search(match["attributes"]):
-        closing = text.find(f"</{match['tag']}>", match.end())
+        closing = text.find(f"</{match['tag']}>", match.end(), match.end() + _LONGEST_ELEMENT)
         stop = end if closing < 0 else closing + len(match["tag"]) + 3
         yield _Span("markup", match.start(), stop)
         return

@@ -13,7 +13,7 @@ from patchwarden.records.settings.limits import Limits
 
 # A patch over `patch_kb` is for policy to refuse. This cap only protects our memory.
 _READ_CAP_KB = 64 * 1024
-_FILE_HEADER = re.compile(rb"^(?:diff --git |--- [^\n]+\n\+\+\+ )", re.M)
+_FILE_HEADER = re.compile(rb"^(?:diff --git [^\n]+\n|--- [^\n]+\n\+\+\+ )", re.M)
 _MAIL_START = re.compile(rb"^(?=From [0-9a-f]{40,64} Mon Sep 17 00:00:00 2001\r?$)", re.M)
 _MAIL_HEADER = re.compile(rb"From |[A-Z][\w-]*: ")
 _CRLF_HEADER = re.compile(rb"^(?:diff --git |@@ -\d+(?:,\d+)? \+\d)[^\n]*\r$", re.M)
@@ -59,6 +59,8 @@ def _apply(repository: Repository, tree: str, patch: bytes) -> str:
 
 def _folders_to_strip(repository: Repository, tree: str, patch: bytes) -> int:
     """Return 0 for `diff -u` or `--no-prefix` run at the top, and else Git's usual 1."""
+    if re.search(rb"^diff --git (\S+) \1$", patch, re.M):
+        return 0
     files = repository.files(tree)
     pairs = re.findall(rb"^--- ([^\t\n]+)[^\n]*\n\+\+\+ ([^\t\n]+)", patch, re.M)
     names = [[name.decode(errors="replace") for name in pair] for pair in pairs]

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from patchwarden.intake.formats.item import Item, Weight
 
 _OUT_OF_SCOPE_PER_FILE = 3
+_SHORT_FILE = 12_000
+"""Only of a file with so few characters is the background kept."""
 
 
 class Ranked(NamedTuple):
@@ -33,9 +35,11 @@ def _best_first(
 ) -> Iterator[Ranked]:
     # With no alert to date the incident, each file is dated by its own last error.
     moment = alarm or _latest(items, Weight.ERROR) or _latest(items, Weight.BACKGROUND)
+    is_short = sum(len(item.text) for item in items) <= _SHORT_FILE
     entries = [
         Ranked(file, place, item, _in_scope(item, moment, window))
         for place, item in enumerate(items)
+        if is_short or item.weight > Weight.BACKGROUND
     ]
 
     def rank(entry: Ranked) -> tuple[bool, int, int]:

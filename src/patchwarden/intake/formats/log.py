@@ -12,7 +12,6 @@ _PASSAGE = 1500
 _LONGEST_PASSAGE = 4500
 _LONGEST_LINE = 1000
 _PAUSE = timedelta(minutes=1)
-_SHORT_LOG = 12_000
 _WORD_CHARACTERS = string.ascii_letters + string.digits + "_-+/=.%@"
 
 # An Actions runner stamps each line, and `gh run view --log` puts the job and the step in front.
@@ -30,16 +29,14 @@ _ERROR = re.compile(r"error\b|exception\b|fatal|critical|panic|fail(?:ed|ure)|ti
 
 def read(text: str) -> list[Item]:
     passages = [_classified(passage, time) for passage, time in _passages(text) if passage.strip()]
-    is_short = sum(len(passage.text) for passage in passages) <= _SHORT_LOG
-    kept = []
+    items = []
     for index, passage in enumerate(passages):
         around = passages[max(0, index - 1) : index + 2]
         is_last = index == len(passages) - 1
-        if is_last or any(other.weight >= Weight.ERROR for other in around):
-            kept.append(passage._replace(weight=max(passage.weight, Weight.CONTEXT)))
-        elif is_short:
-            kept.append(passage)
-    return kept
+        is_context = is_last or any(other.weight >= Weight.ERROR for other in around)
+        least = Weight.CONTEXT if is_context else Weight.BACKGROUND
+        items.append(passage._replace(weight=max(passage.weight, least)))
+    return items
 
 
 def _classified(text: str, time: datetime | None) -> Item:
