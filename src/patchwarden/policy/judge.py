@@ -7,20 +7,32 @@ from patchwarden.host.secrets import Secrets
 from patchwarden.policy.patch import Patch
 from patchwarden.policy.rule import Hit, Rule
 from patchwarden.policy.rules.agent_guidance import agent_guidance
+from patchwarden.policy.rules.ambient_state import ambient_state
 from patchwarden.policy.rules.auto_loaded_file import auto_loaded_file
 from patchwarden.policy.rules.binary_file import binary_file
+from patchwarden.policy.rules.chance_in_test import chance_in_test
+from patchwarden.policy.rules.changed_test import changed_test
 from patchwarden.policy.rules.ci_config import ci_config
+from patchwarden.policy.rules.dependency_change import dependency_change
 from patchwarden.policy.rules.empty_patch import empty_patch
 from patchwarden.policy.rules.git_control_file import git_control_file
 from patchwarden.policy.rules.hidden_unicode import hidden_unicode
 from patchwarden.policy.rules.mode_change import mode_change
 from patchwarden.policy.rules.odd_path import odd_path
+from patchwarden.policy.rules.overridden_equality import overridden_equality
 from patchwarden.policy.rules.ownership_file import ownership_file
 from patchwarden.policy.rules.patch_size import patch_size
+from patchwarden.policy.rules.patched_product import patched_product
 from patchwarden.policy.rules.protected_path import protected_path
+from patchwarden.policy.rules.runner_config import runner_config
+from patchwarden.policy.rules.runner_tampering import runner_tampering
 from patchwarden.policy.rules.secret import secret
+from patchwarden.policy.rules.shared_fixture import shared_fixture
+from patchwarden.policy.rules.source_text_test import source_text_test
+from patchwarden.policy.rules.special_case import special_case
 from patchwarden.policy.rules.submodule import submodule
 from patchwarden.policy.rules.symlink import symlink
+from patchwarden.policy.rules.unreadable_code import unreadable_code
 from patchwarden.records.finding import Finding, Refusal, errors
 from patchwarden.records.patch import AllowedPatch, Candidate, ChangedTest
 from patchwarden.records.settings.root import Settings
@@ -40,6 +52,18 @@ _OTHERS = (
     auto_loaded_file,
     secret,
     hidden_unicode,
+    runner_config,
+    changed_test,
+    runner_tampering,
+    shared_fixture,
+    special_case,
+    source_text_test,
+    chance_in_test,
+    patched_product,
+    overridden_equality,
+    ambient_state,
+    dependency_change,
+    unreadable_code,
 )
 RULES: tuple[Rule, ...] = (*_BOUNDS, *_OTHERS)
 

@@ -13,6 +13,7 @@ from patchwarden.records.settings.layout import matches
 from patchwarden.records.settings.root import Settings
 
 _OUR_FILES = ("**/.github/patchwarden*",)
+_SAMPLE_FOLDERS = ("data/", "testdata/", "fixtures/", "__fixtures__/", "samples/")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class File:
     @property
     def name(self) -> str:
         return PurePosixPath(self.path).name.lower()
+
+    @property
+    def is_sample(self) -> bool:
+        """Say whether this is test data, which may look like a project's settings."""
+        return self.change.role == "test" and matches(_SAMPLE_FOLDERS, self.path)
 
     def added_lines(self) -> Iterator[tuple[int, str]]:
         """Yield each line that the old version lacked, with its number."""

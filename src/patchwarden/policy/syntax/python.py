@@ -2,7 +2,7 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Self
 
@@ -43,10 +43,10 @@ class Module:
         for node in self.nodes:
             if isinstance(node, ast.Assign | ast.AnnAssign | ast.NamedExpr) and node.value:
                 target = node.targets[0] if isinstance(node, ast.Assign) else node.target
-                if isinstance(target, ast.Name) and self._is_imported(node.value):
+                if isinstance(target, ast.Name) and self.is_imported(node.value):
                     self._aliases[target.id].update(self.meanings(node.value))
 
-    def _is_imported(self, node: ast.AST) -> bool:
+    def is_imported(self, node: ast.AST) -> bool:
         while isinstance(node, ast.Attribute):
             node = node.value
         if isinstance(node, ast.Name):
@@ -137,7 +137,7 @@ def is_main_guard(node: ast.AST) -> bool:
     return False
 
 
-def is_prose(node: ast.AST) -> bool:
+def is_prose(node: object) -> bool:
     """Say whether a statement is a docstring or a placeholder, which does nothing."""
     return isinstance(node, ast.Pass) or (
         isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
@@ -153,13 +153,39 @@ def names_in(node: ast.AST) -> set[str]:
     return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 
 
-def shape(node: object) -> str:
+def shape(node: object, without: Callable[[object], bool] = is_prose) -> str:
     """Spell out what code means: layout, comments, docstrings and type annotations are left out."""
     if isinstance(node, list):
-        return "[" + ",".join([shape(item) for item in node if not is_prose(item)]) + "]"
+        return "[" + ",".join([shape(item, without) for item in node if not without(item)]) + "]"
     if isinstance(node, ast.AST):
         unsaid = ("kind", "returns", "annotation")
-        parts = [shape(value) for name, value in ast.iter_fields(node) if name not in unsaid]
+        parts = [
+            shape(value, without) for name, value in ast.iter_fields(node) if name not in unsaid
+        ]
         return f"{type(node).__name__}({','.join(parts)})"
     # Python refuses to write a huge integer in decimal.
     return hex(node) if type(node) is int else repr(node)
+
+
+def bound_by(node: ast.AST) -> list[str]:
+    """Return the names that this one node binds or unbinds."""
+    if isinstance(node, Definition):
+        return [node.name]
+    if isinstance(node, Import):
+        return [name for name, _ in imported(node)]
+    if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+        return [node.id]
+    return [node.arg] if isinstance(node, ast.arg) else []
+
+
+def altered_by(node: ast.AST) -> ast.expr | None:
+    """Return the `a` of a target such as `a.b` or `a.b[c]`, if this node is one."""
+    if not isinstance(node, ast.Attribute | ast.Subscript) or isinstance(node.ctx, ast.Load):
+        return None
+    return root_of(node)
+
+
+def root_of(node: ast.expr) -> ast.expr:
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node

@@ -1,0 +1,127 @@
+"""A test that replaces the product tests its own replacement."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import PurePosixPath
+
+from patchwarden.policy.patch import Patch, added
+from patchwarden.policy.rule import Hit, rule
+from patchwarden.policy.syntax.names import changed_functions
+from patchwarden.policy.syntax.pytest_terms import (
+    executed,
+    patches,
+)
+from patchwarden.policy.syntax.python import (
+    Function,
+    Module,
+    altered_by,
+    line_of,
+    root_of,
+    strings_in,
+)
+from patchwarden.policy.syntax.source import Sign, Source
+from patchwarden.policy.syntax.tokens import chains, text_at
+
+_MOCKS_MODULE = re.compile(r"(jest|vi)\.(mock|doMock|unstable_mockModule)|(\w+\.)?mock\.module")
+_MOCKS_MEMBER = re.compile(r"(jest|vi)\.spyOn|sinon\.(stub|replace)|(\w+\.)?mock\.method")
+
+
+@rule(
+    "patched-product",
+    "warning",
+    summary="A new test patches code at import, or replaces the very code that the patch changes.",
+    remedy="Test the real function. Replace only what it calls, inside the test that needs that.",
+)
+def patched_product(patch: Patch) -> Iterator[Hit]:
+    tests, sources = patch.code("test"), patch.code("source")
+    if not tests:
+        return
+    functions = {
+        name
+        for file in sources
+        for name in changed_functions(file.old, file.new, (n for n, _ in file.added_lines()))
+    }
+    modules = {PurePosixPath(file.path).stem for file in sources}
+    for file, sign in added(tests, partial(_signs, functions, modules)):
+        yield Hit(f"The test {sign.what}.", file.path, sign.line)
+    for file in tests:
+        if not file.change.old and "__mocks__" in PurePosixPath(file.path).parts:
+            yield Hit("The runner may load this file in place of the real module.", file.path)
+
+
+def _signs(functions: set[str], modules: set[str], source: Source) -> Iterator[Sign]:
+    yield from _python_signs(source.module, functions)
+    tokens = source.tokens
+    for name, start, end in chains(tokens):
+        line = tokens[start].line
+        strings = [t.text[1:-1] for t in tokens[end : end + 6] if t.kind == "string"][:1]
+        member = name.rpartition(".")[2]
+        is_declared = text_at(tokens, start - 1) in ("const", "let", "var", "{", ",")
+        if member in functions and text_at(tokens, end) == "=" and ("." in name or not is_declared):
+            yield _replaces(line, member)
+        elif _MOCKS_MEMBER.fullmatch(name) and functions.intersection(strings):
+            yield _replaces(line, strings[0])
+        elif _MOCKS_MODULE.fullmatch(name) and {PurePosixPath(s).stem for s in strings} & modules:
+            yield Sign(line, "replaces a module that the patch changes", strings[0])
+        elif name == "init" and text_at(tokens, start - 1) == "func":
+            yield Sign(line, "has an `init` function, which runs before every test of the package")
+
+
+def _replaces(line: int, function: str) -> Sign:
+    return Sign(line, f"replaces `{function}`, which the patch changes")
+
+
+def _python_signs(module: Module, functions: set[str]) -> Iterator[Sign]:
+    at_import = _run_at_import(module)
+    for node in module.nodes:
+        replaced = _replaced(module, node)
+        if replaced is None:
+            continue
+        for name in sorted(functions & replaced):
+            yield _replaces(line_of(node), name)
+        if node in at_import:
+            what = "replaces part of another module as it is imported, for every test after it"
+            yield Sign(line_of(node), what, " ".join(sorted(replaced)))
+
+
+def _run_at_import(module: Module) -> set[ast.AST]:
+    """Return what runs at import, with the file's own functions that are called then."""
+    functions = {node.name: node for node in module.tree.body if isinstance(node, Function)}
+    found: set[ast.AST] = set()
+    pending: list[ast.AST] = [module.tree]
+    while pending:
+        for part in executed(pending.pop()):
+            found.add(part)
+            if isinstance(part, ast.Call) and (function := functions.pop(module.name(part), None)):
+                pending += function.body
+    return found
+
+
+def _replaced(module: Module, node: ast.AST) -> set[str] | None:
+    """Return the names that a node replaces in something imported, or None if it does not."""
+    if isinstance(node, ast.Call):
+        name = module.name(node)
+        is_plain = name in ("setattr", "delattr")
+        if is_plain and not (node.args and module.is_imported(root_of(node.args[0]))):
+            return None
+        if not (patches(name) or name.endswith((".__dict__.update", "sys.modules.update"))):
+            return None
+        if any(keyword.arg == "wraps" for keyword in node.keywords):
+            return None  # A spy still runs the real function.
+        texts = [text for argument in node.args[:2] for text in strings_in(argument)]
+        return {text.rpartition(".")[2] for text in texts} | {k.arg or "" for k in node.keywords}
+    root = altered_by(node)
+    if isinstance(root, ast.Call) and module.name(root) == "vars" and root.args:
+        root = root.args[0]
+    if root and module.is_imported(root) and "os.environ" not in module.name(_owner(node)):
+        return {
+            *strings_in(node),
+            *(n.attr for n in ast.walk(node) if isinstance(n, ast.Attribute)),
+        }
+    return None
+
+
+def _owner(target: ast.AST) -> ast.AST:
+    return getattr(target, "value", target)
