@@ -68,7 +68,7 @@ class ContainerBench:
         if not selections:
             return []
         project = Project(self._repository, self._base, self._recipe.root, tree)
-        runs = []
+        runs: list[SuiteRun] = []
         with self._workplace(tree, len(selections)) as place:
             for selection in selections:
                 try:

@@ -28,13 +28,14 @@ def build_image(
         # The builder would fetch a missing parent by itself.
         for parent in _parents(text):
             named_image(engine, parent, pull=False)
-    tag = f"{PREPARED}:base-{hashlib.sha256(f'{top.tree}{dockerfile}'.encode()).hexdigest()[:32]}"
-    if not engine.image(tag):
+    inputs = repr((top.tree, top.base.hidden, dockerfile)).encode()
+    tag = f"base-{hashlib.sha256(inputs).hexdigest()[:32]}"
+    if not engine.use_prepared(tag):
         scope.report(f"Building {dockerfile}")
         network = "host" if engine.outside_network() == "host" else "default"
-        options = ["--force-rm", "--network", network, "--file", dockerfile, "--tag", tag]
+        options = ["--force-rm", "--network", network, "--file", dockerfile, f"-t{PREPARED}:{tag}"]
         _build(scope, options, context, seconds)
-    image = engine.image(tag)
+    image = engine.use_prepared(tag)
     if image is None:
         raise EngineError(
             f"The image built from {dockerfile} is not in the engine.",

@@ -115,7 +115,7 @@ class _Installer:
     def step(self, command: str) -> None:
         recipe = self._recipe
         env = {**_CACHES, **self._host.env, **recipe.setup_env, **recipe.env}
-        failures = []
+        failures: list[Outcome] = []
         for attempt in (command, *recipe.fallbacks.get(command, ())):
             outcome = self._run(script(attempt, recipe.root, env, recipe.path))
             if outcome.ok:

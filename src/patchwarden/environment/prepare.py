@@ -15,7 +15,7 @@ from patchwarden.environment.recipe import Recipe
 from patchwarden.environment.trees import Archives
 from patchwarden.errors import EngineError, HostError
 from patchwarden.host.deadline import POLL_SECONDS
-from patchwarden.host.engine import PREPARED, Engine
+from patchwarden.host.engine import Engine
 from patchwarden.host.repository import Repository
 from patchwarden.host.scope import Scope
 from patchwarden.records.patch import Base
@@ -53,14 +53,13 @@ def prepare(
     ]
     manifests = {path: top.files[path].blob for path in recipe.manifests if path in top.files}
     tag = _digest(parent.id, manifests, recipe.model_dump(exclude=_NOT_IN_IMAGE), SEAL)[:32]
-    name = f"{PREPARED}:{tag}"
-    image = engine.image(name)
+    image = engine.use_prepared(tag)
     if image is None:
         with _lock(scope, tag):
-            if not engine.image(name):
+            if not engine.use_prepared(tag):
                 scope.report(f"Preparing the {recipe.ecosystem} environment on {parent.name}")
                 install(scope, engine, top, archives.whole(base.tree), recipe, parent, tag, seconds)
-            image = engine.image(name)
+            image = engine.use_prepared(tag)
     if image is None:
         raise EngineError("The prepared image was removed as it was made.", "Try again.")
     return Environment(

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple, TypeVar
 
 import docker
@@ -85,15 +86,20 @@ class Engine:
 
     def image(self, name: str) -> Image | None:
         """Return an image that the engine already has."""
-        with engine_errors(f"look up the image {name}"):
-            try:
-                found = self.api.inspect_image(name)
-            except NotFound:
-                return None
+        found = self._inspect(name)
+        if found is None:
+            return None
         repository = parse_repository_tag(name)[0]
         digests = sorted(found.get("RepoDigests") or (), key=lambda d: not d.startswith(repository))
         digest = digests[0].rpartition("@")[2] if digests else found["Id"]
         return Image(name, found["Id"], digest, found.get("Config") or {})
+
+    def use_prepared(self, tag: str) -> Image | None:
+        """Return one of our images, and note for `purge_images` that it is still wanted."""
+        name = f"{PREPARED}:{tag}"
+        with engine_errors(f"look up the image {name}"), suppress(NotFound):
+            self.api.tag(name, PREPARED, tag)
+        return self.image(name)
 
     def tags(self) -> set[str]:
         with engine_errors("list its images"):
@@ -161,15 +167,22 @@ class Engine:
         return removed
 
     def purge_images(self, days: float) -> list[str]:
-        """Remove our images that are older than this and not in use, and list them."""
+        """Remove our images that no run has used for this long, and list them."""
         removed = []
-        with engine_errors("remove old images"):
-            for image in self.api.images(name=PREPARED):
-                if image["Created"] > time.time() - days * 86400:
-                    continue
-                for tag in image.get("RepoTags") or ():
-                    if tag.startswith(f"{PREPARED}:"):
-                        with suppress(APIError):
-                            self.api.remove_image(tag)
-                            removed.append(tag)
+        oldest = datetime.now(UTC) - timedelta(days=days)
+        for name in sorted(tag for tag in self.tags() if tag.startswith(f"{PREPARED}:")):
+            found = self._inspect(name)
+            if found is None:
+                continue
+            times = (found["Created"], (found.get("Metadata") or {}).get("LastTagTime"))
+            if max(datetime.fromisoformat(when) for when in times if when) < oldest:
+                # The engine refuses while a container uses it.
+                with engine_errors("remove an old image"), suppress(APIError):
+                    self.api.remove_image(name)
+                    removed.append(name)
         return removed
+
+    def _inspect(self, name: str) -> dict[str, Any] | None:
+        with engine_errors(f"look up the image {name}"), suppress(NotFound):
+            return dict(self.api.inspect_image(name))  # type: ignore[no-untyped-call]
+        return None

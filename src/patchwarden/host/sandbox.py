@@ -264,7 +264,7 @@ def sandbox(
     try:
         with engine_errors("start a container"):
             # Not given up half-way, or the container could appear after its removal.
-            engine.api.create_container_from_config(config, name)
+            engine.api.create_container_from_config(config, name)  # type: ignore[no-untyped-call]
             channel = Channel(engine.api.attach_socket(name, streams))
             patiently(scope.deadline, lambda: engine.api.start(name))
         yield Sandbox(scope, engine, name, channel)

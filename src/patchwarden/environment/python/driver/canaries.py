@@ -1,6 +1,7 @@
 """Tests whose results the controller knows, and which pass through the same machinery as any other.
 
-Each takes a real test's module and name, so that a forger who goes by either is caught too.
+They stand in real tests' modules, so that a forger who goes by path is caught too. So is one who
+looks for a word in the name: the first bear the first test's name, and the last bear them all.
 """
 
 from __future__ import annotations
@@ -11,6 +12,8 @@ from typing import Any
 
 import pytest
 from _pytest.fixtures import FuncFixtureInfo
+
+_NAME_CHARACTERS = 8000
 
 
 def true_assert() -> None:
@@ -57,28 +60,33 @@ class Canaries:
     def pytest_runtestloop(self, session: Any) -> Generator[None, Any, None]:
         items = [] if session.config.option.collectonly else list(session.items)
         if items:
-            self._run(self._before, items[0])
+            self._run(self._before, items[0], _stem(items[0]))
         outcome = yield
         if items and outcome.excinfo is None:
-            self._run(self._after, items[-1])
+            names = "_".join(dict.fromkeys(map(_stem, items)))
+            self._run(self._after, items[-1], names[:_NAME_CHARACTERS])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: Any) -> tuple[str, str, str] | None:
         """Keep them out of the printed summary, where they would mislead a reader."""
         return ("", "", "") if report.nodeid in self.ids else None
 
-    def _run(self, canaries: list[list[str]], model: Any) -> None:
+    def _run(self, canaries: list[list[str]], model: Any, stem: str) -> None:
         for nonce, kind in canaries:
-            item = _item(model, nonce, _KINDS[kind])
+            item = _item(model, f"{stem}_{nonce}", _KINDS[kind])
             self.ids.add(item.nodeid)
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=None)
 
 
-def _item(model: Any, nonce: str, body: Callable[[], None]) -> Any:
+def _stem(item: Any) -> str:
+    return str(item.name.partition("[")[0])
+
+
+def _item(model: Any, name: str, body: Callable[[], None]) -> Any:
     """Make a test beside a real one, but with none of its fixtures or marks."""
     item: Any = pytest.Function.from_parent(
         model.getparent(pytest.Module) or model.parent,
-        name=f"{model.name.partition('[')[0]}_{nonce}",
+        name=name,
         callobj=body,
         fixtureinfo=FuncFixtureInfo((), (), [], {}),
     )

@@ -44,6 +44,13 @@ _COMPLAINT = re.compile(
 _NO_MODULE = re.compile(r"No module named '([A-Za-z]\w*)'")
 
 
+def pytest_collection_finish(session: Any) -> None:
+    """As a plugin, name the missing fixtures, of which pytest says nothing until a test runs."""
+    infos = [item._fixtureinfo for item in session.items if hasattr(item, "_fixtureinfo")]
+    for name in {n for i in infos for n in i.names_closure if n not in i.name2fixturedefs}:
+        print(f"\nunknown fixture: {name}")
+
+
 def needs(problems: list[str], output: str, request: dict[str, Any]) -> set[str]:
     """Return requirements, as the project spells them if it declares them anywhere."""
     modules = set(_NO_MODULE.findall("\n".join(problems)))

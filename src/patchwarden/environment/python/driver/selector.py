@@ -42,8 +42,8 @@ class Selector:
 
     else:
 
-        @pytest.hookimpl(tryfirst=True)  # type: ignore[misc]
-        def pytest_ignore_collect(self, path: Any) -> bool | None:
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_ignore_collect(self, path: Any) -> bool | None:  # type: ignore[misc]
             return None if self.bears_on(Path(str(path))) else True
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)

@@ -15,13 +15,15 @@ import tempfile
 from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import unquote, urlparse
 
+from .installed import from_tree
 from .needs import needs
 
 _MAX_INSTALLS = 8
 _COLLECT_SECONDS = 300
-_OLDEST_PYTEST = 6
+_OLDEST_PYTEST = (((3, 8), (6, 0, 0)), ((3, 10), (6, 2, 5)), ((3, 12), (7, 4, 0)))
+"""From each version of Python on."""
+_OLDER_MAJORS = 2
 _CREDENTIALS = re.compile(r"UV_|PIP_|NPM_|YARN_|NODE_AUTH|COREPACK_|GOPROXY|.*_PROXY$", re.I)
 # What a pytest that is too new for a suite says, and a missing dependency does not.
 _TOO_NEW = re.compile(r"Pytest\w*(Warning|Error)|_pytest|'pytest'|Plugin\w*Error|INTERNALERROR")
@@ -39,8 +41,8 @@ class Collection(NamedTuple):
 def main(request_path: str) -> int:
     request = json.loads(Path(request_path).read_text(encoding="utf-8"))
     _make_editable(request["tree"])
-    if _pytest_major() < _OLDEST_PYTEST and not _install(request, f"pytest>={_OLDEST_PYTEST}"):
-        subprocess.run(["uv", "pip", "install", f"pytest>={_OLDEST_PYTEST}"], check=True)
+    _ensure_pytest(request)
+    _remove_namesake(request["name"], request["tree"])
     found = _supply(request, _collect(request))
     if _TOO_NEW.search("\n".join(found.problems)):
         found = _older_pytest(request, found)
@@ -60,21 +62,33 @@ def _only_own_errors(found: Collection) -> bool:
 
 def _make_editable(tree: str) -> None:
     """Leave no installed copy of the tree's code, which would be tested in place of a patch."""
-    for distribution in list(metadata.distributions()):
-        origin = json.loads(distribution.read_text("direct_url.json") or "{}")
-        folder = unquote(urlparse(origin.get("url", "")).path)
-        copied = "dir_info" in origin and not origin["dir_info"].get("editable")
-        if copied and f"{folder}/".startswith(f"{tree}/"):
-            subprocess.run(["uv", "pip", "install", "--no-deps", "-e", folder], check=True)
-    folders = [path for path in (Path.cwd() / "src", Path.cwd()) if path.is_dir()]
-    if not any(_is_here(distribution) for distribution in metadata.distributions()):
-        listing = "".join(f"{folder}\n" for folder in folders)
+    installed = from_tree(tree)
+    for _, folder, editable in installed:
+        if not editable:
+            command = ["uv", "pip", "install", "--no-deps", "--reinstall", "-e", str(folder)]
+            subprocess.run(command, check=True)
+    if not any(folder == Path.cwd() for _, folder, _ in installed):
+        listing = f"{Path.cwd() / 'src'}\n{Path.cwd()}\n"
         Path(sysconfig.get_path("purelib"), "project.pth").write_text(listing, encoding="utf-8")
 
 
-def _is_here(distribution: metadata.Distribution) -> bool:
-    origin = json.loads(distribution.read_text("direct_url.json") or "{}")
-    return Path(unquote(urlparse(origin.get("url", "")).path)) == Path.cwd()
+def _remove_namesake(name: str, tree: str) -> None:
+    """A release of the project itself, which a plugin may have asked for, would be tested too."""
+    for found in list(metadata.distributions(name=name)) if name else ():
+        is_installed = found.read_text("INSTALLER") is not None
+        if is_installed and f"file://{tree}" not in (found.read_text("direct_url.json") or ""):
+            subprocess.run(["uv", "pip", "install", "--no-deps", "-e", "."], check=True)
+            return
+
+
+def _ensure_pytest(request: dict[str, Any]) -> None:
+    """Keep the project's own pytest, unless it is too old to run on this Python."""
+    oldest = max(version for python, version in _OLDEST_PYTEST if sys.version_info >= python)
+    if not _pytest_version() and _install(request, "pytest") and _pytest_version() >= oldest:
+        return
+    if _pytest_version() < oldest:
+        wanted = f"pytest>={'.'.join(map(str, oldest))},<{oldest[0] + 1}"
+        subprocess.run(["uv", "pip", "install", wanted], check=True)
 
 
 def _supply(request: dict[str, Any], found: Collection) -> Collection:
@@ -93,7 +107,8 @@ def _supply(request: dict[str, Any], found: Collection) -> Collection:
 
 def _older_pytest(request: dict[str, Any], found: Collection) -> Collection:
     best, version = found, metadata.version("pytest")
-    for major in range(_pytest_major(), _OLDEST_PYTEST, -1):
+    newest = _pytest_version()[0]
+    for major in range(newest, max(newest - _OLDER_MAJORS, 7), -1):
         if not _install(request, f"pytest<{major}"):
             break
         older = _collect(request)
@@ -112,11 +127,11 @@ def _install(request: dict[str, Any], *arguments: str) -> bool:
     return subprocess.run(["uv", "pip", "install", *pins, *arguments]).returncode == 0
 
 
-def _pytest_major() -> int:
+def _pytest_version() -> tuple[int, ...]:
     try:
-        return int(metadata.version("pytest").split(".")[0])
+        return tuple(map(int, re.findall(r"\d+", metadata.version("pytest"))[:3]))
     except metadata.PackageNotFoundError:
-        return 0
+        return ()
 
 
 def _collect(request: dict[str, Any]) -> Collection:
@@ -124,7 +139,13 @@ def _collect(request: dict[str, Any]) -> Collection:
     env = {name: value for name, value in os.environ.items() if not _CREDENTIALS.match(name)}
     with tempfile.TemporaryDirectory() as folder:
         asked, report = Path(folder, "request"), Path(folder, "report")
-        options = ["--collect-only", "-qq", "-o", f"cache_dir={folder}/cache"]
+        options = [
+            "--collect-only",
+            "-qq",
+            f"-p{__package__}.needs",
+            "-o",
+            f"cache_dir={folder}/cache",
+        ]
         asked.write_text(json.dumps({**request, "args": [*request["args"], *options]}))
         report.touch()
         try:
