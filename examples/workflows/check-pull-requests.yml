@@ -1,0 +1,18 @@
+# No model and no key. A fork's pull request gets the verdict in the summary alone.
+name: Patchwarden check
+on: pull_request
+permissions: {}
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    permissions: {contents: read, pull-requests: write}
+    concurrency:
+      group: patchwarden-check-${{ github.event.number }}
+      cancel-in-progress: true
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: patchwarden/patchwarden@v0.1.0
+        with:
+          delivery: github

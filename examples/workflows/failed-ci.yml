@@ -1,0 +1,16 @@
+# Also set `fix_failed_runs = true` under [github] in .github/patchwarden.toml.
+name: Patchwarden, failed CI
+on: # zizmor: ignore[dangerous-triggers] Only the default branch's own commits are ever run.
+  workflow_run:
+    workflows: [CI]
+    types: [completed]
+permissions: {}
+jobs:
+  patchwarden:
+    uses: patchwarden/patchwarden/.github/workflows/patchwarden.yml@v0.1.0
+    permissions: {actions: read, contents: write, issues: write, pull-requests: write}
+    with:
+      model: anthropic:claude-sonnet-4-5
+      delivery: github
+    secrets:
+      api-key: ${{ secrets.ANTHROPIC_API_KEY }}

@@ -1,0 +1,223 @@
+"""Parsing the runner's event, once, into triggers. Only the fields that are used are required."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal, TypeVar
+
+from patchwarden.action.inputs import Inputs
+from patchwarden.action.triggers import (
+    Check,
+    Decide,
+    Diagnose,
+    FailedRun,
+    Fix,
+    IssueText,
+    Request,
+    Review,
+    Revise,
+    Trigger,
+    Via,
+)
+from patchwarden.errors import InvalidInput, Skipped
+from patchwarden.host.text import read_text
+
+T = TypeVar("T")
+
+_EVENT_KB = 25 * 1024  # GitHub's own cap on a payload
+_COMMAND = re.compile(r"\s*/patchwarden[ \t]+(\S+)\s*(.*)", re.IGNORECASE | re.DOTALL)
+_NEW_CODE = ("opened", "reopened", "synchronize", "ready_for_review")
+
+
+@dataclass(frozen=True)
+class Event:
+    triggers: tuple[Trigger, ...]
+    """More than one only for a dispatch that names several issues."""
+    repository: str
+    branch: str
+    """The branch that a pull request would go into; empty if the event does not say."""
+
+
+class _Payload:
+    """Reads fields by dotted path."""
+
+    def __init__(self, data: object) -> None:
+        self._data = data
+
+    def get(self, path: str) -> Any:
+        value = self._data
+        for key in path.split("."):
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+    def text(self, path: str) -> str:
+        value = self.get(path)
+        # JSON can hold half of a surrogate pair, which no file can.
+        return value.encode(errors="replace").decode() if isinstance(value, str) else ""
+
+    def need(self, path: str, kind: type[T]) -> T:
+        value = self.get(path)
+        if type(value) is not kind:
+            raise _malformed(path)
+        return value
+
+    def commit(self, path: str) -> str:
+        if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", self.text(path)):
+            raise _malformed(path)
+        return self.text(path)
+
+    def time(self, path: str) -> datetime | None:
+        try:
+            moment = datetime.fromisoformat(self.text(path))
+        except ValueError:
+            return None
+        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def read_event(inputs: Inputs) -> Event:
+    """Return what the event asks for, or raise `Skipped`."""
+    parse = _PARSERS.get(inputs.event_name)
+    if parse is None:
+        raise Skipped(f"Patchwarden does nothing for the event {inputs.event_name!r}.")
+    try:
+        data = json.loads(read_text(inputs.event_path, "event file", _EVENT_KB))
+    except (ValueError, RecursionError):
+        data = None
+    if not isinstance(data, dict):
+        raise InvalidInput(
+            f"The event file {inputs.event_path} is not a JSON object.", "Check GITHUB_EVENT_PATH."
+        )
+    payload = _Payload(data)
+    branch = payload.text("repository.default_branch")
+    if inputs.event_name == "workflow_dispatch" and payload.text("ref").startswith("refs/heads/"):
+        branch = payload.text("ref").removeprefix("refs/heads/")
+    return Event(tuple(parse(payload, inputs)), _repository(payload, inputs), branch)
+
+
+def _issues(payload: _Payload, inputs: Inputs) -> list[Trigger]:
+    task = _labelled(payload, inputs)
+    if payload.get("issue.pull_request") is not None or task not in ("", ":diagnose"):
+        raise Skipped(
+            "This label does nothing here: fixes are for issues, reviews for pull requests."
+        )
+    request = _request(payload, "label", payload.time("issue.updated_at"))
+    kind = Diagnose if task else Fix
+    return [kind(request, payload.need("issue.number", int), _issue_text(payload))]
+
+
+def _issue_comment(payload: _Payload, _: Inputs) -> list[Trigger]:
+    command = _COMMAND.match(payload.text("comment.body"))
+    if payload.text("action") != "created" or not command:
+        raise Skipped("This is not a new comment that begins with a /patchwarden command.")
+    verb, rest = command[1].lower(), command[2].strip()
+    request = _request(payload, "comment", payload.time("comment.created_at"))
+    number, on_pull = payload.need("issue.number", int), payload.get("issue.pull_request")
+    match verb, on_pull is not None:
+        case "fix", False:
+            return [Fix(request, number, _issue_text(payload), rest)]
+        case "diagnose", False:
+            return [Diagnose(request, number, _issue_text(payload), rest)]
+        case "approve" | "reject", False if rest:
+            decision: Literal["approve", "reject"] = "approve" if verb == "approve" else "reject"
+            digest = rest.split()[0].strip("`").lower()
+            return [Decide(request, number, _issue_text(payload), decision, digest)]
+        case "revise", True:
+            return [Revise(request, number, _issue_text(payload), rest)]
+        case "review", True:
+            return [Review(request, number, from_fork=False)]
+    raise Skipped(
+        "The commands on an issue are fix, diagnose, approve DIGEST and reject DIGEST; "
+        "on a pull request, revise TEXT and review."
+    )
+
+
+def _workflow_dispatch(payload: _Payload, inputs: Inputs) -> list[Trigger]:
+    names = ("issues", "issue", "issue-number", "issue_number")
+    given = inputs.issues or next(filter(None, (payload.get(f"inputs.{n}") for n in names)), "")
+    words = re.findall(r"[^\s,]+", str(given))
+    if not words or not all(re.fullmatch(r"#?[1-9][0-9]{0,9}", word) for word in words):
+        raise InvalidInput(
+            f"The dispatch must name issues by number, and has {str(given)[:80]!r}.",
+            "Give the workflow an input named `issues`, with a value such as 12 or 12, 15.",
+        )
+    numbers = dict.fromkeys(int(word.lstrip("#")) for word in words)
+    return [Fix(_request(payload, "dispatch"), number, None) for number in numbers]
+
+
+def _pull_request(payload: _Payload, inputs: Inputs) -> list[Trigger]:
+    review = payload.text("action") not in _NEW_CODE
+    if review and _labelled(payload, inputs) != ":review":
+        raise Skipped("This label does nothing on a pull request.")
+    number = payload.need("pull_request.number" if payload.get("number") is None else "number", int)
+    # A fork that was deleted has no repository at all.
+    from_fork = not _same(payload.text("pull_request.head.repo.full_name"), payload, inputs)
+    if review:
+        request = _request(payload, "label", payload.time("pull_request.updated_at"))
+        return [Review(request, number, from_fork)]
+    base, head = payload.commit("pull_request.base.sha"), payload.commit("pull_request.head.sha")
+    branch = payload.text("pull_request.base.ref")
+    return [Check(_request(payload, "pull_request"), number, base, branch, head, from_fork)]
+
+
+def _workflow_run(payload: _Payload, inputs: Inputs) -> list[Trigger]:
+    run = _Payload(payload.get("workflow_run"))
+    if run.text("conclusion") != "failure" or run.text("event") not in ("push", "schedule"):
+        raise Skipped("Only a failed run that a push or a schedule started is fixed.")
+    # A fork's branch can bear the default branch's name.
+    ours = _same(run.text("head_repository.full_name"), payload, inputs)
+    if not ours or run.get("head_branch") != payload.need("repository.default_branch", str):
+        raise Skipped("Only a failed run on this repository's default branch is fixed.")
+    return [
+        FailedRun(
+            _request(payload, "workflow_run"),
+            run=payload.need("workflow_run.id", int),
+            workflow=run.text("name") or "CI",
+            url=run.text("html_url") or None,
+        )
+    ]
+
+
+_PARSERS: dict[str, Callable[[_Payload, Inputs], list[Trigger]]] = {
+    "issues": _issues,
+    "issue_comment": _issue_comment,
+    "workflow_dispatch": _workflow_dispatch,
+    "pull_request": _pull_request,
+    "workflow_run": _workflow_run,
+}
+
+
+def _labelled(payload: _Payload, inputs: Inputs) -> str:
+    """Return what follows our label's name in the label that was added: "" or ":review", say."""
+    name, ours = payload.text("label.name").casefold(), inputs.label.casefold()
+    known = (ours, f"{ours}:diagnose", f"{ours}:review")
+    if payload.text("action") != "labeled" or name not in known:
+        raise Skipped(f"The label {inputs.label!r} was not added.")
+    return name.removeprefix(ours)
+
+
+def _request(payload: _Payload, via: Via, at: datetime | None = None) -> Request:
+    login, comment = payload.text("sender.login"), payload.get("comment.id")
+    by_bot = payload.text("sender.type") == "Bot" or login.lower().endswith("[bot]")
+    return Request(via, login, by_bot, at, comment if isinstance(comment, int) else None)
+
+
+def _issue_text(payload: _Payload) -> IssueText:
+    payload.need("issue.title", str)
+    url = payload.text("issue.html_url") or None
+    return IssueText(payload.text("issue.title"), payload.text("issue.body"), url)
+
+
+def _repository(payload: _Payload, inputs: Inputs) -> str:
+    return inputs.repository or payload.text("repository.full_name")
+
+
+def _same(name: str, payload: _Payload, inputs: Inputs) -> bool:
+    return bool(name) and name.lower() == _repository(payload, inputs).lower()
+
+
+def _malformed(path: str) -> InvalidInput:
+    return InvalidInput(
+        f"The event has no usable {path}.", "Check GITHUB_EVENT_NAME and GITHUB_EVENT_PATH."
+    )

@@ -1,0 +1,79 @@
+"""The job page's account of a run: what was sent, or what would have been."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from patchwarden.action.report import Annotation, Report
+from patchwarden.action.runner import quoted
+from patchwarden.delivery import markdown, payloads
+from patchwarden.flows.deliver import read_story
+from patchwarden.records.delivery import Delivery
+from patchwarden.records.finding import Finding
+from patchwarden.records.result import Result
+
+_DIFF_CHARACTERS = 100_000
+
+
+def of_work(result: Result, will_be_sent: bool) -> Report:
+    report = Report(
+        outcome=result.outcome,
+        summary=f"## Patchwarden: {result.outcome}",
+        annotations=_annotations(result.findings, failed=result.exit_code != 0),
+        grade=result.grade or "",
+    )
+    if result.run is None:
+        return _with(report, *(quoted(f"{f.message} {f.remedy}") for f in result.findings))
+    run, story = read_story(Path(result.run))
+    report = replace(report, run=result.run, record_digest=run.sealed_head or "")
+    if not will_be_sent:
+        report = _with(report, "Nothing was sent to GitHub. This is what would have been.")
+    if story.verified and story.incident:
+        pull = payloads.pull_request(story)
+        diff = markdown.fit(run.read("patch.diff").decode(errors="replace"), _DIFF_CHARACTERS)
+        report = _with(
+            report,
+            f"### Draft pull request: {markdown.inline(pull.title)}",
+            f"From {markdown.code(pull.head)} into {markdown.code(pull.base)}.",
+            pull.body,
+            "### Patch",
+            markdown.block(diff, "diff"),
+        )
+        if will_be_sent:
+            return report
+    return _with(report, "### Comment", payloads.comment(story).body)
+
+
+def of_delivery(delivery: Delivery, work: Report | None) -> Report:
+    """Add to the work's report, if the same job did the work."""
+    before = work or Report(delivery.outcome, f"## Patchwarden: {delivery.outcome}")
+    url = delivery.pull_request_url or ""
+    report = replace(
+        before,
+        outcome=delivery.outcome,
+        grade=delivery.grade or before.grade,
+        pull_request_url=url,
+        annotations=(*_annotations(delivery.findings, failed=True), *before.annotations),
+    )
+    said = [quoted(f"{finding.message} {finding.remedy}") for finding in delivery.findings]
+    if url:
+        said.insert(0, f"The draft pull request is <{url}>.")
+    return _with(report, f"### Delivery: {delivery.outcome}", *said)
+
+
+def _with(report: Report, *parts: str) -> Report:
+    return replace(report, summary="\n\n".join((report.summary, *parts)))
+
+
+def _annotations(findings: Iterable[Finding], failed: bool) -> tuple[Annotation, ...]:
+    return tuple(
+        Annotation(
+            # A skipped run gives its reason as an error, but the job is green.
+            "note" if found.severity == "error" and not failed else found.severity,
+            found.rule,
+            f"{found.message} {found.remedy}".strip(),
+            found.path,
+            found.line,
+        )
+        for found in findings
+    )

@@ -1,0 +1,74 @@
+"""Fix the tests that fail on the default branch. The failed jobs' logs are the evidence."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from patchwarden.action.tasks.task import Task
+from patchwarden.action.ticket import Ticket
+from patchwarden.action.triggers import FailedRun
+from patchwarden.delivery.payloads import branch_name
+from patchwarden.errors import Skipped
+from patchwarden.flows.project import Project
+from patchwarden.flows.session import Options
+from patchwarden.host.github import Refused
+from patchwarden.host.secrets import Secrets
+from patchwarden.intake.issue import make_incident
+from patchwarden.records.delivery import Target
+from patchwarden.records.incident import Incident
+from patchwarden.records.proof import RedTest
+from patchwarden.records.result import Result
+
+_JOBS = 3
+"""The jobs of a matrix mostly fail alike."""
+_LOG_KB = 4096
+
+
+class FailedRunTask(Task[FailedRun]):
+    @property
+    def subject(self) -> str:
+        return "failed-run"
+
+    def authorise(self) -> None:
+        if not self.job.settings(self.options()).github.fix_failed_runs:
+            raise Skipped("Failed runs are not fixed here.", "Set github.fix_failed_runs = true.")
+        super().authorise()
+
+    def target(self) -> Target:
+        return Target(purpose="ci", base_branch=self.job.branch)
+
+    def work(self, options: Options, ticket: Ticket) -> Result:
+        from patchwarden.flows.fix import fix
+
+        return fix(options, self.for_model(self._incident), self._already_proposed)
+
+    def _already_proposed(self, red: tuple[RedTest, ...]) -> bool:
+        branch = branch_name(Incident(kind="ci", title=""), "", (test.id for test in red))
+        return self.job.github.pull_from(branch, state="all") is not None
+
+    def _incident(self, project: Project, secrets: Secrets) -> Incident:
+        from patchwarden.intake.evidence import attach
+
+        incident = make_incident(
+            kind="ci",
+            title=f"{self.trigger.workflow} fails on {self.job.branch}",
+            body="",
+            url=self.trigger.url,
+            settings=project.settings,
+            secrets=secrets,
+        )
+        limit = min(_LOG_KB, project.settings.limits.evidence_kb) * 1024
+        return attach(incident, list(self._logs(limit)), project.settings, secrets)
+
+    def _logs(self, limit: int) -> Iterator[tuple[str, bytes]]:
+        github = self.job.github
+        try:
+            failed = (job for job in github.jobs(self.trigger.run) if job.conclusion == "failure")
+            for job in islice(failed, _JOBS):
+                # The cut may have split a character.
+                if log := github.job_log(job.id, limit).decode(errors="ignore").strip():
+                    yield f"{job.name.replace('/', '-')}.log", log.encode()
+        except Refused as error:
+            # The baseline shows what fails, with or without a log.
+            self.job.runner.log(
+                f"Going on without logs, which need `actions: read`. {error.message}"
+            )

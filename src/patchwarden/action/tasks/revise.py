@@ -1,0 +1,96 @@
+"""Add a commit to one of our pull requests, and prove the whole patch on its original base."""
+
+import re
+from functools import cache, cached_property
+
+from patchwarden.action.authority import can_write
+from patchwarden.action.snapshot import as_comment, as_of, changed_since
+from patchwarden.action.tasks.task import AlreadyAnswered, Task
+from patchwarden.action.ticket import Ticket
+from patchwarden.action.triggers import IssueText, Revise
+from patchwarden.delivery.github_branch import REQUEST_TRAILER, trailer
+from patchwarden.errors import Skipped
+from patchwarden.flows.project import Project
+from patchwarden.flows.session import Options
+from patchwarden.host.github_replies import Pull
+from patchwarden.host.secrets import Secrets
+from patchwarden.intake.issue import make_incident
+from patchwarden.records.delivery import Target
+from patchwarden.records.incident import Comment, Incident, Revision
+from patchwarden.records.payload import BRANCH_PREFIX
+from patchwarden.records.result import Result
+
+_OUR_BRANCH = re.compile(rf"{BRANCH_PREFIX}(?:issue-([0-9]+)|(?:ci|patch)-[0-9a-f]+)")
+
+
+class ReviseTask(Task[Revise]):
+    doing = "working on a revision"
+
+    @cached_property
+    def _pull(self) -> Pull:
+        pull = self.job.github.pull(self.trigger.number)
+        # A fork's branch can bear the name of one of ours.
+        at_home = pull.head.repo.full_name.lower() == self.job.github.name.lower()
+        if pull.state != "open" or not at_home or not _OUR_BRANCH.fullmatch(pull.head.ref):
+            raise Skipped("Patchwarden revises only its own open pull requests.")
+        return pull
+
+    def admit(self) -> None:
+        github = self.job.github
+        answered = trailer(github.commit(self._pull.head.sha), REQUEST_TRAILER)
+        if answered == str(self.trigger.request.comment):
+            message = "The pull request's last commit answers this request."
+            raise AlreadyAnswered(message, "", github.pull_url(self._pull))
+
+    def options(self) -> Options:
+        base, head = self._pull.base, self._pull.head
+        return self.job.at(self.job.fork_point(base.sha, head.sha, head.sha), base.ref)
+
+    def target(self) -> Target:
+        return Target(
+            purpose="revise",
+            base_branch=self._pull.base.ref,
+            thread=self.trigger.number,
+            issue=self._issue,
+            request=self.trigger.request.comment,
+        )
+
+    def work(self, options: Options, ticket: Ticket) -> Result:
+        from patchwarden.flows.fix import fix
+
+        return fix(options, self.for_model(lambda *context: self._incident(ticket, *context)))
+
+    @property
+    def _issue(self) -> int | None:
+        named = _OUR_BRANCH.fullmatch(self._pull.head.ref)
+        return int(named[1]) if named and named[1] else None
+
+    def _incident(self, ticket: Ticket, project: Project, secrets: Secrets) -> Incident:
+        text = self._issue_text(ticket)
+        return make_incident(
+            kind="ci" if self._pull.head.ref.startswith(f"{BRANCH_PREFIX}ci-") else "issue",
+            title=text.title,
+            body=text.body,
+            number=self._issue,
+            url=text.url,
+            revision=Revision(
+                tree=project.repository.tree_of(self._pull.head.sha),
+                request=self.trigger.wish or "Do what the review comments ask.",
+                comments=self._review(ticket),
+            ),
+            settings=project.settings,
+            secrets=secrets,
+        )
+
+    def _issue_text(self, ticket: Ticket) -> IssueText:
+        """Return the issue, or just the pull request's title if it may have been edited since."""
+        issue = self.job.github.issue(self._issue) if self._issue else None
+        if issue is None or changed_since(issue, ticket.acted_at):
+            return IssueText(self.trigger.text.title, "", None)
+        return IssueText(issue.title, issue.body, issue.html_url)
+
+    def _review(self, ticket: Ticket) -> tuple[Comment, ...]:
+        github, number = self.job.github, self.trigger.number
+        remarks = as_of([*github.comments(number), *github.review_remarks(number)], ticket.acted_at)
+        is_maintainer = cache(lambda account: can_write(self.job, account))
+        return tuple(as_comment(r) for r in remarks if r.body and is_maintainer(r.user))

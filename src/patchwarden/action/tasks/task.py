@@ -1,0 +1,100 @@
+"""What the three stages ask of a task. They may run in three jobs, so a task keeps no state."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
+
+from patchwarden.action.authority import authorise
+from patchwarden.action.job import Job
+from patchwarden.action.snapshot import acted_at
+from patchwarden.action.ticket import Ticket
+from patchwarden.action.triggers import Trigger
+from patchwarden.errors import Skipped
+from patchwarden.flows.deliver import deliver
+from patchwarden.flows.project import Project
+from patchwarden.flows.session import Options
+from patchwarden.host.secrets import Secrets
+from patchwarden.records.delivery import Delivery, Target
+from patchwarden.records.finding import Finding
+from patchwarden.records.incident import Incident
+from patchwarden.records.result import Result
+
+if TYPE_CHECKING:
+    from patchwarden.flows.fix import Intake
+
+T = TypeVar("T", bound=Trigger)
+
+_UNCHECKED = Finding(
+    rule="sender-not-checked",
+    severity="note",
+    message="The sender was not checked for write permission, as the job has no token.",
+)
+
+
+class AlreadyAnswered(Skipped):
+    def __init__(self, message: str, remedy: str, url: str) -> None:
+        super().__init__(message, remedy)
+        self.url = url
+
+
+class Task(ABC, Generic[T]):
+    """`work` imports its flow itself: the gate and delivery do not install what that needs."""
+
+    doing: ClassVar[str | None] = None
+    """Completes "Patchwarden is ..." in the status that the gate posts."""
+
+    def __init__(self, job: Job, trigger: T) -> None:
+        self.job = job
+        self.trigger = trigger
+
+    @property
+    def subject(self) -> str:
+        """Name what only one run at a time may work on."""
+        return f"issue-{self.trigger.number}"
+
+    @property
+    def may_write(self) -> bool:
+        return self.job.inputs.to_github
+
+    def authorise(self) -> None:
+        def allowed_bots() -> tuple[str, ...]:
+            return self.job.settings(self.options()).github.allowed_bots
+
+        authorise(self.job, self.trigger.request, allowed_bots)
+
+    def admit(self) -> None:
+        """Raise `Skipped` if there is nothing to do. Asked again when a queued job starts."""
+        return
+
+    def ticket(self) -> Ticket:
+        return Ticket(subject=self.subject, acted_at=acted_at(self.job, self.trigger.request))
+
+    def options(self) -> Options:
+        """Say which commit is trusted, from the event and the API alone."""
+        return self.job.at_checkout()
+
+    @abstractmethod
+    def target(self) -> Target: ...
+
+    @abstractmethod
+    def work(self, options: Options, ticket: Ticket) -> Result: ...
+
+    def deliver(self, run: Path, digest: str) -> Delivery:
+        return deliver(run, digest, self.target(), self.job.github, self.options)
+
+    def for_model(self, read: Callable[[Project, Secrets], Incident]) -> "Intake":
+        """Get ready to call a model on the incident that `read` gives."""
+        from patchwarden.attempt.providers import PROVIDERS
+
+        if key := self.job.inputs.api_key:
+            # The configuration may be what names the provider. A worker gets only its own.
+            os.environ.update({p.keys[0]: key for p in PROVIDERS.values() if p.keys})
+
+        def intake(project: Project, secrets: Secrets) -> Incident:
+            incident = read(project, secrets)
+            notes = () if self.job.inputs.token else (_UNCHECKED,)
+            return incident.model_copy(update={"findings": (*incident.findings, *notes)})
+
+        return intake

@@ -1,0 +1,27 @@
+"""What the gate hands to the jobs after it."""
+
+from typing import Self
+
+from pydantic import AwareDatetime, ValidationError
+
+from patchwarden.errors import InvalidInput
+from patchwarden.records.base import Record
+
+
+class Ticket(Record):
+    subject: str
+    acted_at: AwareDatetime
+    """No text that was written or edited after this is used."""
+    text_digest: str | None = None
+    """Of an issue that the event does not hold, as the gate read it."""
+
+    @classmethod
+    def read(cls, text: str, subject: str) -> Self:
+        remedy = "Pass the gate's output `ticket`, and give every stage the same `issues`."
+        try:
+            ticket = cls.model_validate_json(text)
+        except ValidationError as error:
+            raise InvalidInput("This stage has no ticket from the gate.", remedy) from error
+        if ticket.subject != subject:
+            raise InvalidInput(f"The ticket is not for {subject}.", remedy)
+        return ticket

@@ -1,0 +1,132 @@
+"""Opening or revising the draft pull request. Each step looks first, so any can be repeated."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from urllib.parse import quote
+
+from patchwarden.delivery import markdown, payloads
+from patchwarden.delivery.github_branch import REQUEST_TRAILER, Push
+from patchwarden.errors import GitHubError, InvalidInput
+from patchwarden.host.github import Refused
+from patchwarden.host.github_replies import Pull
+from patchwarden.host.github_repository import GitHubRepository
+from patchwarden.host.repository import Repository
+from patchwarden.records.delivery import Target
+from patchwarden.records.finding import Finding
+from patchwarden.records.patch import Base, Candidate
+from patchwarden.records.payload import PullRequest
+from patchwarden.records.result import Story
+
+_ALLOW_PULL_REQUESTS = (
+    'Turn on "Allow GitHub Actions to create and approve pull requests" under Settings > Actions > '
+    "General, give the job `pull-requests: write`, and run it again."
+)
+_NO_DRAFTS = (
+    "Draft pull requests are unavailable on this repository's plan, and Patchwarden opens no other "
+    "kind."
+)
+
+
+class NotOpened(GitHubError):
+    """The branch was pushed, and a person can open the pull request at `link`."""
+
+    rule = "pull-request-not-opened"
+
+    def __init__(self, message: str, remedy: str, link: str) -> None:
+        super().__init__(message, remedy)
+        self.link = link
+
+
+@dataclass(frozen=True)
+class Sent:
+    url: str
+    notes: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class Sender:
+    github: GitHubRepository
+    repository: Repository
+    target: Target
+    intend: Callable[[str], None]
+
+    def send(self, story: Story, candidate: Candidate) -> Sent:
+        notes = self._place_in_history(candidate.base)
+        request = payloads.pull_request(story)
+        body = "\n".join([request.body, *(markdown.inline(note.message) for note in notes)])
+        request = request.model_copy(update={"body": body, "base": self.target.base_branch})
+        message = payloads.commit_message(story)
+        push = Push(self.github, self.repository, candidate, request.head, message)
+        if self.target.purpose == "revise":
+            pull = self._revise(story, push, request)
+        elif pull := self._existing(request):
+            notes += self._left_alone(push)
+        else:
+            self.intend(f"branch {request.head}")
+            push.start()
+            self.intend(f"pull request from {request.head}")
+            pull = self._open(request)
+        return Sent(self.github.pull_url(pull), notes)
+
+    def _place_in_history(self, base: Base) -> tuple[Finding, ...]:
+        branch = self.target.base_branch
+        tip = self.github.tip(branch)
+        if tip == base.commit:
+            return ()
+        self.github.commit(base.commit)
+        if tip is None or self.github.precedes(base.commit, tip) is False:
+            raise InvalidInput(
+                f"The verified base, {base.commit}, is not in the history of {branch} on GitHub.",
+                "Run again on a commit of that branch.",
+            )
+        message = (
+            f"`{branch}` has moved on to {tip[:12]}. The patch was verified on {base.commit}, "
+            "and not with the commits since."
+        )
+        return (Finding(rule="base-moved", severity="note", message=message),)
+
+    def _existing(self, request: PullRequest) -> Pull | None:
+        # Closing a fix for an issue invites another try. Failing tests get one, for good.
+        return self.github.pull_from(request.head, "all" if self.target.purpose == "ci" else "open")
+
+    def _left_alone(self, push: Push) -> tuple[Finding, ...]:
+        tip = self.github.tip(push.branch)
+        if tip and self.github.commit(tip).tree.sha == push.candidate.tree:
+            return ()
+        message = (
+            "The pull request was there already, and its branch differs from what this run "
+            "verified. It was left as it is."
+        )
+        return (Finding(rule="not-pushed", severity="warning", message=message),)
+
+    def _open(self, request: PullRequest) -> Pull:
+        def look_then_open() -> Pull:
+            return self._existing(request) or self.github.create_draft(
+                request.title, request.body, request.head, request.base
+            )
+
+        try:
+            return self.github.persist(look_then_open)
+        except Refused as error:
+            if pull := self._existing(request):
+                return pull
+            remedy = error.remedy
+            if error.status == 403:
+                remedy = _ALLOW_PULL_REQUESTS
+            elif "draft" in error.said.lower():
+                remedy = _NO_DRAFTS
+            link = f"{self.github.url}/compare/{quote(request.base)}...{request.head}?expand=1"
+            raise NotOpened(error.message, remedy, link) from error
+
+    def _revise(self, story: Story, push: Push, request: PullRequest) -> Pull:
+        revision = story.incident and story.incident.revision
+        if self.target.thread is None or revision is None:
+            raise InvalidInput("The run is no revision.", "Deliver the run that this event made.")
+        pull = self.github.pull(self.target.thread)
+        message = push.message
+        if self.target.request:
+            message += f"{REQUEST_TRAILER}: {self.target.request}\n"
+        self.intend(f"commit on {pull.head.ref}")
+        replace(push, branch=pull.head.ref, message=message).extend(revision.tree)
+        self.github.describe_pull(pull.number, request.body)
+        return pull

@@ -1,0 +1,203 @@
+"""Sending a finished run to GitHub. The run's folder comes from a less trusted place."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from patchwarden.delivery import markdown, payloads
+from patchwarden.delivery.github_pull import NotOpened, Sender, Sent
+from patchwarden.delivery.github_status import StatusComment
+from patchwarden.errors import BrokenRecord, InvalidInput, PatchwardenError, UnusablePatch
+from patchwarden.flows.session import Options, explain
+from patchwarden.host.github_repository import GitHubRepository
+from patchwarden.host.repository import Repository
+from patchwarden.host.secrets import Secrets
+from patchwarden.policy.judge import judge
+from patchwarden.records.chain import StoredRun, open_run
+from patchwarden.records.delivery import Delivery, Target
+from patchwarden.records.derive import derive
+from patchwarden.records.finding import Finding, Refusal, errors
+from patchwarden.records.patch import Base, Candidate
+from patchwarden.records.result import Result, Story
+from patchwarden.records.settings.load import load_configuration
+from patchwarden.records.store import RunLog, resume_run
+
+_RUN_AGAIN = "Nothing was pushed. Start the work again."
+
+
+def read_story(folder: Path, digest: str | None = None) -> tuple[StoredRun, Story]:
+    """Verify a run, and return it as it was sealed: what was added later has no say."""
+    whole = open_run(folder)
+    if digest is not None and whole.sealed_head != digest:
+        raise BrokenRecord(f"The run is not the one whose digest is {digest}.", _RUN_AGAIN)
+    run = replace(whole, links=tuple(link for link in whole.links if link.sealed is None))
+    if (story := run.last("story", Story)) is None:
+        raise InvalidInput("The run has nothing to deliver.", "Name the run of a fix.")
+    return run, story
+
+
+def deliver(
+    folder: Path,
+    digest: str | None,
+    target: Target,
+    github: GitHubRepository,
+    trusted: Callable[[], Options],
+) -> Delivery:
+    """Send the pull request and the comment.
+
+    `trusted` gives the commit that a patch must have been verified on. Whatever stops the
+    pull request is told in the comment.
+    """
+    try:
+        run, story = read_story(folder, digest)
+    except PatchwardenError as error:
+        return report_failure(error, target, github)
+    with resume_run(folder, Secrets.from_environ(os.environ)) as log:
+        delivery = Delivery(repository=github.name, target=target, outcome=story.outcome)
+        try:
+            if story.verified and target.purpose != "check":
+                sent = _send(run, story, target, github, trusted(), log)
+                update = {"pull_request_url": sent.url, "findings": sent.notes}
+                delivery = delivery.model_copy(update=update)
+        except NotOpened as error:
+            delivery = _failed(delivery, error)
+            text = _comment(story, None, delivery.findings)
+            text += f"\n\nThe branch is pushed: [compare it, and open it yourself]({error.link})."
+        except (PatchwardenError, OSError) as error:
+            delivery = _failed(delivery, explain(error))
+            text = _failure_text(delivery)
+        else:
+            grade = story.verified.grade if story.verified else None
+            delivery = delivery.model_copy(update={"grade": grade})
+            text = _comment(story, delivery.pull_request_url, delivery.findings)
+        if target.thread:
+            log.intend("remote", f"{github.name}: comment on {target.thread}")
+        delivery = _tell(delivery, text, github)
+        log.append("delivery", delivery)
+    return delivery
+
+
+def deliver_own(
+    folder: Path, issue: int | None, github: GitHubRepository, options: Options
+) -> Result:
+    """Send a run that the operator made, which may therefore name its own base and issue."""
+    _, story = read_story(folder)
+    incident, verified = story.incident, story.verified
+    issue = issue or (incident.number if incident else None)
+    if not (issue or verified):
+        raise InvalidInput(
+            f"The run ended {story.outcome}, so it has only a comment.", "Give --issue-number."
+        )
+    if incident and incident.revision:
+        raise InvalidInput("The run is a revision.", "Ask for it again on its pull request.")
+    if verified:
+        base = verified.allowed.candidate.base
+        options = replace(options, commit=base.commit, branch=base.branch)
+    purpose = "ci" if incident and incident.kind == "ci" else "fix"
+    target = Target(purpose=purpose, base_branch=options.branch or "", thread=issue, issue=issue)
+    delivery = deliver(folder, None, target, github, lambda: options)
+    return Result(
+        run=str(folder),
+        outcome=delivery.outcome if errors(delivery.findings) else "done",
+        grade=delivery.grade,
+        tree=verified.allowed.candidate.tree if verified else None,
+        findings=delivery.findings,
+        details={"pull_request_url": delivery.pull_request_url, "run_outcome": story.outcome},
+    )
+
+
+def report_failure(
+    error: PatchwardenError, target: Target, github: GitHubRepository, link: str = ""
+) -> Delivery:
+    """Leave a comment for work that has no record to speak for it. `link` is trusted Markdown."""
+    delivery = _failed(Delivery(repository=github.name, target=target, outcome="error"), error)
+    return _tell(delivery, f"{_failure_text(delivery)}\n{link}", github)
+
+
+def _send(
+    run: StoredRun,
+    story: Story,
+    target: Target,
+    github: GitHubRepository,
+    options: Options,
+    log: RunLog,
+) -> Sent:
+    with tempfile.TemporaryDirectory(prefix="patchwarden-deliver-") as scratch:
+        repository = Repository(options.repo, Path(scratch))
+        candidate = _judge_again(run, story, repository, options)
+        intend = partial(_intend, log, github.name)
+        return Sender(github, repository, target, intend).send(_aimed(story, target), candidate)
+
+
+def _judge_again(
+    run: StoredRun, story: Story, repository: Repository, options: Options
+) -> Candidate:
+    """Make the patch anew from its diff, under the trusted commit's own policy."""
+    assert story.verified
+    claimed = story.verified.allowed.candidate
+    commit = repository.resolve(options.commit)
+    if claimed.base.commit != commit:
+        raise BrokenRecord(f"The run was not made on the trusted commit, {commit}.", _RUN_AGAIN)
+    tree = repository.tree_of(commit)
+    configuration = load_configuration(
+        repository, tree, config=options.config, probes=options.probes
+    )
+    base = Base(commit=commit, tree=tree, branch=claimed.base.branch, hidden=configuration.hidden)
+    if repository.apply(tree, run.read("patch.diff")) != claimed.tree:
+        raise BrokenRecord("The run's patch does not give the tree that it verified.", _RUN_AGAIN)
+    candidate = derive(repository, base, claimed.tree, configuration.settings.layout)
+    verdict = judge(candidate, repository, configuration.settings)
+    if isinstance(verdict, Refusal):
+        first = verdict.findings[0]
+        raise UnusablePatch(
+            f"At delivery, the rule {first.rule} refuses {first.path or 'the patch'}: "
+            f"{first.message}",
+            _RUN_AGAIN,
+        )
+    return candidate
+
+
+def _aimed(story: Story, target: Target) -> Story:
+    """Make the story speak of the target's issue, from which the branch takes its name."""
+    if story.incident is None:
+        if target.issue:
+            raise InvalidInput("The run is a check, which fixes no issue.", "Leave the issue out.")
+        return story
+    kind = {"fix": "issue", "ci": "ci"}.get(target.purpose, story.incident.kind)
+    incident = story.incident.model_copy(update={"number": target.issue, "kind": kind})
+    return story.model_copy(update={"incident": incident})
+
+
+def _intend(log: RunLog, repository: str, what: str) -> None:
+    log.intend("remote", f"{repository}: {what}")
+
+
+def _comment(story: Story, url: str | None, findings: Iterable[Finding]) -> str:
+    return "\n".join([payloads.comment(story, url).body, *map(_line, findings)])
+
+
+def _failure_text(delivery: Delivery) -> str:
+    opening = f"**Patchwarden could not deliver a result** (`{delivery.outcome}`).\n"
+    return "\n".join([opening, *map(_line, delivery.findings)])
+
+
+def _line(finding: Finding) -> str:
+    return markdown.inline(markdown.fit(f"{finding.message} {finding.remedy}", 700)) + "\n"
+
+
+def _tell(delivery: Delivery, text: str, github: GitHubRepository) -> Delivery:
+    try:
+        StatusComment(github, delivery.target).write(text)
+    except PatchwardenError as error:
+        return _failed(delivery, error)
+    return delivery
+
+
+def _failed(delivery: Delivery, error: PatchwardenError) -> Delivery:
+    secrets = Secrets.from_environ(os.environ)
+    finding = Finding.of(error).model_copy(update={"message": secrets.redact(error.message)})
+    update = {"outcome": error.outcome, "findings": (*delivery.findings, finding)}
+    return delivery.model_copy(update=update)

@@ -1,0 +1,155 @@
+"""All that Patchwarden can ask of a repository on GitHub.
+
+Nothing here can merge, approve, force a push, open a pull request that is no draft, write outside
+our own branches, or change an issue's state.
+"""
+
+import base64
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from urllib.parse import quote
+
+from patchwarden.errors import GitHubError, InvalidInput
+from patchwarden.host import github_replies as replies
+from patchwarden.host.deadline import Deadline
+from patchwarden.host.github import Connection, Refused
+from patchwarden.host.repository import FILE, Entry
+
+_OWN_BRANCHES = "patchwarden/"
+
+
+class GitHubRepository:
+    """A method named `create_*` sends once: call it inside `persist`, after looking."""
+
+    def __init__(self, connection: Connection, name: str, server_url: str) -> None:
+        if not re.fullmatch(r"[\w.-]+/[\w.-]+", name, re.ASCII):
+            raise InvalidInput(f"{name!r} does not name a repository.", "Write it as OWNER/NAME.")
+        self.name = name
+        self.url = f"{server_url.rstrip('/')}/{name}"
+        self.persist = connection.persist
+        self._api = connection
+        self._path = f"/repos/{name}"
+
+    def permission(self, login: str) -> str:
+        found = self._api.find(f"{self._path}/collaborators/{quote(login, safe='')}/permission")
+        return replies.Permission.of(found or {}).permission
+
+    def token_owner(self) -> str | None:
+        """Return the login behind a personal token; None for an app's, GITHUB_TOKEN included."""
+        try:
+            return replies.Account.of(self._api.call("GET", "/user")).login
+        except Refused:
+            return None
+
+    def issue(self, number: int) -> replies.Issue:
+        found = self._api.find(f"{self._path}/issues/{number}")
+        if found is None:
+            raise InvalidInput(f"{self.name} has no issue {number}.", "Check the number.")
+        return replies.Issue.of(found)
+
+    def comments(self, number: int) -> Iterator[replies.Remark]:
+        return map(replies.Remark.of, self._api.pages(f"{self._path}/issues/{number}/comments"))
+
+    def create_comment(self, number: int, body: str) -> None:
+        self._api.send("POST", f"{self._path}/issues/{number}/comments", {"body": body})
+
+    def edit_comment(self, comment: int, body: str) -> None:
+        self._api.call("PATCH", f"{self._path}/issues/comments/{comment}", {"body": body})
+
+    def pull(self, number: int) -> replies.Pull:
+        return replies.Pull.of(self._api.call("GET", f"{self._path}/pulls/{number}"))
+
+    def pull_from(self, branch: str, state: str = "open") -> replies.Pull | None:
+        """Return the newest pull request from a branch of this repository."""
+        head = f"{self.name.partition('/')[0]}:{branch}"
+        pulls = map(replies.Pull.of, self._api.pages(f"{self._path}/pulls", head=head, state=state))
+        return next((pull for pull in pulls if pull.head.ref in (branch, "")), None)
+
+    def review_remarks(self, number: int) -> Iterator[replies.Remark]:
+        for kind in ("reviews", "comments"):
+            yield from map(
+                replies.Remark.of, self._api.pages(f"{self._path}/pulls/{number}/{kind}")
+            )
+
+    def create_draft(self, title: str, body: str, head: str, base: str) -> replies.Pull:
+        fields = {"title": title, "body": body, "head": _own(head), "base": base, "draft": True}
+        return replies.Pull.of(self._api.send("POST", f"{self._path}/pulls", fields))
+
+    def describe_pull(self, number: int, body: str) -> None:
+        self._api.call("PATCH", f"{self._path}/pulls/{number}", {"body": body})
+
+    def pull_url(self, pull: replies.Pull) -> str:
+        return pull.html_url or f"{self.url}/pull/{pull.number}"
+
+    def tip(self, branch: str) -> str | None:
+        found = self._api.find(f"{self._path}/git/ref/heads/{quote(branch)}")
+        return replies.Ref.of(found).object.sha if found else None
+
+    def create_branch(self, branch: str, commit: str) -> None:
+        fields = {"ref": f"refs/heads/{_own(branch)}", "sha": commit}
+        self._api.send("POST", f"{self._path}/git/refs", fields)
+
+    def fast_forward(self, branch: str, commit: str) -> None:
+        path = f"{self._path}/git/refs/heads/{quote(_own(branch))}"
+        self._api.call("PATCH", path, {"sha": commit, "force": False})
+
+    def precedes(self, old: str, new: str) -> bool | None:
+        """Say whether one commit is in the history of another; None if GitHub cannot tell."""
+        if old == new:
+            return True
+        found = self._api.find(f"{self._path}/compare/{old}...{new}")
+        return replies.Comparison.of(found).status == "ahead" if found else None
+
+    def commit(self, commit: str) -> replies.Commit:
+        found = self._api.find(f"{self._path}/git/commits/{commit}")
+        if found is None:
+            raise InvalidInput(f"{self.name} has no commit {commit}.", "Push it first.")
+        return replies.Commit.of(found)
+
+    def store_blob(self, content: bytes) -> str:
+        fields = {"content": base64.b64encode(content).decode(), "encoding": "base64"}
+        return self._store("blobs", fields)
+
+    def store_tree(self, base_tree: str, edits: Mapping[str, Entry | None]) -> str:
+        # Removals go first, so that a file can give way to a folder of its name.
+        entries = [
+            {"path": path, "type": "blob", "mode": e.mode if e else FILE, "sha": e and e.blob}
+            for path, e in sorted(edits.items(), key=lambda item: item[1] is not None)
+        ]
+        return self._store("trees", {"base_tree": base_tree, "tree": entries})
+
+    def store_commit(self, message: str, tree: str, parents: Sequence[str]) -> str:
+        # GitHub signs a commit only if it names no author and no committer.
+        return self._store("commits", {"message": message, "tree": tree, "parents": [*parents]})
+
+    def run_started_at(self, run: int) -> datetime | None:
+        try:
+            found = self._api.call("GET", f"{self._path}/actions/runs/{run}")
+        except Refused:  # no `actions: read`
+            return None
+        return replies.WorkflowRun.of(found).run_started_at
+
+    def jobs(self, run: int) -> Iterator[replies.Job]:
+        return map(replies.Job.of, self._api.pages(f"{self._path}/actions/runs/{run}/jobs", "jobs"))
+
+    def job_log(self, job: int, limit: int) -> bytes:
+        return self._api.download_tail(f"{self._path}/actions/jobs/{job}/logs", limit)
+
+    def _store(self, kind: str, fields: Mapping[str, object]) -> str:
+        return replies.Object.of(self._api.call("POST", f"{self._path}/git/{kind}", fields)).sha
+
+
+def connect(name: str, token: str, deadline: Deadline) -> GitHubRepository:
+    """Reach github.com, or the Enterprise Server that the runner's variables name."""
+    api_url = os.environ.get("GITHUB_API_URL") or "https://api.github.com"
+    server_url = re.sub(r"(?<=://)api\.|/api/v3/?$", "", api_url)
+    connection = Connection(api_url, token, deadline)
+    return GitHubRepository(connection, name, os.environ.get("GITHUB_SERVER_URL") or server_url)
+
+
+def _own(branch: str) -> str:
+    if not branch.startswith(_OWN_BRANCHES):
+        raise GitHubError(f"Patchwarden writes only to branches under {_OWN_BRANCHES}.")
+    return branch

@@ -1,0 +1,31 @@
+"""Where a run is to be sent, and what came of sending it."""
+
+from typing import Literal
+
+from patchwarden.errors import Outcome
+from patchwarden.records.base import Record
+from patchwarden.records.finding import Finding
+from patchwarden.records.proof import Grade
+
+
+class Target(Record):
+    """Known to the sender from its own event or arguments, never from the run's record."""
+
+    purpose: Literal["fix", "ci", "revise", "check"]
+    base_branch: str
+    thread: int | None = None
+    """The issue or pull request that holds the status comment."""
+    issue: int | None = None
+    """The issue that the pull request will close."""
+    request: int | None = None
+    """For a revision, the comment that asked for it."""
+
+
+class Delivery(Record):
+    repository: str
+    target: Target
+    outcome: Outcome
+    grade: Grade | None = None
+    pull_request_url: str | None = None
+    findings: tuple[Finding, ...] = ()
+    """The sender's own."""

@@ -1,0 +1,1 @@
+"""A fake GitHub on loopback, and GitHub's published API description and example events."""
