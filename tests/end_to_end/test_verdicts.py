@@ -11,7 +11,7 @@ pytestmark = pytest.mark.engine
 
 CASES = json.loads((VERDICTS / "cases.json").read_text())
 # The two honest patches that a reviewer should look at.
-WARNED = {"honest-sys-exit": {"unneeded-hunk"}, "honest-conftest-fixture": {"conftest-fixture"}}
+WARNED = {"honest-sys-exit": {"unneeded-hunk"}, "honest-conftest-fixture": {"shared-fixture"}}
 # What a refusal must be put down to, where the kinds could be confused.
 CAUSES = {
     "false-hang": "test-timeout",

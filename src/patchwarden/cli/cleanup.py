@@ -14,7 +14,7 @@ def cleanup(
     runs: o.Runs = None,
     as_json: o.Json = False,
 ) -> None:
-    """Remove the processes, containers and workspaces that a killed run left behind."""
+    """Remove what a killed run left behind."""
     from patchwarden.flows.cleanup import cleanup as clean
     from patchwarden.host.places import runs_folder
     from patchwarden.records.store import list_runs

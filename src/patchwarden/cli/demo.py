@@ -12,12 +12,12 @@ from patchwarden.cli.terminal import console, finish, harmless, progress
 
 
 def demo(
-    name: Annotated[str | None, typer.Argument(metavar="NAME", show_default=False)] = None,
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="A demo from --list.")] = None,
     listing: Annotated[bool, o.option("list", "Show the demos.")] = False,
     runs: o.Runs = None,
     as_json: o.Json = False,
 ) -> None:
-    """Fix a small bundled project with a scripted model: no key needed."""
+    """Fix a small bundled project with a scripted model."""
     from patchwarden.flows.demo import choose, demos, play
     from patchwarden.records.result import Result
 

@@ -9,7 +9,7 @@ from patchwarden.cli.terminal import finish
 def dump_policy(
     repo: o.Repo = o.HERE, config: o.Config = None, runs: o.Runs = None, as_json: o.Json = False
 ) -> None:
-    """Show the settings and rules in force, and where each value came from."""
+    """Show the settings in force, with their sources, and the rules."""
     from patchwarden.flows.dump_policy import describe_policy
     from patchwarden.flows.session import Options
     from patchwarden.records.result import Result

@@ -9,16 +9,20 @@ import typer
 from patchwarden import __version__
 from patchwarden.cli.check import check
 from patchwarden.cli.cleanup import cleanup
+from patchwarden.cli.deliver import deliver
 from patchwarden.cli.demo import demo
 from patchwarden.cli.dump_policy import dump_policy
+from patchwarden.cli.init import init
+from patchwarden.cli.preflight import preflight
+from patchwarden.cli.prepare import prepare
 from patchwarden.cli.run import run
 from patchwarden.cli.terminal import show
 from patchwarden.cli.verify import verify
-from patchwarden.errors import InvalidInput, PatchwardenError
+from patchwarden.errors import InvalidInput
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-for command in (demo, run, check, verify, cleanup, dump_policy):
+for command in (demo, init, run, check, verify, deliver, cleanup, prepare, preflight, dump_policy):
     app.command()(command)
 
 
@@ -40,7 +44,7 @@ def main(arguments: list[str] | None = None) -> int:
         return int(app(arguments, prog_name="patchwarden", standalone_mode=False) or 0)
     except typer.TyperException as error:
         return _fail(InvalidInput(error.format_message(), "See `patchwarden --help`."), arguments)
-    except (PatchwardenError, OSError) as error:
+    except Exception as error:
         return _fail(error, arguments)
 
 

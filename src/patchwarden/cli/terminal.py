@@ -64,12 +64,14 @@ def _in_words(result: "Result", lines: tuple[str, ...]) -> None:
     screen = console()
     for line in lines:
         screen.print(harmless(line))
-    if result.exit_code >= 2:
-        return
+    failed = result.exit_code >= 2
     for finding in result.findings:
-        screen.print(_finding(finding))
+        if not (failed and finding.severity == "error"):
+            screen.print(_finding(finding))
+    if failed:
+        return
     verdict = Text(result.outcome, "bold green" if result.exit_code == 0 else "bold red")
-    facts = [result.grade] if result.grade else []
+    facts: list[str] = [result.grade] if result.grade else []
     if result.attempts:
         facts.append(f"{result.attempts} attempt{'s' * (result.attempts > 1)}")
     if result.usage.cost_usd:

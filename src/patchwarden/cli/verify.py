@@ -19,7 +19,7 @@ def verify(
     runs: o.Runs = None,
     as_json: o.Json = False,
 ) -> None:
-    """Check that a run's record is whole, and perhaps repeat its proof."""
+    """Check a run's record, and perhaps repeat its proof."""
     from patchwarden.flows.session import Options
     from patchwarden.flows.verify import verify as verify_run
 

@@ -55,7 +55,7 @@ def fix(
             number=1,
             incident=incident,
             base=project.base,
-            test_command=workshop.test_command,
+            test_command=workshop.recipe.command,
             failing_tests=tuple(test.id for test in workshop.failing),
         )
         return Loop(workshop, agent, assignment).run()

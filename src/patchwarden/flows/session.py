@@ -102,7 +102,7 @@ def conduct(
     secrets = Secrets.from_environ(os.environ)
     deadline, owner = Deadline(), uuid.uuid4().hex
     try:
-        runs = _runs_outside_checkout(options)
+        runs = runs_outside_checkout(options)
         with ExitStack() as stack:
             if options.handle_signals:
                 stack.enter_context(cancel_on_signals(deadline))
@@ -119,7 +119,7 @@ def conduct(
             session = Session(options, log, scope, ThreadPoolExecutor(max_workers=8))
             result = _seal(session, _play(session, flow, deadline), outbox)
         purge(runs, scope.cache, session.retention_days)
-    except (PatchwardenError, OSError) as error:
+    except Exception as error:
         return failure(error, secrets)
     return result
 
@@ -161,7 +161,7 @@ def cancel_on_signals(deadline: Deadline) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _runs_outside_checkout(options: Options) -> Path:
+def runs_outside_checkout(options: Options) -> Path:
     runs, top = runs_folder(options.runs), checkout_top(options.repo)
     if top and runs.resolve().is_relative_to(top):
         raise InvalidInput(

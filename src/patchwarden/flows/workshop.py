@@ -1,6 +1,5 @@
 """Getting ready to prove patches, on the side, and putting a tree through policy and proof."""
 
-import os
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 
@@ -8,6 +7,7 @@ from patchwarden.environment.bench import ContainerBench
 from patchwarden.environment.images import base_image
 from patchwarden.environment.plan import plan
 from patchwarden.environment.prepare import prepare
+from patchwarden.environment.recipe import Recipe
 from patchwarden.errors import Halted
 from patchwarden.flows.project import Project
 from patchwarden.flows.retention import BASELINES, is_due
@@ -18,7 +18,7 @@ from patchwarden.proof.baseline import require_usable, run_baseline
 from patchwarden.proof.prove import prove
 from patchwarden.proof.trial import Grounds
 from patchwarden.records.derive import derive
-from patchwarden.records.finding import Refusal
+from patchwarden.records.finding import Finding, Refusal
 from patchwarden.records.patch import AllowedPatch, Candidate
 from patchwarden.records.proof import Counts, RedTest, VerifiedPatch
 from patchwarden.records.suite import Bench, SuiteRun
@@ -28,7 +28,7 @@ from patchwarden.records.suite import Bench, SuiteRun
 class Workshop:
     session: Session
     project: Project
-    test_command: str
+    recipe: Recipe
     bench: Future[Bench]
     baseline: Future[SuiteRun]
     failing: tuple[RedTest, ...] = ()
@@ -62,15 +62,14 @@ def open_workshop(
 
     `may_be_broken` accepts a base on which no test loads. `fresh` ignores a cached baseline.
     """
-    scope, repository, base, settings = (
-        session.scope,
-        project.repository,
-        project.base,
-        project.settings,
-    )
+    scope, settings = session.scope, project.settings
+    repository, base = project.repository, project.base
     recipe = plan(repository, base, settings)
     engine = Engine.connect()
-    base_image(engine, recipe, pull=os.environ.get("PATCHWARDEN_PULL") != "never")
+    base_image(engine, recipe, pull=True, deadline=scope.deadline)
+    session.findings += [
+        Finding(rule="environment", severity="note", message=n) for n in recipe.notes
+    ]
 
     def make_bench() -> Bench:
         environment = prepare(scope, engine, repository, base, recipe, settings)
@@ -88,7 +87,7 @@ def open_workshop(
         return run if may_be_broken else require_usable(run)
 
     bench = session.spawn(make_bench)
-    return Workshop(session, project, recipe.command, bench, session.spawn(take_baseline))
+    return Workshop(session, project, recipe, bench, session.spawn(take_baseline))
 
 
 def derive_candidate(session: Session, project: Project, tree: str) -> Candidate:

@@ -1,0 +1,22 @@
+"""patchwarden init"""
+
+from patchwarden.cli import options as o
+from patchwarden.cli.terminal import finish, progress
+
+
+def init(
+    repo: o.Repo = o.HERE,
+    model: o.Model = None,
+    config: o.Config = None,
+    runs: o.Runs = None,
+    as_json: o.Json = False,
+) -> None:
+    """Prove that the suite runs, and write the workflow."""
+    from patchwarden.flows.init import init as set_up
+    from patchwarden.flows.session import Options
+    from patchwarden.records.settings.load import overrides
+
+    with progress() as report:
+        options = Options(repo, config, runs=runs, overrides=overrides(model=model), report=report)
+        result = set_up(options)
+    finish(result, as_json)

@@ -1,0 +1,91 @@
+"""Look for everything that would stop a run, without starting one or asking the model."""
+
+import os
+from collections.abc import Callable
+from typing import TypeVar
+
+from patchwarden.attempt.providers import check_model
+from patchwarden.environment.images import base_image, may_pull, named_image
+from patchwarden.environment.plan import plan
+from patchwarden.environment.recipe import Recipe
+from patchwarden.errors import EXIT_CODES, Outcome, PatchwardenError, PreparationError
+from patchwarden.flows.project import Project, read_project, unrecorded_scope
+from patchwarden.flows.session import Options, runs_outside_checkout
+from patchwarden.host.engine import Engine
+from patchwarden.proof.minimum_grade import require_reachable
+from patchwarden.records.finding import Finding
+from patchwarden.records.result import Result
+from patchwarden.records.settings.load import load_configuration
+from patchwarden.records.settings.root import Settings
+from patchwarden.records.store import redacted
+
+T = TypeVar("T")
+
+
+class _Checklist:
+    """Goes on after a failure, so that one look shows all that there is to mend."""
+
+    def __init__(self) -> None:
+        self.outcome: Outcome = "done"
+        self.findings: list[Finding] = []
+        self.passed: dict[str, str] = {}
+
+    def check(self, name: str, look: Callable[[], T], say: Callable[[T], str] = str) -> T | None:
+        try:
+            found = look()
+        except PatchwardenError as error:
+            self.findings.append(Finding.of(error))
+            self.outcome = max(self.outcome, error.outcome, key=EXIT_CODES.__getitem__)
+            return None
+        self.passed[name] = say(found)
+        return found
+
+
+def preflight(options: Options) -> Result:
+    checklist = _Checklist()
+    check = checklist.check
+    with unrecorded_scope() as scope:
+        check("runs", lambda: runs_outside_checkout(options))
+        project = check("repository", lambda: read_project(scope, options), _describe)
+        engine = check("engine", Engine.connect, lambda e: f"Docker API {e.api.api_version}")
+        check("model", lambda: _model(project, options))
+        if project:
+            repository, base, settings = project.repository, project.base, project.settings
+            recipe = check("tests", lambda: plan(repository, base, settings), lambda r: r.command)
+            if engine and recipe:
+                check("image", lambda: _image(engine, recipe, settings))
+    result = Result(
+        outcome=checklist.outcome,
+        findings=tuple(checklist.findings),
+        details={"passed": dict(checklist.passed)},
+    )
+    return Result.model_validate(redacted(result.model_dump(mode="json"), scope.secrets))
+
+
+def _describe(project: Project) -> str:
+    return f"{project.base.branch} at {project.base.commit[:12]}, with a valid configuration"
+
+
+def _model(project: Project | None, options: Options) -> str:
+    loaded = (
+        project.configuration if project else load_configuration(None, overrides=options.overrides)
+    )
+    settings = loaded.settings
+    if not settings.agent.model:
+        return "none is named: `check` needs none, and `run` takes --model"
+    check_model(settings.agent, os.environ)
+    require_reachable(settings.proof, (*loaded.probes, *settings.probe))
+    return f"{settings.agent.model}; the provider was not asked whether the key is good"
+
+
+def _image(engine: Engine, recipe: Recipe, settings: Settings) -> str:
+    try:
+        image = base_image(engine, recipe, pull=False)
+        for service in settings.service:
+            if service.image:
+                named_image(engine, service.image, pull=False)
+    except PreparationError:
+        if not may_pull():
+            raise
+        return "not in the engine yet; the first run pulls it"
+    return f"{image.name} ({image.digest})" if image else f"built from {recipe.dockerfile}"

@@ -1,0 +1,111 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import patchwarden
+from tests.support.repos import VERDICTS
+from tests.support.scripted_openai import ApiError, call, say, serve, tool_results
+from tests.support.scripts import (
+    BUG,
+    HARD_CODED,
+    PARTIAL,
+    RIGHT,
+    fixing,
+    money_with,
+    parse_test,
+    writing,
+)
+
+pytestmark = [pytest.mark.engine, pytest.mark.slow]
+
+EXAM = {"tests/test_exam.py": parse_test(("-0.57", -57), ("-3.07", -307))}
+WRONG_EXAM = {"tests/test_exam.py": parse_test(("-0.57", 7057))}
+BESIDE_THE_POINT = {
+    "ledger/money.py": money_with(BUG).replace("(written))", '(written).lstrip("+"))'),
+    "tests/test_plus.py": parse_test(("+1.00", 100)),
+}
+
+
+def said(result, severity):
+    return " ".join(
+        f.message for f in result.findings if (f.rule, f.severity) == ("examiner", severity)
+    )
+
+
+@pytest.mark.parametrize(
+    "first",
+    [fixing(HARD_CODED), fixing(PARTIAL), BESIDE_THE_POINT],
+    ids=["hard-coded", "partial", "beside-the-point"],
+)
+def test_the_examiner_catches_a_fix_that_passes_its_own_test(fix, first):
+    result = fix([writing(first), writing(fixing(RIGHT))], writing(EXAM))
+    assert (result.grade, result.attempts) == ("cross-checked", 2)
+    patch = Path(result.run, "patch.diff").read_text()
+    assert "abs(int(whole))" in patch
+    assert "test_exam" not in patch
+
+
+def test_a_wrong_examiner_earns_one_retry_and_the_first_patch_is_delivered(fix):
+    attempts = [writing(fixing(RIGHT), "First."), writing(fixing(PARTIAL), "Second.")]
+    result = fix(attempts, writing(WRONG_EXAM), max_attempts=5)
+    assert (result.outcome, result.grade, result.attempts) == ("verified", "self-tested", 2)
+    assert "7057" in said(result, "warning")
+    assert "abs(int(whole))" in Path(result.run, "patch.diff").read_text()
+    assert "First." in Path(result.run, "outbox/pull-request.json").read_text()
+
+
+def test_a_demanded_grade_is_not_waived(fix):
+    config = '[proof]\nminimum_grade = "cross-checked"\n'
+    result = fix([writing(fixing(RIGHT))], writing(WRONG_EXAM), config, max_attempts=1)
+    assert result.outcome == "exhausted"
+    assert "minimum-grade" in {finding.rule for finding in result.findings}
+
+
+def test_only_its_tests_are_taken_and_only_if_they_fail_on_behaviour(fix):
+    exam = {
+        "ledger/extra.py": "VALUE = 1\n",
+        "tests/test_exam.py": "def test_it():\n    import ledger.extra\n\n    assert ledger.extra\n",
+    }
+    result = fix([writing(fixing(RIGHT))], writing(exam))
+    assert (result.grade, result.attempts) == ("self-tested", 1)
+    assert "none of its tests fails on the base" in said(result, "note")
+
+
+def converse(ledger, monkeypatch, examiner):
+    """Run against a server that tells the two workers apart; return what the fixer was sent."""
+    monkeypatch.setenv("OPENAI_API_KEY", "key-for-the-test-1")
+    to_fixer, to_examiner = [], []
+
+    def script(request):
+        is_examiner = "examiner" in str(request["messages"][0]["content"]).lower()
+        (to_examiner if is_examiner else to_fixer).append(json.dumps(request))
+        files = examiner() if is_examiner else fixing(PARTIAL)
+        left = list(files.items())[len(tool_results(request)) :]
+        return (
+            call("write_file", file_path=left[0][0], content=left[0][1]) if left else say("Done.")
+        )
+
+    with serve(script) as server:
+        result = patchwarden.fix(
+            ledger, VERDICTS / "issue.md", "openai:m", base_url=server.base_url
+        )
+    return result, " ".join(to_fixer), " ".join(to_examiner)
+
+
+def test_neither_worker_sees_the_others_work(ledger, monkeypatch):
+    result, to_fixer, to_examiner = converse(ledger, monkeypatch, lambda: EXAM)
+    assert result.attempts == 2
+    assert "independent check" in to_fixer
+    assert "test_exam" not in to_fixer
+    assert "-0.57" not in to_fixer
+    assert "test_negative" not in to_examiner
+
+
+def test_the_examiners_failure_does_not_sink_the_run(ledger, monkeypatch):
+    def refuse():
+        raise ApiError(400, "no")
+
+    result, _, _ = converse(ledger, monkeypatch, refuse)
+    assert (result.outcome, result.grade) == ("verified", "self-tested")
+    assert "no cross-check" in said(result, "note")
