@@ -1,5 +1,6 @@
 """The providers of models. A new one is a row of `PROVIDERS`."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -16,7 +17,6 @@ from patchwarden.protocol import Client
 from patchwarden.records.settings.agent import AgentSettings
 
 SCRIPTED = "scripted"
-Arguments = dict[str, JsonValue]
 
 
 class Connection(NamedTuple):
@@ -28,25 +28,24 @@ class Connection(NamedTuple):
     context: int | None
 
 
-class Sdk(NamedTuple):
-    module: str
-    name: str
-    arguments: Callable[[Connection], Arguments]
-
-
 @dataclass(frozen=True)
 class Provider:
     keys: tuple[str, ...]
     """The variables that may hold its key. The worker gets the key under the first."""
     options: Mapping[str, str]
     """What `agent.options` may set, each with its name in the TypeScript client."""
-    python: Sdk
-    typescript: Sdk
+    python: Callable[[Connection], Client]
+    typescript: Callable[[Connection], Client]
     prices: str | None = None
     """Its id in genai-prices."""
     extra: str | None = None
     """The extra of this package that installs its Python client."""
     context_tokens: int | None = None
+
+
+def _client(module: str, name: str, **arguments: JsonValue) -> Client:
+    given = {key: value for key, value in arguments.items() if value is not None}
+    return Client(module=module, name=name, arguments=given)
 
 
 _SAMPLING = {"temperature": "temperature", "top_p": "topP"}
@@ -56,67 +55,61 @@ PROVIDERS: Mapping[str, Provider] = {
         keys=("ANTHROPIC_API_KEY",),
         prices="anthropic",
         options={**_SAMPLING, "thinking": "thinking", "output_config": "outputConfig"},
-        python=Sdk(
+        python=lambda c: _client(
             "langchain_anthropic",
             "ChatAnthropic",
-            lambda c: {
-                "base_url": c.url,
-                "timeout": c.seconds,
-                "max_tokens": c.output,
-                "max_retries": 0,
-            },
+            base_url=c.url,
+            timeout=c.seconds,
+            max_tokens=c.output,
+            max_retries=0,
         ),
-        typescript=Sdk(
+        typescript=lambda c: _client(
             "@langchain/anthropic",
             "ChatAnthropic",
-            lambda c: {
-                "anthropicApiUrl": c.url,
-                "clientOptions": {"timeout": round(c.seconds * 1000)},
-                "maxTokens": c.output,
-            },
+            anthropicApiUrl=c.url,
+            clientOptions={"timeout": math.ceil(c.seconds * 1000)},
+            maxTokens=c.output,
         ),
     ),
+    # A compatible server speaks chat completions, whatever its model is called.
     "openai": Provider(
         keys=("OPENAI_API_KEY",),
         prices="openai",
-        options={**_SAMPLING, "reasoning_effort": "reasoningEffort", "extra_body": "modelKwargs"},
-        python=Sdk(
+        options={**_SAMPLING, "extra_body": "modelKwargs"},
+        python=lambda c: _client(
             "langchain_openai",
             "ChatOpenAI",
-            lambda c: {
-                "base_url": c.url,
-                "timeout": c.seconds,
-                "max_tokens": c.output,
-                "max_retries": 0,
-                # A compatible server speaks chat completions, whatever its model is called.
-                "use_responses_api": False if c.url else None,
-            },
+            base_url=c.url,
+            timeout=c.seconds,
+            max_tokens=c.output,
+            max_retries=0,
+            use_responses_api=False if c.url else None,
         ),
-        typescript=Sdk(
+        typescript=lambda c: _client(
             "@langchain/openai",
-            "ChatOpenAI",
-            lambda c: {"configuration": {"baseURL": c.url}, "maxTokens": c.output},
+            "ChatOpenAICompletions" if c.url else "ChatOpenAI",
+            configuration={"baseURL": c.url} if c.url else None,
+            timeout=math.ceil(c.seconds * 1000),
+            maxTokens=c.output,
         ),
     ),
     "google_genai": Provider(
         keys=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
         prices="google",
         options={**_SAMPLING, "thinking_config": "thinkingConfig"},
-        python=Sdk(
+        python=lambda c: _client(
             "langchain_google_genai",
             "ChatGoogleGenerativeAI",
-            # This client counts the first request among its retries.
-            lambda c: {
-                "base_url": c.url,
-                "timeout": c.seconds,
-                "max_tokens": c.output,
-                "max_retries": 1,
-            },
+            base_url=c.url,
+            timeout=c.seconds,
+            max_tokens=c.output,
+            max_retries=1,  # This client counts the first request too.
         ),
-        typescript=Sdk(
+        typescript=lambda c: _client(
             "@langchain/google-genai",
             "ChatGoogleGenerativeAI",
-            lambda c: {"baseUrl": c.url, "maxOutputTokens": c.output},
+            baseUrl=c.url,
+            maxOutputTokens=c.output,
         ),
     ),
     "ollama": Provider(
@@ -125,20 +118,17 @@ PROVIDERS: Mapping[str, Provider] = {
         # Left to itself, Ollama takes a small context and silently drops what does not fit.
         context_tokens=32768,
         options={**_SAMPLING, "reasoning": "think", "keep_alive": "keepAlive"},
-        python=Sdk(
+        python=lambda c: _client(
             "langchain_ollama",
             "ChatOllama",
-            lambda c: {
-                "base_url": c.url,
-                "client_kwargs": {"timeout": c.seconds},
-                "num_predict": c.output,
-                "num_ctx": c.context,
-            },
+            base_url=c.url,
+            client_kwargs={"timeout": c.seconds},
+            num_predict=c.output,
+            num_ctx=c.context,
+            require_finish_signal=True,
         ),
-        typescript=Sdk(
-            "@langchain/ollama",
-            "ChatOllama",
-            lambda c: {"baseUrl": c.url, "numPredict": c.output, "numCtx": c.context},
+        typescript=lambda c: _client(
+            "@langchain/ollama", "ChatOllama", baseUrl=c.url, numPredict=c.output, numCtx=c.context
         ),
     ),
 }
@@ -166,7 +156,7 @@ def check_model(settings: AgentSettings, environ: Mapping[str, str]) -> None:
     else:
         _check_url(settings.base_url)
         _check_options(provider, settings)
-        _check_installed(provider, settings)
+        _check_installed(provider, name, settings)
     credentials(settings, environ)
     if settings.worker == "typescript":
         find_node(environ)
@@ -194,13 +184,12 @@ def client_of(provider: Provider, name: str, settings: AgentSettings) -> Client:
     context = context_tokens(settings)
     output = min(settings.output_tokens, context // 4) if context else settings.output_tokens
     url = settings.base_url.rstrip("/") if settings.base_url else None
-    sdk, options = provider.python, settings.options
+    describe, options = provider.python, settings.options
     if settings.worker == "typescript":
-        sdk = provider.typescript
+        describe = provider.typescript
         options = {provider.options[option]: value for option, value in options.items()}
-    arguments = sdk.arguments(Connection(url, settings.request_seconds, output, context))
-    given = {key: value for key, value in arguments.items() if value is not None}
-    return Client(module=sdk.module, name=sdk.name, arguments={**options, **given, "model": name})
+    client = describe(Connection(url, settings.request_seconds, output, context))
+    return client.model_copy(update={"arguments": {**options, **client.arguments, "model": name}})
 
 
 def _key(names: tuple[str, ...], environ: Mapping[str, str], user: str, hint: str = "") -> str:
@@ -235,10 +224,11 @@ def _check_options(provider: Provider, settings: AgentSettings) -> None:
         )
 
 
-def _check_installed(provider: Provider, settings: AgentSettings) -> None:
-    if settings.worker == "python" and find_spec(provider.python.module) is None:
+def _check_installed(provider: Provider, name: str, settings: AgentSettings) -> None:
+    module = client_of(provider, name, settings).module
+    if settings.worker == "python" and find_spec(module) is None:
         package = f"patchwarden[{provider.extra}]" if provider.extra else "patchwarden"
         raise InvalidInput(
-            f"{settings.model} needs {provider.python.module}, which is not installed.",
+            f"{settings.model} needs {module}, which is not installed.",
             f"Install {package}.",
         )

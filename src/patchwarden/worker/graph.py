@@ -35,7 +35,9 @@ def converse(request: WorkerRequest, channel: Channel) -> Ended:
         artifacts_root=_NOTES,
     )
     middleware: list[AgentMiddleware[Any, Any]] = [
-        FilesystemMiddleware(backend=backend, tools=list(request.tools)),
+        FilesystemMiddleware(
+            backend=backend, tools=list(request.tools), human_message_token_limit_before_evict=None
+        ),
         SubAgentMiddleware(),
         TodoListMiddleware(),
         Supervision(channel),

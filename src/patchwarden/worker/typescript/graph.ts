@@ -1,0 +1,59 @@
+/** The agent: Deep Agents, with the tools of the request and no others. */
+
+import { awaitAllCallbacks } from "@langchain/core/callbacks/promises";
+import { HumanMessage } from "@langchain/core/messages";
+import {
+  CompositeBackend,
+  createDeepAgent,
+  createFilesystemMiddleware,
+  createSummarizationMiddleware,
+} from "deepagents";
+import { type AgentMiddleware, createMiddleware } from "langchain";
+
+import { Files } from "./files.js";
+import { buildModel } from "./models.js";
+import type { Ended, WorkerRequest } from "./protocol.js";
+import { isOverflow, Metering, retrying, supervision } from "./supervision.js";
+
+const NOTES = "/.worker-notes";
+const NO_STEP_LIMIT = 2 ** 31 - 1; // The controller counts turns.
+
+export async function converse(request: WorkerRequest): Promise<Ended> {
+  const backend = new CompositeBackend(new Files(request.workspace), {
+    [`${NOTES}/`]: new Files(request.notes),
+  });
+  const middleware: AgentMiddleware[] = [
+    createFilesystemMiddleware({
+      backend,
+      tools: request.tools,
+      // A long message would otherwise be saved into the workspace.
+      humanMessageTokenLimitBeforeEvict: null,
+    }),
+    retrying(createSummarizationMiddleware({ backend, historyPathPrefix: `${NOTES}/history` })),
+    // These displace the defaults of the same names, and so `task` and `write_todos`.
+    createMiddleware({ name: "subAgentMiddleware" }),
+    createMiddleware({ name: "todoListMiddleware" }),
+    supervision,
+  ];
+  const model = await buildModel(request);
+  const agent = createDeepAgent({ model, systemPrompt: request.system_prompt, backend, middleware });
+  // A tool that is merely hidden from the model can still be called, so ask what would run.
+  const tools = [agent.options, ...(agent.options.middleware ?? [])]
+    .flatMap((owner) => (owner.tools ?? []).map((tool: { name?: unknown }) => tool.name))
+    .sort();
+  if (String(tools) !== String(request.tools.toSorted())) {
+    return { kind: "ended", reason: "error", message: `Deep Agents set up the wrong tools: ${tools}.` };
+  }
+  try {
+    await agent.invoke(
+      { messages: [new HumanMessage(request.message)] },
+      { callbacks: [new Metering()], recursionLimit: NO_STEP_LIMIT },
+    );
+    return { kind: "ended", reason: "answered" };
+  } catch (error) {
+    if (!isOverflow(error)) throw error;
+    return { kind: "ended", reason: "overflow" };
+  } finally {
+    await awaitAllCallbacks();
+  }
+}

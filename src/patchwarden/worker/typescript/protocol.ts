@@ -1,0 +1,74 @@
+/** The wire records. Their definition and meaning are in patchwarden/protocol.py. */
+
+import type { FsToolName } from "deepagents";
+
+export type Json = Record<string, unknown>;
+
+export interface Call {
+  tool: string;
+  args: Json | string;
+}
+
+export interface Turn {
+  say: string;
+  calls: Call[];
+  truncated: boolean;
+  sleep: number;
+  exit: number | null;
+}
+
+export interface WorkerRequest {
+  workspace: string;
+  notes: string;
+  tools: FsToolName[];
+  system_prompt: string;
+  message: string;
+  model:
+    | { kind: "script"; turns: Turn[] }
+    | { kind: "client"; module: string; name: string; arguments: Json };
+  context_tokens: number | null;
+  request_seconds: number;
+  seconds: number;
+}
+
+export interface Replied {
+  kind: "replied";
+  text: string;
+  calls: Call[];
+  finish: string;
+}
+
+export interface Failed {
+  kind: "failed";
+  message: string;
+  status?: number;
+  retry_after?: string | null;
+}
+
+export interface Spent {
+  kind: "spent";
+  input_tokens?: number;
+  cache_read_tokens?: number;
+  cache_write_tokens?: number;
+  output_tokens?: number;
+}
+
+export interface Called {
+  kind: "called";
+  call: Call;
+  result: string;
+  failed: boolean;
+}
+
+export interface Ended {
+  kind: "ended";
+  reason: "answered" | "overflow" | "error";
+  message?: string;
+}
+
+export type Question = { kind: "asking" } | Replied | Failed;
+export type Event = Question | Spent | Called | Ended;
+
+export interface Ruling {
+  correction: string | null;
+}

@@ -1,0 +1,91 @@
+"""The wire formats of the other providers, for the scripted server."""
+
+import json
+import uuid
+from contextlib import contextmanager
+
+from tests.support.scripted_openai import ROUTES, serve
+
+MODELS = {
+    "openai": "gpt-4o",
+    "anthropic": "claude-sonnet-4-5",
+    "google_genai": "gemini-2.5-flash",
+    "ollama": "llama3.2",
+}
+
+
+@contextmanager
+def serve_as(provider, script):
+    """Serve one provider's format alone, at the base URL that its client expects."""
+    with serve(script, _ROUTES[provider]) as server:
+        if provider != "openai":
+            server.base_url = server.base_url.removesuffix("/v1")
+        yield server
+
+
+def _anthropic(request, message):
+    content = [{"type": "text", "text": message.text}] if message.text else []
+    content += [
+        {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}
+        for call in message.tool_calls
+    ]
+    ending = "tool_use" if message.tool_calls else "end_turn"
+    return {
+        "id": f"msg_{uuid.uuid4().hex}",
+        "type": "message",
+        "role": "assistant",
+        "model": request["model"],
+        "content": content,
+        "stop_reason": "max_tokens" if message.truncated else ending,
+        "stop_sequence": None,
+        "usage": {
+            "input_tokens": message.input_tokens - message.cached_tokens,
+            "cache_read_input_tokens": message.cached_tokens,
+            "cache_creation_input_tokens": 0,
+            "output_tokens": message.output_tokens,
+        },
+    }
+
+
+def _google(_request, message):
+    parts = [{"text": message.text}] if message.text else []
+    parts += [{"functionCall": {"name": c.name, "args": c.arguments}} for c in message.tool_calls]
+    candidate = {
+        "index": 0,
+        "content": {"role": "model", "parts": parts},
+        "finishReason": "MAX_TOKENS" if message.truncated else "STOP",
+    }
+    return {
+        "candidates": [candidate],
+        "usageMetadata": {
+            "promptTokenCount": message.input_tokens,
+            "cachedContentTokenCount": message.cached_tokens,
+            "candidatesTokenCount": message.output_tokens,
+            "totalTokenCount": message.input_tokens + message.output_tokens,
+        },
+    }
+
+
+def _ollama(request, message):
+    def line(said, **facts):
+        whole = {"model": request["model"], "message": {"role": "assistant", **said}, **facts}
+        return json.dumps({"created_at": "2026-01-01T00:00:00Z", **whole}) + "\n"
+
+    calls = [{"function": {"name": c.name, "arguments": c.arguments}} for c in message.tool_calls]
+    yield line({"content": message.text, **({"tool_calls": calls} if calls else {})}, done=False)
+    yield line(
+        {"content": ""},
+        done=True,
+        done_reason="length" if message.truncated else "stop",
+        prompt_eval_count=message.input_tokens,
+        eval_count=message.output_tokens,
+    )
+
+
+# None stands for a form that the workers' clients are not expected to ask for.
+_ROUTES = {
+    "openai": ROUTES,
+    "anthropic": {"/v1/messages": (_anthropic, None)},
+    "google_genai": {f"/v1beta/models/{MODELS['google_genai']}:generateContent": (_google, None)},
+    "ollama": {"/api/chat": (None, _ollama)},
+}

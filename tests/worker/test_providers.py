@@ -1,0 +1,91 @@
+"""Each provider's real client, against a loopback server that speaks its wire format."""
+
+import json
+import threading
+from dataclasses import replace
+
+import pytest
+
+from patchwarden.attempt.providers import PROVIDERS
+from patchwarden.errors import ProviderError
+from tests.support.scripted_agent import SECRET
+from tests.support.scripted_openai import ApiError, Message, call, say
+from tests.support.scripted_providers import MODELS, serve_as
+
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("provider", PROVIDERS)]
+
+HANG = object()
+
+
+@pytest.fixture(autouse=True)
+def keys(monkeypatch, provider, private_environment):
+    for name in PROVIDERS[provider].keys[-1:]:
+        monkeypatch.setenv(name, SECRET)
+
+
+def playing(*steps, released=None):
+    remaining = iter(steps)
+
+    def script(_request):
+        step = next(remaining)
+        if step is HANG:
+            released.wait()
+            return say("Too late.")
+        if isinstance(step, ApiError):
+            raise step
+        return step
+
+    return script
+
+
+def test_a_fix_is_completed_through_every_passing_failure(bench, provider):
+    released = threading.Event()
+    steps = [
+        ApiError(429, "Slow down"),
+        replace(call("ls", path="/"), cached_tokens=60),
+        ApiError(503, "Overloaded"),
+        call("read_file", file_path="/app.py"),
+        HANG,
+        call("edit_file", file_path="app.py", old_string="41", new_string="42"),
+        Message(text="Half an ans", cut=True),
+        Message(text="Half an ans", truncated=True),
+        say("It was one short."),
+    ]
+    with serve_as(provider, playing(*steps, released=released)) as server:
+        agent = bench.agent(
+            model=f"{provider}:{MODELS[provider]}",
+            base_url=server.base_url,
+            request_seconds=3,
+            retries=1,
+            output_tokens=4321,
+            options={"temperature": 0.25},
+        )
+        try:
+            proposal = agent.propose(bench.assignment())
+        finally:
+            released.set()
+    assert (proposal.ending, proposal.summary) == ("answered", "It was one short.")
+    assert bench.changed(proposal) == {"app.py": b"answer = 42\n"}
+    assert len(server.requests) == len(steps)
+    last = json.dumps(server.requests[-1])
+    assert all(text in last for text in ("answer = 41", "cut off", ": 4321", ": 0.25"))
+    usage = proposal.usage
+    assert (usage.requests, usage.input_tokens, usage.output_tokens) == (5, 500, 50)
+    if provider == "ollama":
+        assert usage.cost_usd is None
+    else:
+        assert usage.cached_tokens == 60
+        assert 0 < usage.cost_usd < 0.01
+        assert SECRET in str(server.headers[0])
+    if provider == "anthropic":
+        assert "cache_control" in last
+
+
+def test_a_refused_key_ends_the_worker_at_once(bench, provider):
+    script = playing(call("ls", path="/"), ApiError(401, f"Wrong key: {SECRET}"))
+    with serve_as(provider, script) as server:
+        agent = bench.agent(model=f"{provider}:{MODELS[provider]}", base_url=server.base_url)
+        with pytest.raises(ProviderError, match="HTTP 401") as raised:
+            agent.propose(bench.assignment())
+    assert SECRET not in str(raised.value)
+    assert (len(server.requests), agent.usage.input_tokens) == (2, 100)
