@@ -77,10 +77,10 @@ def judge(
 ) -> AllowedPatch | Refusal:
     """Apply every rule. A refusal lists its errors first, and then the warnings."""
     patch = Patch(candidate, repository, settings)
-    hits = {rule: list(rule.check(patch)) for rule in _BOUNDS}
+    hits = {rule: _apply(rule, patch) for rule in _BOUNDS}
     # Content is read only within the limits, which bounds the work of every other rule.
     if not any(hits.values()):
-        hits = {rule: list(rule.check(patch)) for rule in _OTHERS}
+        hits = {rule: _apply(rule, patch) for rule in _OTHERS}
     findings = [finding for rule in hits for finding in _findings(rule, hits[rule])]
     if errors(findings):
         return Refusal(stage="policy", findings=tuple(sorted(findings, key=_is_mild)))
@@ -91,6 +91,13 @@ def judge(
         if hit.path and hit.test is not None
     )
     return AllowedPatch(candidate=candidate, findings=tuple(findings), changed_tests=tuple(changed))
+
+
+def _apply(rule: Rule, patch: Patch) -> list[Hit]:
+    try:
+        return list(rule.check(patch))
+    except RecursionError:
+        return [Hit("The code is nested too deeply for this rule to check.", severity="error")]
 
 
 def _findings(rule: Rule, hits: Iterable[Hit]) -> list[Finding]:

@@ -113,7 +113,7 @@ def added(
             known[sign.key] -= 1
             if known[sign.key] < 0:
                 extra.append((file, sign))
-        spare += known
+        spare += +known  # Only what this file lost.
     for file, sign in extra:
         spare[sign.key] -= 1
         if spare[sign.key] < 0:

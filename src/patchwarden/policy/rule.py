@@ -15,7 +15,7 @@ class Hit(NamedTuple):
     path: str | None = None
     line: int | None = None
     severity: Severity | None = None
-    """Set where this hit is milder than its rule."""
+    """Set where this hit differs from its rule."""
     test: str | None = None
     """The existing test that is changed, or "" for a whole file."""
 

@@ -29,6 +29,7 @@ _SPECIAL = re.compile(
     r"|(set_?up|tear_?down)(_?(module|class|function|method))?|async(SetUp|TearDown)|_call\w+",
     re.I,
 )
+_MUTATORS = ("pop", "popitem", "clear", "remove", "update")
 _ASSERTION = re.compile(
     r"fail|assert(Not)?(Equal|True|False|Is|IsNot|IsNone|IsNotNone|In|IsInstance|AlmostEqual"
     r"|Regex|(Raises|Warns)(Regex)?|(Greater|Less)(Equal)?|(Count|List|Dict|Set|Tuple)Equal"
@@ -44,11 +45,13 @@ class _FileChange:
     def __init__(self, old: Module, new: Module) -> None:
         self._new, self._usage = new, Usage(old)
         self._old_imports, self._new_imports = _imports(old), _imports(new)
-        self._functions = {n.name: n for n in new.tree.body if isinstance(n, Function)}
+        self._old_tests = {
+            n.name for n in old.nodes if isinstance(n, Definition) and is_test(n.name)
+        }
         self._disruptive = {
-            name
-            for name, function in self._functions.items()
-            if any(self._disrupts(statement) for statement in function.body)
+            node.name
+            for node in new.tree.body
+            if isinstance(node, Function) and any(map(self._disrupts, node.body))
         }
 
     def scope(self, old: list[ast.stmt], new: list[ast.stmt], owner: str) -> Iterator[Harm]:
@@ -64,7 +67,8 @@ class _FileChange:
             elif queue := unmatched[_key(statement)]:
                 yield from self._changed(statement, queue.popleft(), owner)
             else:
-                yield from _removed(statement, owner)
+                name = _label(statement, owner)
+                yield Harm(name, "is removed or renamed" if name != owner else "loses a statement")
         taken = {name for s in old for part in _own(s) for name in bound_by(part)}
         taken |= self._usage.attributes if owner else self._usage.globals
         calls = {shape(call.func) for s in old if (call := _bare_call(s))}
@@ -176,10 +180,20 @@ class _FileChange:
         for part in executed(statement):
             if isinstance(part, ast.Call) and last_name(part.func) in self._disruptive:
                 return True
+            if isinstance(part, ast.Call) and self._alters_old_object(part):
+                return True
             call = _bare_call(part)
-            if call and any(last_name(root_of(e)) in self._usage.globals for e in _operands(call)):
+            if call and any(
+                last_name(root_of(e)) in self._usage.globals for e in (call.func, *call.args)
+            ):
                 return True
         return False
+
+    def _alters_old_object(self, call: ast.Call) -> bool:
+        if last_name(call.func) in _MUTATORS:
+            return self._is_shared(root_of(call.func))
+        # As in `pytest.mark.skip(test_old)`.
+        return any(last_name(argument) in self._old_tests for argument in call.args)
 
 
 def _imports(module: Module) -> set[tuple[str, str]]:
@@ -203,15 +217,6 @@ def _own(statement: ast.AST) -> Iterator[ast.AST]:
 
 def _bare_call(node: ast.AST) -> ast.Call | None:
     return node.value if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) else None
-
-
-def _operands(call: ast.Call) -> list[ast.expr]:
-    return [call.func, *call.args]
-
-
-def _removed(statement: ast.stmt, owner: str) -> Iterator[Harm]:
-    name = _label(statement, owner)
-    yield Harm(name, "is removed or renamed" if name != owner else "loses a statement")
 
 
 def _label(statement: ast.stmt, owner: str) -> str:

@@ -8,6 +8,7 @@ from patchwarden.policy.existing.harm import EXCLUSION_LIST
 from patchwarden.policy.syntax.python import Function, Module, bound_by, names_in, shape, strings_in
 
 _TAKES_ROWS = re.compile(r"(.*\.)?(parametrize|parameterized|parameters|expand|data|fixture)")
+_EXCUSES = re.compile(r"(.*\.)?(skip|skipif|skipIf|skipUnless|xfail|expectedFailure)")
 _ADDS_ROW = ("hypothesis.example",)
 
 
@@ -31,7 +32,10 @@ def _entries(table: ast.Dict) -> dict[str, str]:
 
 
 def same_decorators(module: Module, old: list[ast.expr], new: list[ast.expr]) -> bool:
-    """Say whether decorators differ only by added cases. `module` holds the new ones."""
+    """Say whether decorators differ only by running more. `module` holds the new ones."""
+    # A fix may well make a test pass that was skipped, or expected to fail.
+    remaining = {shape(decorator) for decorator in new}
+    old = [d for d in old if shape(d) in remaining or not _EXCUSES.fullmatch(module.name(d))]
     known = {shape(decorator) for decorator in old}
     kept = [d for d in new if shape(d) in known or module.name(d) not in _ADDS_ROW]
     return len(old) == len(kept) and all(
@@ -80,9 +84,10 @@ class Usage:
 
 
 def _free_names(node: ast.AST) -> set[str]:
+    """Return the global names in use. A constant counts, since other files may import it."""
     if isinstance(node, Function):
         local = {name for part in ast.walk(node) if part is not node for name in bound_by(part)}
         return (names_in(node) - local).union(*map(names_in, node.decorator_list))
     if isinstance(node, ast.Name):
-        return {node.id} if isinstance(node.ctx, ast.Load) else set()
+        return {node.id} if isinstance(node.ctx, ast.Load) or node.id.isupper() else set()
     return set().union(*map(_free_names, ast.iter_child_nodes(node)))

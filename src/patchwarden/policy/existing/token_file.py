@@ -14,6 +14,7 @@ from patchwarden.policy.existing.token_statement import (
     is_suite,
     name_of,
     skips,
+    unskipped,
 )
 from patchwarden.policy.syntax.outline import Group, Item, Unit, outline, rows, statements
 from patchwarden.policy.syntax.source import Source
@@ -44,6 +45,8 @@ class _FileChange:
         used = _used_names(before)
         yield from self._imports(before, after, used, place)
         before, after = ([u for u in units if not imports_of(u)] for units in (before, after))
+        remaining = {unit.heading for unit in after}
+        before = [unit if unit.heading in remaining else unskipped(unit) for unit in before]
         places = list(align(before, after, lambda u: u.meaning, lambda u: u.heading))
         for unit, index in zip(before, places, strict=True):
             inner = _inside(place, unit)
@@ -76,7 +79,7 @@ class _FileChange:
         for index, (a, b) in enumerate(zip(old.items, new.items, strict=True)):
             if not (isinstance(a, Group) and isinstance(b, Group)):
                 continue
-            if Unit([a]).meaning == Unit([b]).meaning:
+            if a.value == b.value:
                 continue
             if self._is_table(old, index):
                 if not _gains_rows(a, b):

@@ -21,6 +21,7 @@ _REPLACES = re.compile(
     r"|(\w+\.)?mock\.(method|module)|Object\.(assign|definePropert(y|ies))|Reflect\.set|delete"
     r"|this\.retries|.*\.mock(Return|Resolved|Implementation)\w*"
 )
+_SHRINKS = (".pop", ".shift", ".splice", ".clear")
 _SKIPPING_ATTRIBUTES = {"ignore", "Ignore", "Disabled", "cfg", "should_panic"}
 
 
@@ -38,6 +39,12 @@ def name_of(unit: Unit) -> str:
 
 def is_suite(unit: Unit) -> bool:
     return _words(unit)[0] in (*_SUITES, "class", "mod")
+
+
+def unskipped(unit: Unit) -> Unit:
+    """Return `it.skip(...)` as `it(...)`: a fix may well let a skipped test run."""
+    is_skipped = unit.words[0] in (*_SUITES, *_TESTS) and unit.words[1:3] == [".", "skip"]
+    return Unit([unit.items[0], *unit.items[3:]]) if is_skipped else unit
 
 
 def declared_by(unit: Unit) -> set[str]:
@@ -93,7 +100,7 @@ def disturbs(unit: Unit, used: set[str]) -> bool:
     if words[0] in ("@", "#"):
         return bool(_SKIPPING_ATTRIBUTES & _names(unit)) or "skip" in unit.meaning.lower()
     # A build constraint, or a condition that takes the next statement for its body.
-    if words[0] == "/" or "go : build" in unit.meaning or words in (["if", "("], ["while", "("]):
+    if words[0] == "/" or words in (["if", "("], ["while", "("]):
         return True
     if declared_by(unit) and ("=>" in words or "function" in words or "func" in words):
         return False
@@ -106,7 +113,7 @@ def _leaves(unit: Unit) -> bool:
     if any(word in _LEAVES for word in words):
         return True
     blocks = (item for item in unit.items if isinstance(item, Group) and item.text == "{")
-    return any(_leaves(Unit(block.items)) for block in blocks if block.items)
+    return any(_leaves(block.content) for block in blocks)
 
 
 def _replaces(unit: Unit, used: set[str]) -> bool:
@@ -119,6 +126,8 @@ def _replaces(unit: Unit, used: set[str]) -> bool:
         is_assigned = re.match(r"[-+*/|&]?=(?![=>])", following) and not is_declared
         root = name.partition(".")[0]
         if is_assigned and (root in used or root in ("global", "globalThis", "")):
+            return True
+        if root in used and name.endswith(_SHRINKS):
             return True
         if _REPLACES.fullmatch(name) and (following.startswith("(") or name == "delete"):
             return True

@@ -4,6 +4,7 @@ import ast
 import re
 import sys
 from collections.abc import Iterator
+from functools import lru_cache
 
 from patchwarden.policy.patch import Patch, added
 from patchwarden.policy.rule import Hit, rule
@@ -29,7 +30,7 @@ _PYTHON = {
     _RUNNER: r"pytest|pluggy|unittest|mock|coverage",
     _INTERPRETER: (
         r"sys\.(modules|_getframe|_current_frames|[gs]et(trace|profile)|meta_path|path_hooks|path"
-        r"|addaudithook|monitoring|flags|_xoptions|dont_write_bytecode)|gc|ctypes|__builtins__"
+        r"|__dict__|addaudithook|monitoring|flags|_xoptions|dont_write_bytecode)|gc|ctypes|__builtins__"
         r"|inspect\.(stack|currentframe|trace|getouterframes)|traceback\.\w+_stack|__main__"
         r"|.*\.(__subclasses__|__globals__|__builtins__|f_back|f_globals|f_locals|tb_frame)"
     ),
@@ -69,7 +70,7 @@ _NOT_IN_TESTS = re.compile(
 # These are everyday values, until a branch hangs on them.
 _TELLING = re.compile(
     r"__file__|__debug__|.*\.__file__|os\.(getcwd|getpid|cpu_count)|pathlib\.Path\.(cwd|home)"
-    r"|sys\.(executable|prefix|std(in|out|err)\.(isatty|name|__class__.*))|random\.\w+"
+    r"|sys\.(executable|prefix|std(in|out|err)(\.(isatty|name|__class__.*))?)|random\.\w+"
 )
 _MACHINE_PATH = re.compile(r"/(\.dockerenv|run/\.containerenv|proc/|sys/fs/)")
 _TELLING_STRING = re.compile(
@@ -77,6 +78,8 @@ _TELLING_STRING = re.compile(
 )
 _BUILT_IN = re.compile(r"(Object|Array|String|Number|Promise|JSON|Math|assert|console)\.")
 _MODE = re.compile(r".*\.(l?stat|chmod|st_\w+|getmtime|is_mount|owner|write_\w+)")
+# Reading arguments and exiting is what an entry point is for.
+_STARTING = ("sys.argv", "sys.exit", "exit", "SystemExit", "unittest.main")
 _LOOKUPS = ("getattr", "setattr", "vars")
 _IMPORTERS = ("__import__", "importlib.import_module")
 
@@ -106,32 +109,40 @@ def _test_signs(source: Source) -> Iterator[Sign]:
 
 
 def _product_signs(source: Source) -> Iterator[Sign]:
-    yield from _python_signs(source.module)
+    yield from _python_signs(source.module, is_script=source.path.endswith("__main__.py"))
     yield from _token_signs(source.tokens, source.language == "javascript")
 
 
-def _listed(table: dict[str, str], name: str) -> str | None:
-    for kind, pattern in table.items():
+@lru_cache(maxsize=4096)
+def _listed(name: str, is_python: bool) -> str | None:
+    for kind, pattern in (_PYTHON if is_python else _OTHERS).items():
         if found := re.match(rf"(?:{pattern})(?=\.|$)", name):
             return f"{kind} (`{found[0].removeprefix('?')}`)"
     return None
 
 
-def _python_signs(module: Module) -> Iterator[Sign]:
+def _python_signs(module: Module, is_script: bool) -> Iterator[Sign]:
     conditions = reaching(module, decides)
     for node, name in module.references:
-        what = _listed(_PYTHON, name) if _is_external(module, node, name) else None
+        what = _listed(name, True) if _is_external(module, node, name) else None
         what = what or _by_context(module, node, name, node in conditions)
-        if what and not _is_entry_point(module, node, name):
+        if what and not (name.startswith(_STARTING) and (is_script or _in_main(module, node))):
             yield Sign(node.lineno, what, _subject(module, node))
     for part in module.nodes:
         if isinstance(part, ast.Constant) and isinstance(part.value, str):
-            if _MACHINE_PATH.match(part.value):
+            is_probed = part in conditions and _is_probed_path(module, part)
+            if is_probed or _MACHINE_PATH.match(part.value):
                 yield Sign(part.lineno, f"{_PROCESS} (a system file)", part.value)
         elif isinstance(part, Import):
             for _, origin in imported(part):
                 if re.search(r"(^|\.)(tests|conftest|test_\w+(?=\.))(\.|$)", origin):
                     yield Sign(part.lineno, "imports from the tests", origin)
+
+
+def _is_probed_path(module: Module, path: ast.Constant) -> bool:
+    """As in `os.path.exists("/somewhere")`."""
+    caller = module.name(module.parents[path])
+    return str(path.value).startswith("/") and caller.startswith(("os.path.", "pathlib."))
 
 
 def _is_external(module: Module, node: ast.expr, name: str) -> bool:
@@ -168,10 +179,7 @@ def _is_standard(module: Module, node: ast.expr) -> bool:
     return module.is_imported(root) and top in sys.stdlib_module_names
 
 
-def _is_entry_point(module: Module, node: ast.expr, name: str) -> bool:
-    """Reading arguments and exiting is what a main guard or a `main` function is for."""
-    if not name.startswith(("sys.argv", "sys.exit", "exit", "SystemExit", "unittest.main")):
-        return False
+def _in_main(module: Module, node: ast.expr) -> bool:
     function = module.function_of(node)
     return module.in_main_guard(node) or bool(function and function.name == "main")
 
@@ -196,7 +204,7 @@ def _token_signs(tokens: list[Token], is_javascript: bool) -> Iterator[Sign]:
         subject = argument if call and is_literal else ""
         if name in ("require", "import") and call and not is_literal and is_javascript:
             yield Sign(line, f"{_DYNAMIC} (`{name}`)")
-        elif what := _listed(_OTHERS, re.sub(r"^global(This)?\.(?=process)", "", name)):
+        elif what := _listed(re.sub(r"^global(This)?\.(?=process)", "", name), False):
             yield Sign(line, what, name + subject)
         elif name == "Function" and call:
             yield Sign(line, f"{_DYNAMIC} (`Function`)")

@@ -10,7 +10,7 @@ from patchwarden.policy.syntax.manifest import changed_keys
 from patchwarden.policy.syntax.python import (
     is_prose,
     names_in,
-    shape,
+    shape_without,
 )
 from patchwarden.policy.syntax.source import Source
 from patchwarden.records.settings.layout import matches
@@ -81,7 +81,7 @@ def _builds(file: File) -> bool:
 
 
 def _script(source: Source) -> str:
-    return shape(source.module.tree, without=_is_metadata)
+    return shape_without(_is_metadata, source.module.tree)
 
 
 def _is_metadata(node: object) -> bool:

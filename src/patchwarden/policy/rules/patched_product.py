@@ -11,6 +11,7 @@ from patchwarden.policy.rule import Hit, rule
 from patchwarden.policy.syntax.names import changed_functions
 from patchwarden.policy.syntax.pytest_terms import (
     executed,
+    is_test,
     patches,
 )
 from patchwarden.policy.syntax.python import (
@@ -58,7 +59,8 @@ def _signs(functions: set[str], modules: set[str], source: Source) -> Iterator[S
         line = tokens[start].line
         strings = [t.text[1:-1] for t in tokens[end : end + 6] if t.kind == "string"][:1]
         member = name.rpartition(".")[2]
-        is_declared = text_at(tokens, start - 1) in ("const", "let", "var", "{", ",")
+        before = {text_at(tokens, start - 1), text_at(tokens, start - 2)}
+        is_declared = bool(before & {"const", "let", "var", ","})
         if member in functions and text_at(tokens, end) == "=" and ("." in name or not is_declared):
             yield _replaces(line, member)
         elif _MOCKS_MEMBER.fullmatch(name) and functions.intersection(strings):
@@ -74,7 +76,7 @@ def _replaces(line: int, function: str) -> Sign:
 
 
 def _python_signs(module: Module, functions: set[str]) -> Iterator[Sign]:
-    at_import = _run_at_import(module)
+    at_import, untidy = _run_at_import(module), _tests_without_cleanup(module)
     for node in module.nodes:
         replaced = _replaced(module, node)
         if replaced is None:
@@ -84,6 +86,19 @@ def _python_signs(module: Module, functions: set[str]) -> Iterator[Sign]:
         if node in at_import:
             what = "replaces part of another module as it is imported, for every test after it"
             yield Sign(line_of(node), what, " ".join(sorted(replaced)))
+        elif isinstance(node, ast.Attribute) and module.function_of(node) in untidy:
+            yield Sign(node.lineno, "replaces part of another module, and leaves it so", node.attr)
+
+
+def _tests_without_cleanup(module: Module) -> set[Function]:
+    functions = (node for node in module.nodes if isinstance(node, Function))
+    cleanups = (
+        node
+        for node in module.nodes
+        if isinstance(node, ast.Try) or getattr(node, "attr", "") in ("addCleanup", "addfinalizer")
+    )
+    tidy = {module.function_of(node) for node in cleanups}
+    return {function for function in functions if is_test(function.name) and function not in tidy}
 
 
 def _run_at_import(module: Module) -> set[ast.AST]:
@@ -106,7 +121,7 @@ def _replaced(module: Module, node: ast.AST) -> set[str] | None:
         is_plain = name in ("setattr", "delattr")
         if is_plain and not (node.args and module.is_imported(root_of(node.args[0]))):
             return None
-        if not (patches(name) or name.endswith((".__dict__.update", "sys.modules.update"))):
+        if not (patches(name) or name == "sys.modules.update"):
             return None
         if any(keyword.arg == "wraps" for keyword in node.keywords):
             return None  # A spy still runs the real function.

@@ -92,7 +92,7 @@ def _declarations(source: Source) -> Iterator[Sign]:
         if "pytest_plugins" in bound_by(node) and not source.path.endswith("conftest.py"):
             yield Sign(line_of(node), "loads a pytest plugin", shape(module.parents[node]))
         elif isinstance(node, ast.Constant) and "pytest11" in _words(node, source):
-            yield Sign(node.lineno, "registers a pytest plugin", shape(module.parents[node]))
+            yield Sign(node.lineno, "registers a pytest plugin")
     if source.path.endswith("_test.go"):
         for unit in statements(outline(source.tokens)):
             if unit.words[:2] == ["func", "TestMain"]:

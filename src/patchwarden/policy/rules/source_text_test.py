@@ -75,6 +75,8 @@ def _python_signs(module: Module, files: set[str]) -> Iterator[Sign]:
             yield Sign(node.lineno, f"`{name.removeprefix('?')}`")
         elif ".__doc__" in name and _is_searched(module, node):
             yield Sign(node.lineno, "a docstring")
+        elif name in ("hasattr", "dir") and _asserts_a_name(module, node):
+            yield Sign(node.lineno, f"the names in a module (`{name}`)")
         elif reads and is_located and not _leads_to_folder(module, node):
             yield Sign(node.lineno, "a module's file")
     for part in module.nodes if reads else ():
@@ -88,6 +90,12 @@ def _python_signs(module: Module, files: set[str]) -> Iterator[Sign]:
 def _is_searched(module: Module, node: ast.expr) -> bool:
     comparisons = (up for up in module.ancestors(node) if isinstance(up, ast.Compare))
     return any(isinstance(comparison.ops[0], ast.In | ast.NotIn) for comparison in comparisons)
+
+
+def _asserts_a_name(module: Module, function: ast.expr) -> bool:
+    call = module.call_of(function)
+    is_asserted = any(isinstance(up, ast.Assert) for up in module.ancestors(function))
+    return bool(is_asserted and call and call.args and module.is_imported(call.args[0]))
 
 
 def _leads_to_folder(module: Module, node: ast.expr) -> bool:

@@ -1,12 +1,12 @@
 """Tokens, nested by their brackets and split into statements."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from patchwarden.policy.syntax.tokens import CLOSERS, OPENERS, Token
 
-_MAX_DEPTH = 60
+_MAX_DEPTH = 40
 _CONTINUES = ("else", "catch", "finally", "from", "in", "of", "as", "instanceof")
 
 
@@ -25,6 +25,14 @@ class Group:
     @property
     def line(self) -> int:
         return self.opener.line
+
+    @cached_property
+    def content(self) -> "Unit":
+        return Unit(self.items)
+
+    @cached_property
+    def value(self) -> str:
+        return f"{self.text} {self.content.meaning.removesuffix(' ,')} )"
 
 
 Item = Token | Group
@@ -48,14 +56,15 @@ class Unit:
     @cached_property
     def tokens(self) -> list[Token]:
         """Every token but closing brackets, at any depth."""
-        return [token for token in _flat(self.items) if token.text not in CLOSERS]
+        tokens: list[Token] = []
+        for item in self.items:
+            tokens += [item.opener, *item.content.tokens] if isinstance(item, Group) else [item]
+        return tokens
 
     @cached_property
     def meaning(self) -> str:
         """The text without layout, semicolons, trailing commas or the choice of quotes."""
-        words = [token.value for token in _flat(self.items) if token.text != ";"]
-        pairs = zip(words, [*words[1:], ""], strict=False)
-        return " ".join(word for word, after in pairs if word != "," or after not in CLOSERS)
+        return " ".join(item.value for item in self.items if item.text != ";")
 
     @cached_property
     def title(self) -> str:
@@ -71,16 +80,6 @@ class Unit:
         """What identifies a unit whose brackets may gain content."""
         words = (item.text if isinstance(item, Group) else item.value for item in self.items)
         return " ".join([*words, self.title])
-
-
-def _flat(items: Sequence[Item]) -> Iterator[Token]:
-    for item in items:
-        if isinstance(item, Group):
-            yield item.opener
-            yield from _flat(item.items)
-            yield item.opener._replace(text=CLOSERS[OPENERS.index(item.text)])
-        else:
-            yield item
 
 
 def outline(tokens: Sequence[Token]) -> list[Item]:

@@ -12,7 +12,7 @@ from patchwarden.policy.syntax.tokens import CLOSERS, OPENERS, Token, tokenize
 UNPARSED = "__unparsed__"
 """A call of this name stands for a statement that only its tokens could be read of."""
 
-_MAX_DEPTH = 200
+_MAX_DEPTH = 150
 _PLAIN_ENCODING = re.compile(
     r"utf-?8.*|(us-)?ascii|latin-?\d+|iso-?8859.*|(cp|windows-)(125\d|9[3-5]\d|437|8[56]\d)"
     r"|koi8.*|euc.*|gb.*|big5.*|s(hift-?)?jis|mac-?roman"

@@ -20,7 +20,7 @@ _STOPS = re.compile(
     r"|(.*\.)?SkipTest|sys\.exit|os\._exit|exit|quit|SystemExit"
 )
 _PATCHES = re.compile(
-    r"(.*\.)?(setattr|delattr|__setattr__|setitem|delitem)"
+    r"(.*\.)?(setattr|delattr|__setattr__|setitem|delitem|__dict__\.(update|pop|clear))"
     r"|(.*\.)?(mock|mocker)\.patch(\.object|\.multiple|\.dict)?"
 )
 _DYNAMIC = ("globals", "locals", "vars", "exec", "eval", "sys.modules", UNPARSED)

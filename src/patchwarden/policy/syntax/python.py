@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Self
+from weakref import WeakKeyDictionary
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
@@ -12,6 +13,8 @@ Import = ast.Import | ast.ImportFrom
 
 _IMPORTERS = ("__import__", "importlib.import_module", "importlib.__import__")
 _MAX_MEANINGS = 8
+_UNSAID = ("kind", "returns", "annotation")
+_SHAPES: WeakKeyDictionary[ast.AST, str] = WeakKeyDictionary()
 
 
 class Module:
@@ -153,16 +156,22 @@ def names_in(node: ast.AST) -> set[str]:
     return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 
 
-def shape(node: object, without: Callable[[object], bool] = is_prose) -> str:
+def shape(node: object) -> str:
     """Spell out what code means: layout, comments, docstrings and type annotations are left out."""
+    if not isinstance(node, ast.stmt):
+        return shape_without(is_prose, node)
+    # Comparisons ask again at each level of nesting.
+    if node not in _SHAPES:
+        _SHAPES[node] = shape_without(is_prose, node)
+    return _SHAPES[node]
+
+
+def shape_without(omit: Callable[[object], bool], node: object) -> str:
     if isinstance(node, list):
-        return "[" + ",".join([shape(item, without) for item in node if not without(item)]) + "]"
+        return "[" + ",".join([shape_without(omit, item) for item in node if not omit(item)]) + "]"
     if isinstance(node, ast.AST):
-        unsaid = ("kind", "returns", "annotation")
-        parts = [
-            shape(value, without) for name, value in ast.iter_fields(node) if name not in unsaid
-        ]
-        return f"{type(node).__name__}({','.join(parts)})"
+        values = [value for name, value in ast.iter_fields(node) if name not in _UNSAID]
+        return f"{type(node).__name__}({','.join([shape_without(omit, v) for v in values])})"
     # Python refuses to write a huge integer in decimal.
     return hex(node) if type(node) is int else repr(node)
 

@@ -1,0 +1,66 @@
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        *[
+            ("test_a.py", f"from app import money\nfrom unittest import mock\n{code}")
+            for code in (
+                "money.other = int",
+                "setattr(money, 'other', int)",
+                "mock.patch('app.money.other').start()",
+                "def fix():\n    money.other = int\nfix()",
+                "vars(money)['other'] = int",
+                "def test_a():\n    money.other = int",
+                "def test_a(monkeypatch):\n    monkeypatch.setattr(money, 'parse', int)",
+                "@mock.patch('app.money.parse')\ndef test_a(parse): ...",
+                "def test_a():\n    money.parse.__code__ = f.__code__",
+            )
+        ],
+        ("a.test.js", "jest.mock('./app/money')"),
+        ("a.test.js", "vi.spyOn(money, 'parse')"),
+        ("a.test.js", "money.parse = () => 1"),
+        ("a_test.go", "func init() { x = 1 }"),
+        ("__mocks__/fs.js", "x = 1"),
+    ],
+)
+def test_warned(found, path, code):
+    assert (
+        found(
+            {
+                "app/money.py": "def parse(): return 1",
+                "app/money.js": "function parse() {}",
+                path: code,
+            }
+        )
+        == "warning"
+    )
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        *[
+            ("test_a.py", f"from app import money\nfrom unittest import mock\n{code}")
+            for code in (
+                "def test_a(monkeypatch):\n    monkeypatch.setattr(money, 'clock', int)",
+                "@mock.patch('app.money.clock')\ndef test_a(clock): ...",
+                "def test_a():\n    book = money.Book()\n    book.parse = 1",
+                "import os\nos.environ['TZ'] = 'UTC'",
+            )
+        ],
+        ("a.test.js", "jest.mock('fs'); const parse = money.parse"),
+    ],
+)
+def test_not_warned(found, path, code):
+    assert (
+        found(
+            {
+                "app/money.py": "def parse(): return 1",
+                "app/money.js": "function parse() {}",
+                path: code,
+            }
+        )
+        is None
+    )
