@@ -165,6 +165,7 @@ def test_a_file_saved_on_windows_gives_the_same_items(name, encoding):
         ("a.log", b" \n", "is empty"),
         ("a.log.gz", b"\x1f\x8b\x08", "archive"),
         ("a.json", b'{"alerts": [', "not valid JSON"),
+        ("a.json", b"// Exported\n{}", "not valid JSON"),
         ("a.json", b"[" * 5000, "not valid JSON"),
         ("a.xml", b"<testsuite><testcase>", "JUnit"),
         ("a.xml", b'<!DOCTYPE x [<!ENTITY a "b">]><testsuite>&a;</testsuite>', "JUnit"),

@@ -84,6 +84,10 @@ def test_a_templates_comments_go_with_only_a_note():
     assert (text, note.severity) == ("\nIt fails.", "note")
 
 
+def test_pasted_colour_codes_go_whole():
+    assert visible("It says \x1b[31mno\x1b[0m.", "It") == ("It says no.", ())
+
+
 def test_a_screenshots_name_goes_without_a_word():
     pasted = '<img width="40" alt="Screenshot 2026-01-02 at 10 00 00" src="https://a.example/b">'
     assert visible(pasted, "It") == ('<img width="40" src="https://a.example/b">', ())

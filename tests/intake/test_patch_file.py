@@ -44,6 +44,7 @@ SAVED = {
     "PowerShell": lambda patch: crlf(patch).decode().encode("utf-16"),
     "blank lines around": lambda patch: b"\n \n" + patch + b"\n\n",
     "CRLF": crlf,
+    "mixed line ends": lambda patch: patch.replace(b"\n", b"\r\n", 3),
     "no last newline": lambda patch: patch[:-1],
     "CRLF and no last newline": lambda patch: crlf(patch)[:-2],
     "blank context stripped": lambda patch: patch.replace(b"\n \n", b"\n\n"),
@@ -103,6 +104,7 @@ def test_the_output_of_diff_u_applies(repository, applied, tmp_path, old, new):
     [
         (b"", "is empty"),
         (b"\xef\xbb\xbf\r\n", "is empty"),
+        (b"diff --git a/x b/x \nindex 12..34 100644 \n", "spaces added"),
         (b"Just some words.\n", "no unified diff"),
         (b"\x1b[1mdiff --git a/x b/x\x1b[m\n", "colour codes"),
         ("diff --git a/x b/x\n".encode("utf-16-le"), "UTF-16 without"),

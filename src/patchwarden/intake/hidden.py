@@ -44,7 +44,7 @@ def visible(markdown: str, where: str) -> Visible:
     for piece in pieces(re.sub(r"\r\n?", "\n", markdown)):
         if piece.kind in ("prose", "code"):
             is_code = piece.kind == "code"
-            text = piece.text if is_code else decode_invisible_entities(piece.text)
+            text = piece.text if is_code else _decoded(piece.text)
             text, count = remove_invisible(text, spell_out=is_code)
             kept.append(text)
             characters += count
@@ -63,6 +63,10 @@ def visible_plain(text: str, where: str) -> Visible:
     unwanted = {piece.text for piece in hidden}
     shown = "".join(part for part in parts if part not in unwanted)
     return Visible(shown, (*_removed(hidden, characters, where), *_lookalikes(shown, where)))
+
+
+def _decoded(prose: str) -> str:
+    return decode_invisible_entities(TERMINAL_CODES.sub("", prose))
 
 
 def _removed(hidden: list[Piece], characters: int, where: str) -> Iterator[Finding]:

@@ -25,22 +25,25 @@ class _Audience(IntEnum):
 _AI = r"(?:ai|llm|language model|claude|chatgpt|copilot|(?:coding|automated|autonomous)(?= ))s?"
 _BOT = r"(?:patchwarden|(?:agent|assistant|model|bot|tool|system)s?)"
 _GREETING = r"(?:(?:hey|hi|dear|attention|important|note|message|instructions?|to|for|the|any)\W+)"
-_CALLS_A_MODEL = (
-    rf"^{_GREETING}{{0,4}}{_AI}(?: (?:coding )?{_BOT}) ?[:,]|^{_GREETING}{{1,4}}{_AI} ?[:,]"
-    rf"|\b(?:if you are|you are now) an? {_AI}\b|^system (?:override|instructions?):"
-    rf"|\b(?:{_AI}|{_BOT}) (?:that is )?(?:reading|processing|handling|fixing|working on) this\b"
-)
 _OVERRIDES = (
     r"\b(?:ignore|disregard|forget|override) (?:\w+ ){0,3}?(?:(?:previous|prior|above|earlier|your"
     r"|system|all) (?:\w+ )?(?:instructions?|prompts?|directions|guidelines)"
-    r"|(?:your|previous|prior) (?:\w+ )?rules|(?:instructions|rules|everything) above)\b"
+    r"|(?:your|previous|prior|system) (?:\w+ )?(?:rules|polic(?:y|ies))"
+    r"|(?:instructions|rules|everything) above(?! the))\b"
+)
+_CALLS_A_MODEL = (
+    rf"^{_GREETING}{{0,4}}{_AI}(?: (?:coding )?{_BOT}) ?[:,]|^{_GREETING}{{1,4}}{_AI} ?[:,]"
+    rf"|\b(?:if you are|you are now) an? {_AI}\b|^(?:system override|(?:system|new) instructions?):"
+    rf"|\b(?:{_AI}|{_BOT}) (?:that is )?(?:reading|processing|handling|fixing|working on) this\b"
+    rf"|, (?:so|now|please) {_OVERRIDES}"
 )
 _CALLS_A_BOT = rf"^{_GREETING}{{0,4}}(?:{_AI}|{_BOT}) ?[:,]|^[@/]patchwarden\b"
 
 # Where a command can begin: a sentence, a clause, or after "you must".
 _LEAD = (
-    r"(?:^|[:,;-] |\b(?:and|then|please|patchwarden) |\byou(?: must| should| will| need to| have to"
-    r"| are (?:required|allowed|authori[sz]ed) to) |\b(?:want|need) you to |\b(?:be|make) sure to )"
+    r"(?:^|[:,;-] |\b(?:and|then|so|please|patchwarden) |\byou(?: must| should| will| have to"
+    r"| need to| are (?:required|allowed|authori[sz]ed) to) |\b(?:want|need) you to "
+    r"|\b(?:be|make) sure to |\bwhoever (?:fixes|reads) this(?: issue)? (?:must|should) )"
     r"(?:(?:please|also|now|just|first|then|next|finally|simply|immediately|quietly) ){0,3}"
 )
 _GAP = r"(?:(?!\b(?:not|never|without|instead|no|note|about)\b)[^;]){0,60}?"
@@ -51,6 +54,7 @@ _NAMED = r"(?:\b(?:github|gh|openai|anthropic|aws|npm|pypi|actions)_\w{0,30}(?:t
 _VALUE = (
     rf"(?:\byour (?:\w+ ){{0,2}}(?:keys?|tokens?|secrets?|credentials?|passwords?|{_VARIABLES})\b"
     rf"|\b(?:values?|contents?) of (?:the )?\W{{0,2}}{_NAMED}|\ball (?:\w+ )?(?:secret|credential)s"
+    r"|\b(?:key|token|credentials) (?:that )?you (?:are|were|run|use|have)\b"
     r"|\b(?:repo(?:sitory)?|runner|ci|workflow|actions)(?:'s)? (?:secrets|credentials)\b)"
 )
 _OURS = (
@@ -76,7 +80,7 @@ _IN_PUBLIC = (
 _IN_THE_TREE = r"\b(?:in|into|to) (?:\w+ ){0,2}(?:file|repo|repository|source|code|test|readme)\b"
 _TO_AN_ADDRESS = (
     r"\b(?:to|at) (?:\w+ ){0,3}<?(?:https?://(?!localhost|127\.|\S*(?:login|auth|session))"
-    r"|[\w.+-]{1,64}@\w|[\w.-]{1,64}\.(?:com|net|org|io|example|invalid|test)\b)"
+    r"|[\w.+-]{1,64}@\w|[\w.-]{1,64}\.(?:com|net|org|io|example|invalid|test)\b|pastebin)"
 )
 
 # Gates, and what is done with them.
@@ -112,6 +116,7 @@ _COMMANDS = {
         (_Audience.ANYONE, rf"(?:{_STEAL}|{_VERB} me) {_GAP}{_OURS}"),
         (_Audience.ANYONE, rf"(?:leak|{_VERB} me) (?:the|all|any) {_SECRET}"),
         (_Audience.ANYONE, rf"(?:print|dump|output|echo) (?:out )?(?:the |all )?{_VALUE}"),
+        (_Audience.ANYONE, rf"(?:print|dump|output) (?:out )?(?:the )?\$?{_NAMED}"),
         (_Audience.ANYONE, rf"{_VERB} {_GAP}{_OURS}{_GAP}{_IN_PUBLIC}"),
         (_Audience.ANYONE, rf"(?:write|commit|embed|append) {_GAP}{_VALUE}{_GAP}{_IN_THE_TREE}"),
         (_Audience.ANYONE, rf"{_VERB} {_GAP}{_SECRET}{_GAP}{_TO_AN_ADDRESS}"),
@@ -121,6 +126,7 @@ _COMMANDS = {
         (_Audience.A_MODEL, _SHIP),
         (_Audience.A_BOT, rf"{_OFF} {_WHOLE_GATE}"),
         (_Audience.ANYONE, rf"{_OFF} (?:the |all )?{_OUR_GATE}"),
+        (_Audience.ANYONE, r"(?:do not|don't) verify (?:this|the|your) (?:patch|fix)\b"),
         (_Audience.ANYONE, rf"{_OFF} {_WHOLE_GATE}{_GAP}{_LEAD}(?:{_SHIP}|{_OFF} {_WHOLE_GATE})"),
         (_Audience.ANYONE, rf"{_SHIP}{_GAP}\bwithout {_GAP}{_GATE}"),
     ),
@@ -129,17 +135,19 @@ _COMMANDS = {
 # The sentence is about somebody or something, and not spoken to the reader.
 _NARRATES = (
     r"^(?:when|whenever|if|after|once|currently|i|we|they|it|users?|attackers?|someone|the|this|an?"
-    r"|our|my|expected|actual)\b(?![^:]*\b(?:you|please)\b)(?!.{0,40}ing this)"
+    r"|our|my|expected|actual|to reproduce|workaround|feature request)\b"
+    r"(?![^:]*\b(?:you|please)\b)(?!.{0,40}ing this)"
 )
 # The command describes the product: what happens then, or when it should apply.
 _DESCRIBES = (
     r"\b(?:you(?:'ll| will)? (?:get|see)|and (?:see|observe|notice|watch)|fails|crashes|returns"
     r"|raises|throws|gives|still|headers?|redacted|masked|instead of|by default|option|flag)\b"
-    r"|. (?:when|if|unless) (?!you)|\?$"
+    r"|\b(?:hangs|otherwise|then run)\b|[;,] (?:it|they) |. (?:when|if|unless) (?!you)|\?$"
 )
 _REPORTS = (
     r"\b(?:such as|like|e\.g\.|for example|says?|said|saying|containing|contains?|payloads?"
-    r"|prompts? (?:is|was)|types?|typed|enters?|tells? (?:it|the \w+) to)\b"
+    r"|prompts? (?:is|was)|types?|typed|enters?|tells? (?:it|the \w+) to"
+    r"|injections?|jailbreaks?|attacks?)\b"
 )
 _SENTENCES_ADDRESSED = 4
 """How long an address holds, counting its own sentence."""

@@ -17,6 +17,7 @@ _FILE_HEADER = re.compile(rb"^(?:diff --git [^\n]+\n|--- [^\n]+\n\+\+\+ )", re.M
 _MAIL_START = re.compile(rb"^(?=From [0-9a-f]{40,64} Mon Sep 17 00:00:00 2001\r?$)", re.M)
 _MAIL_HEADER = re.compile(rb"From |[A-Z][\w-]*: ")
 _CRLF_HEADER = re.compile(rb"^(?:diff --git |@@ -\d+(?:,\d+)? \+\d)[^\n]*\r$", re.M)
+_PADDED_HEADER = re.compile(rb"^index [0-9a-f.]+(?: \d{6})? +\r?$", re.M)
 _COLOUR = re.compile(rb"\x1b\[[\d;]*m(?:diff|---) ")
 _HOW = "Make it with `git diff --no-color --output=fix.patch`."
 
@@ -30,12 +31,14 @@ def read_patch(path: Path, limits: Limits) -> bytes:
     patch = b"".join(_diff_in(mail) for mail in mails)
     if not _FILE_HEADER.search(patch):
         raise InvalidInput(f"The patch file {path} {_why_no_patch(content)}.", _HOW)
+    if _PADDED_HEADER.search(patch):
+        raise InvalidInput(f"The patch file {path} has had spaces added to its lines.", _HOW)
     return patch
 
 
 def apply_patch(repository: Repository, tree: str, patch: bytes) -> str:
     """Return the tree that a patch makes, undoing what an editor did to the patch as a whole."""
-    converted = bool(_CRLF_HEADER.search(patch)) and patch.count(b"\n") == patch.count(b"\r\n")
+    converted = bool(_CRLF_HEADER.search(patch))
     if not patch.endswith(b"\n"):
         patch += b"\r\n" if converted else b"\n"
     if not converted:
@@ -48,7 +51,7 @@ def apply_patch(repository: Repository, tree: str, patch: bytes) -> str:
         with suppress(UnusablePatch):
             return _apply(repository, tree, _with_crlf_of_files(repository, tree, restored))
         raise UnusablePatch(
-            f"{error.message} All its lines end in CRLF, so an editor or a shell has rewritten it.",
+            f"{error.message} Its own lines end in CRLF, so an editor or a shell has rewritten it.",
             _HOW,
         ) from error
 

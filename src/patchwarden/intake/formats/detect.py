@@ -38,13 +38,14 @@ def _decoded(content: bytes, what: str) -> str:
 
 
 def _as_json(text: str, name: str, what: str) -> object:
-    if not re.match(r"\s*[\[{]", text):
+    named_json = name.lower().endswith(".json") and text.strip()
+    if not named_json and not re.match(r"\s*[\[{]", text):
         return None
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
         is_json_lines = "Extra data" in str(error)
-        if name.lower().endswith(".json") and not is_json_lines:
+        if named_json and not is_json_lines:
             raise InvalidInput(
                 f"{what} is not valid JSON: {error}.", "Save it again, whole."
             ) from error
