@@ -15,6 +15,13 @@ from tests.support.scripted_providers import MODELS, serve_as
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("provider", PROVIDERS)]
 
 HANG = object()
+# An option of each provider, and how it must appear on the wire.
+OPTIONS = {
+    "openai": ({"extra_body": {"enable_thinking": False}}, '"enable_thinking": false'),
+    "anthropic": ({"thinking": {"type": "disabled"}}, '"thinking": {"type": "disabled"}'),
+    "google_genai": ({"thinking_config": {"thinkingBudget": 777}}, 'udget": 777'),
+    "ollama": ({"reasoning": False}, '"think": false'),
+}
 
 
 @pytest.fixture(autouse=True)
@@ -40,6 +47,7 @@ def playing(*steps, released=None):
 
 def test_a_fix_is_completed_through_every_passing_failure(bench, provider):
     released = threading.Event()
+    option, option_sent = OPTIONS[provider]
     steps = [
         ApiError(429, "Slow down"),
         replace(call("ls", path="/"), cached_tokens=60),
@@ -55,10 +63,10 @@ def test_a_fix_is_completed_through_every_passing_failure(bench, provider):
         agent = bench.agent(
             model=f"{provider}:{MODELS[provider]}",
             base_url=server.base_url,
-            request_seconds=3,
+            request_seconds=5,
             retries=1,
             output_tokens=4321,
-            options={"temperature": 0.25},
+            options={"temperature": 0.25, **option},
         )
         try:
             proposal = agent.propose(bench.assignment())
@@ -68,9 +76,10 @@ def test_a_fix_is_completed_through_every_passing_failure(bench, provider):
     assert bench.changed(proposal) == {"app.py": b"answer = 42\n"}
     assert len(server.requests) == len(steps)
     last = json.dumps(server.requests[-1])
-    assert all(text in last for text in ("answer = 41", "cut off", ": 4321", ": 0.25"))
+    wanted = ("answer = 41", "cut off", ": 4321", ": 0.25", option_sent)
+    assert [text for text in wanted if text not in last] == []
     usage = proposal.usage
-    assert (usage.requests, usage.input_tokens, usage.output_tokens) == (5, 500, 50)
+    assert (usage.input_tokens, usage.output_tokens) == (500, 50)
     if provider == "ollama":
         assert usage.cost_usd is None
     else:

@@ -72,6 +72,7 @@ REFUSED = {
     "folder": tool("write_file", file_path="/app", content="x"),
     "nul": tool("write_file", file_path="/a\0b", content="x"),
     "long name": tool("write_file", file_path="n" * 5000, content="x"),
+    "deep name": tool("write_file", file_path="a/" * 200 + "x", content="x"),
     "absent text": tool("edit_file", file_path="twice.txt", old_string="z", new_string="b"),
     "empty text": tool("edit_file", file_path="twice.txt", old_string="", new_string="b"),
     "ambiguous": tool("edit_file", file_path="twice.txt", old_string="a", new_string="b"),

@@ -1,12 +1,13 @@
 """What a worker is told. With no shell, it depends on what the controller hands over."""
 
 import re
+from itertools import islice
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from patchwarden.attempt.providers import context_tokens
-from patchwarden.attempt.survey import named_files, nearest_tests, outline
+from patchwarden.attempt.survey import likely_tests, named_files, outline
 from patchwarden.attempt.workspace import visible_files
 from patchwarden.host.repository import EXECUTABLE, FILE, SYMLINK, Repository
 from patchwarden.records.attempt import Assignment, Question
@@ -32,8 +33,8 @@ def write_brief(assignment: Assignment, repository: Repository, settings: Settin
     texts = [p for p, e in files.items() if e.mode in (FILE, EXECUTABLE) and e.size < _LARGEST_FILE]
     clues = _clues(assignment)
     named = dict(list(named_files(clues, texts).items())[:_NAMED_FILES])
-    tests = [path for path in texts if settings.layout.role(path) == "test"]
-    examples = nearest_tests(tests, list(named), clues)[:_EXAMPLES]
+    nearest = likely_tests(texts, list(named), clues)
+    examples = islice((path for path in nearest if settings.layout.role(path) == "test"), _EXAMPLES)
 
     def excerpts(places: dict[str, int | None]) -> list[tuple[str, int, str]]:
         return [(p, *_excerpt(repository.read(tree, p), line)) for p, line in places.items()]

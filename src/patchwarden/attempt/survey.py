@@ -62,21 +62,20 @@ def _best(mention: str, candidates: list[str]) -> str | None:
     return None
 
 
-def nearest_tests(tests: Collection[str], named: Sequence[str], text: str) -> list[str]:
-    """Order test files by how much their paths share with the named files and the text."""
+def likely_tests(paths: Collection[str], named: Sequence[str], text: str) -> list[str]:
+    """Order what looks like a test by how much its path shares with the named files and text."""
     stems = {word for path in named for word in _words(basename(path))}
     folders = {dirname(path) for path in named}
     words = set(_WORD.findall(text.lower()))
 
-    def distance(path: str) -> tuple[bool, int, int, str]:
+    def distance(path: str) -> tuple[bool, bool, int, int, str]:
         own = _words(path)
         score = 4 * len(own & stems) + 2 * (dirname(path) in folders) + len(own & words)
-        return path not in named, -score, path.count("/"), path
+        is_helper = not _TEST_NAME.search(basename(path))
+        return path not in named, is_helper, -score, path.count("/"), path
 
-    code = [path for path in tests if _CODE.search(path) and not basename(path).startswith("_")]
-    return sorted(
-        [path for path in code if _TEST_NAME.search(basename(path))] or code, key=distance
-    )
+    code = (path for path in paths if _TEST_NAME.search(path) and _CODE.search(path))
+    return sorted(code, key=distance)
 
 
 def _words(path: str) -> set[str]:

@@ -31,6 +31,7 @@ from patchwarden.worker.document import Document
 
 _LARGEST_FILE = 10 * 1024 * 1024
 _LONGEST_MATCH = 500
+_DEEPEST_PATH = 100
 _GLOB_FLAGS = wildcards.BRACE | wildcards.GLOBSTAR | wildcards.DOTGLOB | wildcards.MATCHBASE
 
 
@@ -50,6 +51,9 @@ class Files(BackendProtocol):
 
     def write(self, file_path: str, content: str) -> WriteResult:
         with self._at(file_path) as file:
+            # A model that stutters can nest folders deeper than anything can remove.
+            if len(file.parts) > _DEEPEST_PATH:
+                raise ValueError("the path is too deep")
             old = Document.decode(file.read_bytes()) if file.is_file() else None
             encoded = (old or Document()).rewritten(content).encode()
             file.parent.mkdir(parents=True, exist_ok=True)

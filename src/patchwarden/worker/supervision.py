@@ -14,7 +14,7 @@ from langchain.agents.middleware import (
     hook_config,
 )
 from langchain_core.callbacks import BaseCallbackHandler
-from langchain_core.exceptions import ContextOverflowError
+from langchain_core.exceptions import ContextOverflowError, IncompleteStreamError
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 from langchain_core.messages.tool import tool_call
 from langchain_core.outputs import ChatGeneration, LLMResult
@@ -53,7 +53,11 @@ class Supervision(AgentMiddleware):
     ) -> ModelResponse:
         while True:
             try:
-                return handler(request)
+                response = handler(request)
+                # Ollama's client streams unasked, and so escapes LangChain's own check.
+                if request.model.require_finish_signal and not _finish(response.result[0]):
+                    raise IncompleteStreamError
+                return response
             except Exception as error:
                 if is_overflow(error):
                     # Deep Agents answers this error by summarising, and tries again.
@@ -128,8 +132,11 @@ def _spent(response: LLMResult) -> Spent:
 def _replied(reply: AIMessage) -> Replied:
     calls = [Call(tool=call["name"], args=call["args"]) for call in reply.tool_calls]
     calls += [Call(tool=c["name"] or "", args=c["args"] or "") for c in reply.invalid_tool_calls]
-    finish = next(filter(None, map(reply.response_metadata.get, _FINISH_KEYS)), "")
-    return Replied(text=reply.text, calls=tuple(calls), finish=str(finish))
+    return Replied(text=reply.text, calls=tuple(calls), finish=_finish(reply))
+
+
+def _finish(reply: BaseMessage) -> str:
+    return str(next(filter(None, map(reply.response_metadata.get, _FINISH_KEYS)), ""))
 
 
 def _corrected(reply: AIMessage, correction: str) -> list[BaseMessage]:

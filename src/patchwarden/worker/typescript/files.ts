@@ -26,6 +26,7 @@ import { Document } from "./document.js";
 
 const LARGEST_FILE = 10 * 1024 * 1024;
 const LONGEST_MATCH = 500;
+const DEEPEST_PATH = 100;
 
 export class Files implements BackendProtocolV2 {
   private readonly root: string;
@@ -65,6 +66,8 @@ export class Files implements BackendProtocolV2 {
 
   write(path: string, content: string): WriteResult {
     return this.at(path, (file) => {
+      // A model that stutters can nest folders deeper than anything can remove.
+      if (file.split("/").length > DEEPEST_PATH) throw new Error("the path is too deep");
       const old = fs.existsSync(file) ? Document.decode(fs.readFileSync(file)) : undefined;
       const encoded = (old ?? new Document()).rewritten(content).encode();
       fs.mkdirSync(dirname(file), { recursive: true });

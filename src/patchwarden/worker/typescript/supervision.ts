@@ -80,16 +80,18 @@ export const supervision = createMiddleware({
 
   async wrapToolCall(request, handler) {
     const { name, args, id = "" } = request.toolCall;
-    let result: ToolMessage;
+    let result: string;
+    let failed = true;
     try {
-      result = (await handler(request)) as ToolMessage;
+      const message = (await handler(request)) as ToolMessage;
+      [result, failed] = [message.text, message.status === "error"];
     } catch (error) {
-      const content = `Error: ${error instanceof Error ? error.message : error}`;
-      result = new ToolMessage({ content, name, tool_call_id: id, status: "error" });
+      result = `Error: ${error instanceof Error ? error.message : error}`;
     }
-    const failed = result.status === "error";
-    await tell({ kind: "called", call: { tool: name, args }, result: result.text, failed });
-    return result;
+    await tell({ kind: "called", call: { tool: name, args }, result, failed });
+    // Always plain text: Ollama's client refuses the blocks that `read_file` returns.
+    const status = failed ? "error" : "success";
+    return new ToolMessage({ content: result, name, tool_call_id: id, status });
   },
 });
 
