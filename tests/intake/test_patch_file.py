@@ -44,6 +44,7 @@ SAVED = {
     "PowerShell": lambda patch: crlf(patch).decode().encode("utf-16"),
     "blank lines around": lambda patch: b"\n \n" + patch + b"\n\n",
     "CRLF": crlf,
+    "LF": lambda patch: patch.replace(b"\r\n", b"\n"),
     "mixed line ends": lambda patch: patch.replace(b"\n", b"\r\n", 3),
     "no last newline": lambda patch: patch[:-1],
     "CRLF and no last newline": lambda patch: crlf(patch)[:-2],

@@ -41,15 +41,16 @@ def apply_patch(repository: Repository, tree: str, patch: bytes) -> str:
     converted = bool(_CRLF_HEADER.search(patch))
     if not patch.endswith(b"\n"):
         patch += b"\r\n" if converted else b"\n"
-    if not converted:
-        return _apply(repository, tree, patch)
-    # Git ends its own header lines with LF, so these CRs are an editor's or a shell's.
-    restored = patch.replace(b"\r\n", b"\n")
+    if converted:  # Git ends its own header lines with LF, so an editor or a shell added CRs.
+        patch = patch.replace(b"\r\n", b"\n")
     try:
-        return _apply(repository, tree, restored)
+        return _apply(repository, tree, patch)
     except UnusablePatch as error:
-        with suppress(UnusablePatch):
-            return _apply(repository, tree, _with_crlf_of_files(repository, tree, restored))
+        if b"\r\n" not in patch:
+            with suppress(UnusablePatch):
+                return _apply(repository, tree, _with_crlf_of_files(repository, tree, patch))
+        if not converted:
+            raise
         raise UnusablePatch(
             f"{error.message} Its own lines end in CRLF, so an editor or a shell has rewritten it.",
             _HOW,
