@@ -1,0 +1,1 @@
+"""A read-only investigation, whose every citation is checked by code."""

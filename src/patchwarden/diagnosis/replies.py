@@ -1,0 +1,86 @@
+"""Finding the JSON in a model's closing words."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NoReturn, Self, TypeVar
+
+from pydantic import Field, ValidationError, model_validator
+
+from patchwarden.records.base import Record
+from patchwarden.records.diagnosis import Confidence, Location, Name, ProposedAction, Prose
+
+_OBJECT_START = re.compile(r'\{\s*"')
+_LONGEST_REPLY = 200_000
+_FAULTS_TOLD = 5
+
+R = TypeVar("R", bound=Record)
+
+
+class Malformed(Exception):
+    """Says what is wrong with a reply, without quoting it."""
+
+
+class EvidenceClaim(Record):
+    evidence: Name
+    shows: Prose
+
+
+class FileClaim(Location):
+    shows: Prose
+
+
+class Claim(Record):
+    """A diagnosis as the model gives it."""
+
+    cause: Prose
+    locations: tuple[Location, ...] = Field(default=(), max_length=10)
+    citations: tuple[EvidenceClaim | FileClaim, ...] = Field(default=(), max_length=20)
+    confidence: Confidence
+    action: ProposedAction
+
+    @model_validator(mode="after")
+    def _hangs_together(self) -> Self:
+        action = self.action
+        if not self.citations and action.kind != "ask":
+            raise ValueError('there must be a citation, unless the action is "ask"')
+        if action.changes_files and not (action.paths and self.locations):
+            raise ValueError(f'"{action.kind}" needs action.paths and a location')
+        if not action.changes_files and (action.paths or action.calls):
+            raise ValueError(f'"{action.kind}" changes no file, so it has no paths or calls')
+        return self
+
+
+class Critique(Record):
+    objections: tuple[Prose, ...] = Field(max_length=10)
+
+
+def parse(text: str, shape: type[R]) -> R:
+    """Return the last object that is meant as the answer. Fences and prose are passed over."""
+    needed = {name for name, field in shape.model_fields.items() if field.is_required()}
+    meant = [found for found in _objects(text[-_LONGEST_REPLY:]) if needed & found.keys()]
+    if not meant:
+        raise Malformed(f"It holds no valid JSON object with {', '.join(sorted(needed))}.")
+    try:
+        return shape.model_validate(meant[-1])
+    except ValidationError as error:
+        faults = (
+            f"{'.'.join(map(str, fault['loc']))[:60] or 'the object'}: {fault['msg']}"
+            for fault in error.errors()[:_FAULTS_TOLD]
+        )
+        raise Malformed("; ".join(faults) + ".") from error
+
+
+def _objects(text: str) -> Iterator[dict[str, object]]:
+    # Not strict, as models put real line breaks into strings.
+    decoder, end = json.JSONDecoder(strict=False, parse_constant=_not_json), 0
+    for start in _OBJECT_START.finditer(text):
+        if start.start() >= end:
+            with suppress(ValueError, RecursionError):
+                found, end = decoder.raw_decode(text, start.start())
+                yield found
+
+
+def _not_json(name: str) -> NoReturn:
+    raise ValueError(name)

@@ -1,0 +1,37 @@
+"""Prompts are templates, in which all that others wrote is fenced and bounded."""
+
+import re
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+_FULL_CONTEXT = 100_000
+
+
+def scale_for(context_tokens: int | None) -> float:
+    """For a model with a small context, every size in a prompt shrinks in proportion."""
+    return min(1, (context_tokens or _FULL_CONTEXT) / _FULL_CONTEXT)
+
+
+def prompts_in(folder: Path, scale: float = 1) -> Environment:
+    """The templates get the filter `quoted`, which takes the most characters to show."""
+    prompts = Environment(
+        loader=FileSystemLoader(folder),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    prompts.filters["quoted"] = lambda text, size: _quoted(text, int(size * scale))
+    return prompts
+
+
+def _quoted(text: str, size: int) -> str:
+    """Fence text so that it cannot pass for our own words, keeping both ends of a long one."""
+    if len(text) > size:
+        # Cut between words: half a secret would escape redaction.
+        head = re.sub(r"(?<=\s)\S{1,200}\Z", "", text[: size * 2 // 3])
+        tail = re.sub(r"\A\S{1,200}(?=\s)", "", text[len(text) - size // 3 :])
+        text = f"{head}\n[{len(text) - len(head) - len(tail)} characters left out]\n{tail}"
+    text = re.sub(r"`{20,}", "`" * 20, text.strip("\n"))
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"
