@@ -66,19 +66,20 @@ class Services:
             idle_seconds=lifetime,
         )
         box = stack.enter_context(sandbox(scope, self._engine, "service", image.id, confinement))
-        exports = "".join(f"export {k}={shlex.quote(v)}\n" for k, v in service.env.items())
+        # Not `export`, which refuses names such as discovery.type.
+        env = shlex.join(["env", *(f"{name}={value}" for name, value in service.env.items())])
         if not service.image and self._path:
-            exports += f'export PATH={shlex.quote(":".join(self._path))}:"$PATH"\n'
+            env += f' PATH={shlex.quote(":".join(self._path))}:"$PATH"'
         # Only the start of the log is kept. One that exits with 0 may have left a daemon.
-        keep_log = f"{{ head -c 1000000 >{_LOG}; cat >/dev/null; }}"
-        box.start(f"{exports}{{ {shlex.join(argv)} || echo $? >{_ENDED}; }} 2>&1 | {keep_log}")
-        _await_health(scope, box, service, exports)
+        keep_log = f"{{ dd of={_LOG} bs=1024 count=1000 2>/dev/null; cat >/dev/null; }}"
+        box.start(f"{{ {env} {shlex.join(argv)} || echo $? >{_ENDED}; }} 2>&1 | {keep_log}")
+        _await_health(scope, box, service, env)
 
 
-def _await_health(scope: Scope, box: Sandbox, service: Service, exports: str) -> None:
+def _await_health(scope: Scope, box: Sandbox, service: Service, env: str) -> None:
     end = time.monotonic() + service.start_seconds
     while True:
-        check = box.attempt(f"{exports}{shlex.join(service.health)} 2>&1", _CHECK_SECONDS)
+        check = box.attempt(f"{env} {shlex.join(service.health)} 2>&1", _CHECK_SECONDS)
         if check.ok:
             return
         ended = box.read(_ENDED, 8)
@@ -90,7 +91,7 @@ def _await_health(scope: Scope, box: Sandbox, service: Service, exports: str) ->
         if ended
         else f"was not healthy after {service.start_seconds:g} seconds"
     )
-    log = (box.read(_LOG, 1000000) or b"") + check.stdout
+    log = (box.read(_LOG, 1024 * 1000) or b"") + check.stdout
     said = scope.secrets.redact(log.decode(errors="replace"))[-2000:].strip()
     raise PreparationError(
         f"The service {service.name} {what}.\n\n{said}\n",

@@ -114,7 +114,7 @@ def read(canaries: Canaries, report: bytes, exit_code: int) -> SuiteRun:
         raise Unfinished(f"The runner exited with {exit_code}, but its report says {end}.")
     if end not in (0, 1):
         raise Unfinished(f"pytest stopped early, with status {end}.")
-    run = conclude(cases, failures, exit_code, canaries if collected else {})
-    if run.ending == "finished" and len(run.cases) != collected:
-        raise Unfinished(f"{collected} tests were collected, but {len(run.cases)} were reported.")
-    return run
+    reported = sum(not any(nonce in case.id for nonce in canaries) for case in cases)
+    if reported != collected:
+        raise Unfinished(f"{collected} tests were collected, but {reported} were reported.")
+    return conclude(cases, failures, exit_code, canaries if collected else {})

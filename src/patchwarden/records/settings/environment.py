@@ -58,7 +58,9 @@ class Service(Record):
     """Its image, by tag or by digest. Left out, the project's prepared image."""
     command: tuple[str, ...] = ()
     """Takes the place of the image's command, and follows its entry point."""
-    env: Variables = Field(default_factory=dict)
+    env: dict[Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")], str] = Field(
+        default_factory=dict
+    )
     """Variables for the service and its health check."""
     user: str | None = None
     """Who runs it, if not the image's own user."""

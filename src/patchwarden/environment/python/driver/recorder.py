@@ -46,7 +46,7 @@ class Recorder:
         if status == _NO_TESTS or (self._unloadable and not self._started):
             status = int(self._unloadable)
         elif status == _FAILED and not (self._failed or self._unloadable):
-            status = 0  # Only a file outside the selection failed to load.
+            status = 0  # Nothing that the report holds has failed.
         self._emit(kind="end", exit_code=status)
         return status
 
@@ -102,7 +102,6 @@ class Recorder:
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: Any) -> None:
         case = self._case
-        self._failed = self._failed or report.failed
         if getattr(report, "patchwarden_excused", False):
             # The project's hooks may count on a fixture, which a canary does not have.
             case["status"] = case["status"] or "skipped"
@@ -111,8 +110,11 @@ class Recorder:
             case["missing_name"] = missing and case.get("missing_name", True)
             case.setdefault("message", _gist(report))
             case["status"] = "failed"
-        elif case.get("status") != "failed" and (report.skipped or report.when == "call"):
-            case["status"] = "skipped" if report.skipped else "passed"
+            self._failed = True
+        elif case.get("status") != "failed" and report.skipped:
+            case["status"] = "skipped"
+        elif case.get("status") != "failed" and report.passed and report.when == "call":
+            case["status"] = "passed"
 
     def _cannot_load(self, path: Path, message: str) -> None:
         self._unloadable = True

@@ -43,9 +43,10 @@ def main(request_path: str) -> int:
     _make_editable(request["tree"])
     _ensure_pytest(request)
     _remove_namesake(request["name"], request["tree"])
-    found = _supply(request, _collect(request))
+    tried: set[str] = set()
+    found = _supply(request, _collect(request), tried)
     if _TOO_NEW.search("\n".join(found.problems)):
-        found = _older_pytest(request, found)
+        found = _supply(request, _older_pytest(request, found), tried)
     if found.problems and not found.tests and not _only_own_errors(found):
         print(found.output, "pytest could collect no test.", sep="\n")
         return 1
@@ -91,9 +92,8 @@ def _ensure_pytest(request: dict[str, Any]) -> None:
         subprocess.run(["uv", "pip", "install", wanted], check=True)
 
 
-def _supply(request: dict[str, Any], found: Collection) -> Collection:
+def _supply(request: dict[str, Any], found: Collection, tried: set[str]) -> Collection:
     """Install what the tests need and nobody declared."""
-    tried: set[str] = set()
     while True:
         wanted = sorted(needs(found.problems, found.output, request) - tried)
         wanted = wanted[: _MAX_INSTALLS - len(tried)]

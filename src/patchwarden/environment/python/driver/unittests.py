@@ -16,6 +16,13 @@ class LoadTests:
     def pytest_configure(self, config: Any) -> None:
         config.addinivalue_line("python_files", self._pattern)
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, obj: object) -> list[object] | None:
+        """Pass over a helper such as TestSuite, of which pytest warns: warnings may be errors."""
+        if not isinstance(obj, type) or issubclass(obj, unittest.TestCase):
+            return None
+        return [] if any("__init__" in vars(kind) for kind in obj.__mro__[:-1]) else None
+
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: Any) -> Generator[None, Any, None]:
         report = (yield).get_result()
