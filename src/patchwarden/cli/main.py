@@ -1,5 +1,6 @@
 """The `patchwarden` command. Each subcommand loads what it needs only when it runs."""
 
+import io
 import os
 import sys
 from typing import Annotated
@@ -11,6 +12,7 @@ from patchwarden.cli.check import check
 from patchwarden.cli.cleanup import cleanup
 from patchwarden.cli.deliver import deliver
 from patchwarden.cli.demo import demo
+from patchwarden.cli.diagnose import diagnose
 from patchwarden.cli.dump_policy import dump_policy
 from patchwarden.cli.init import init
 from patchwarden.cli.preflight import preflight
@@ -22,7 +24,19 @@ from patchwarden.errors import InvalidInput
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-for command in (demo, init, run, check, verify, deliver, cleanup, prepare, preflight, dump_policy):
+for command in (
+    demo,
+    init,
+    run,
+    check,
+    diagnose,
+    verify,
+    deliver,
+    cleanup,
+    prepare,
+    preflight,
+    dump_policy,
+):
     app.command()(command)
 
 
@@ -40,6 +54,8 @@ def _top(
 def main(arguments: list[str] | None = None) -> int:
     """Run a command. Errors that no flow recorded are caught here, once."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # The locale may be ASCII.
     try:
         return int(app(arguments, prog_name="patchwarden", standalone_mode=False) or 0)
     except typer.TyperException as error:

@@ -186,7 +186,7 @@ class Repository:
                 if "No space left" in error.said:
                     raise
                 raise UnusablePatch(
-                    f"Git cannot apply the patch: {error.said[:600]}",
+                    f"Git cannot apply the patch: {error.said[:600]}.",
                     "Make it with `git diff` against this commit, inside the repository.",
                 ) from error
 
