@@ -95,6 +95,8 @@ def edited(path, old, new):
             ('["1", "2"]', '[\n    "0",\n    "1", pytest.param("3", id="x"), "2",\n]'),
             ("100)]", '100), ("2", 200)]'),
             ('["3"]', '["3", "4"]'),
+            ("    result =", "    result = money.parse('2')\n    assert result\n    result ="),
+            ("== 150\n", "== 150\n    result = money.parse('2')\n    assert result\n"),
             ("test_plain():", "test_plain(capsys) -> None:\n    '''Prose.'''  # skip"),
             ("== 150\n", "== 150\n    other = money.parse('2')\n    assert other == 200\n"),
             ("len(text)\n", "len(text)\n    result = money.parse('2')\n    assert result\n"),

@@ -26,6 +26,8 @@ from patchwarden.policy.syntax.python import (
 
 _LEAVES = ast.Return | ast.Break | ast.Continue | ast.Raise
 _UNRUNS = ast.Yield | ast.YieldFrom | ast.Global
+_ALTERED = "has a statement altered or removed"
+_DISTURBED = "gains a statement that can skip or change what it checks"
 _SWALLOWS = ("raises", "warns", "suppress")
 
 
@@ -35,6 +37,13 @@ class FunctionChange:
         self._module, self._old, self._new, self._usage = module, old, new, usage
         self._is_test = is_test(new.name) and not fixture_of(module, new)
         self._names = names_in(old) | {name for n in ast.walk(old) for name in bound_by(n)}
+        nested = [
+            n for n in ast.walk(old) if n is not old and isinstance(n, Definition | ast.Lambda)
+        ]
+        # A nested function may read a variable at any later time.
+        self._variables = {
+            name for node in ast.walk(old) if isinstance(node, ast.Name) for name in bound_by(node)
+        }.difference(*map(names_in, nested))
         self._iterated = {
             last_name(part)
             for loop in ast.walk(old)
@@ -61,18 +70,33 @@ class FunctionChange:
     def _block(self, old: list[ast.stmt], new: list[ast.stmt], is_last: bool) -> str | None:
         old, new = ([s for s in block if not is_prose(s)] for block in (old, new))
         position = 0
-        for statement, index in zip(old, align(old, new, shape, heading), strict=True):
+        places = align(old, new, shape, heading)
+        for statement, index, spare in zip(old, places, self._spare(old, is_last), strict=True):
             if index is None:
-                return "has a statement altered or removed"
-            if not all(map(self._may_insert, new[position:index])):
-                return "gains a statement that can skip or change what it checks"
+                return _ALTERED
+            if not all(self._may_insert(added, spare) for added in new[position:index]):
+                return _DISTURBED
             if harm := self._statement(statement, new[index]):
                 return harm
             position = index + 1
-        allowed = self._may_append if is_last and self._is_test else self._may_insert
-        if not all(map(allowed, new[position:])):
-            return "gains a statement that can skip or change what it checks"
-        return None
+        if is_last and self._is_test:
+            return None if all(map(self._may_append, new[position:])) else _DISTURBED
+        return (
+            None if all(self._may_insert(added, set()) for added in new[position:]) else _DISTURBED
+        )
+
+    def _spare(self, block: list[ast.stmt], is_last: bool) -> list[set[str]]:
+        """Return, for each statement, the variables whose value from before it is never read."""
+        spare = set(self._variables) if is_last else set()
+        found = []
+        for statement in reversed(block):
+            if isinstance(statement, ast.Assign):
+                targets = {name for target in statement.targets for name in bound_by(target)}
+                spare = spare - names_in(statement) | targets - names_in(statement.value)
+            else:
+                spare = spare - names_in(statement)
+            found.append(spare & self._variables)
+        return found[::-1]
 
     def _statement(self, old: ast.stmt, new: ast.stmt) -> str | None:
         """Compare two statements that have the same heading."""
@@ -94,7 +118,7 @@ class FunctionChange:
                 # Inside `raises`, an added statement could raise in place of the old one.
                 if not any(word in shape(e.items).lower() for word in _SWALLOWS):
                     return self._block(e.body, f.body, is_last=False)
-        return "has a statement altered or removed"
+        return _ALTERED
 
     def _may_append(self, statement: ast.stmt) -> bool:
         """Everything old has run by now, so only a skip, or becoming a generator, undoes it."""
@@ -103,11 +127,11 @@ class FunctionChange:
             for part in executed(statement)
         )
 
-    def _may_insert(self, statement: ast.stmt) -> bool:
+    def _may_insert(self, statement: ast.stmt, spare: set[str]) -> bool:
         if interferes(self._module, statement):
             return False
         for part in executed(statement):
-            if isinstance(part, _LEAVES | _UNRUNS) or self._names.intersection(self._binds(part)):
+            if isinstance(part, _LEAVES | _UNRUNS) or self._rebinds(part) - spare:
                 return False
             if isinstance(part, ast.Expr) and not self._is_harmless_call(part):
                 return False
@@ -115,10 +139,10 @@ class FunctionChange:
                 return False
         return self._is_test or isinstance(statement, ast.Assign | ast.Assert | Import)
 
-    def _binds(self, node: ast.AST) -> list[str]:
+    def _rebinds(self, node: ast.AST) -> set[str]:
         parent = self._module.parents.get(node)
         is_local = isinstance(node, ast.arg) or isinstance(parent, ast.comprehension)
-        return [] if is_local else bound_by(node)
+        return set() if is_local else self._names.intersection(bound_by(node))
 
     def _is_own(self, target: ast.AST) -> bool:
         """Say whether a target is a new attribute of the test case, or belongs to a new object."""

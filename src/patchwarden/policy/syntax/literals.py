@@ -115,7 +115,7 @@ def _python_branches(module: Module) -> Iterator[Branch]:
             up = next((u for u in ups if isinstance(u, ast.If | ast.IfExp | ast.match_case)), None)
             if up and up not in results:
                 results[up] = frozenset(_results(up))
-            named = constants.get(operand.id, []) if isinstance(operand, ast.Name) else []
+            named = constants.pop(operand.id, []) if isinstance(operand, ast.Name) else []
             for value in named or _values(operand):
                 yield Branch(operand.lineno, value, results[up], is_lookup, bool(named))
 

@@ -13,6 +13,7 @@ UNPARSED = "__unparsed__"
 """A call of this name stands for a statement that only its tokens could be read of."""
 
 _MAX_DEPTH = 150
+_MAX_STAND_INS = 1000
 _PLAIN_ENCODING = re.compile(
     r"utf-?8.*|(us-)?ascii|latin-?\d+|iso-?8859.*|(cp|windows-)(125\d|9[3-5]\d|437|8[56]\d)"
     r"|koi8.*|euc.*|gb.*|big5.*|s(hift-?)?jis|mac-?roman"
@@ -66,12 +67,15 @@ def _is_shallow(tree: ast.AST) -> bool:
 
 def _simplified(text: str) -> str:
     """Replace each statement that does not parse by one that does, on the same lines."""
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for tokens in _statements(text):
         start, end = tokens[0].start, tokens[-1].start + len(tokens[-1].text)
         if not _parses_alone(text[start:end], tokens[0].text):
             parts += [text[position:start], _stand_in(tokens, text.count("\n", start, end))]
             position = end
+            if len(parts) > 2 * _MAX_STAND_INS:
+                break  # This is not Python, and what is left will not parse.
     return "".join([*parts, text[position:]])
 
 
