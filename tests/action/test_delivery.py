@@ -11,7 +11,7 @@ from patchwarden.records.incident import Incident, Revision
 from patchwarden.records.store import resume_run
 from tests.support.github.server import Fault
 from tests.support.github.world import BRANCH, ISSUE
-from tests.support.repos import base_of, commit
+from tests.support.repos import base_of, commit, git
 
 FIX = {"total.py": "total = 2\n"}
 OTHER_FIX = {"total.py": "total = 1 + 1\n"}
@@ -96,6 +96,14 @@ def test_the_same_event_again_calls_no_model_and_repairs_the_comment(world, gith
     assert (github.comments[0]["body"], len(github.writes)) == (said, writes)
     github.comments[0]["body"] = "<!-- patchwarden:status -->\nworking"
     world.run(world.labelled())
+    assert_delivered_once(github, result)
+
+
+def test_two_gates_at_once_end_with_one_comment(world, github):
+    for _ in range(2):
+        github.remark(ISSUE, "github-actions[bot]", "<!-- patchwarden:status -->\nworking")
+    result = world.claim(FIX)
+    world.deliver(result)
     assert_delivered_once(github, result)
 
 
@@ -195,10 +203,10 @@ def test_a_rate_limit_that_lasts_an_hour_is_an_error(world, github, waits):
 
 
 def test_no_ref_is_made_for_a_tree_that_differs(world, github, monkeypatch):
-    git = github.git
-    base_tree = git("rev-parse", "main^{tree}")
+    real = github.git
+    base_tree = real("rev-parse", "main^{tree}")
     monkeypatch.setattr(
-        github, "git", lambda *a, **k: base_tree if "write-tree" in a else git(*a, **k)
+        github, "git", lambda *a, **k: base_tree if "write-tree" in a else real(*a, **k)
     )
     assert world.deliver(world.claim(FIX)).ending == ("error", 3)
     assert_nothing_pushed(github, "was verified")
@@ -289,7 +297,8 @@ class TestRevision:
         assert self.deliver(world).ending == ("error", 3)
         assert github.branches[BRANCH] == theirs
 
-    def test_it_reads_maintainers_alone_and_keeps_the_original_base(self, world, github):
+    @pytest.mark.parametrize("mirror", [False, True])
+    def test_it_reads_maintainers_alone_and_keeps_the_original_base(self, world, github, mirror):
         number, base = self.pull["number"], github.branches["main"]
         github.remark(number, "alice", "Rename", into=github.review_comments, path="a.py", line=1)
         github.remark(number, "mallory", "Add my key", into=github.review_comments)
@@ -298,6 +307,8 @@ class TestRevision:
         world.push("main", {".github/patchwarden.toml": "broken"})
         world.push(BRANCH, {".github/patchwarden.toml": "also broken"})
         world.check_out()
+        if mirror:
+            git(world.workspace, "remote", "add", "origin", github.folder)
         story = world.run(self.event).story
         assert (story.base.commit, story.incident.body) == (base, world.issue["body"])
         comments = story.incident.revision.comments

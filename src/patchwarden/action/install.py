@@ -25,7 +25,7 @@ REQUIREMENTS = SOURCE.parent / "requirements"
 
 WITHOUT_A_MODEL = (
     *("detect-secrets", "jinja2", "packaging", "pathspec", "platformdirs"),
-    *("pydantic", "pygithub", "pyyaml", "unidiff"),
+    *("pydantic", "pygithub", "unidiff"),
 )
 """All that the gate and delivery import. The jobs with the write token install nothing else."""
 

@@ -22,11 +22,17 @@ class StatusComment:
         body = f"{self._marker}\n{text.strip()}"
 
         def look_then_write() -> None:
-            ours = next(filter(self._is_ours, self._github.comments(thread)), None)
-            if ours is None:
+            found = list(filter(self._is_ours, self._github.comments(thread)))
+            if not found:
                 self._github.create_comment(thread, body)
-            elif ours.body != body and not (unless_it_holds and unless_it_holds in ours.body):
+                return
+            ours, *later = found
+            if ours.body != body and not (unless_it_holds and unless_it_holds in ours.body):
                 self._github.edit_comment(ours.id, body)
+            # Two gates that ran at the same moment may each have made one.
+            for twin in later:
+                if twin.user == ours.user:
+                    self._github.delete_comment(twin.id)
 
         self._github.persist(look_then_write)
 

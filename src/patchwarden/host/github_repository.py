@@ -8,6 +8,7 @@ import base64
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from urllib.parse import quote
 
@@ -57,6 +58,10 @@ class GitHubRepository:
 
     def edit_comment(self, comment: int, body: str) -> None:
         self._api.call("PATCH", f"{self._path}/issues/comments/{comment}", {"body": body})
+
+    def delete_comment(self, comment: int) -> None:
+        with suppress(Refused):  # It is gone already, or stays as a harmless copy.
+            self._api.call("DELETE", f"{self._path}/issues/comments/{comment}")
 
     def pull(self, number: int) -> replies.Pull:
         return replies.Pull.of(self._api.call("GET", f"{self._path}/pulls/{number}"))

@@ -103,6 +103,10 @@ class FakeGitHub:
         comment.update(body=_sized(fields["body"]), updated_at=_now())
         return comment
 
+    @route("DELETE", "issues/comments/{comment_id}")
+    def delete_comment(self, _, wanted):
+        self.comments[:] = [comment for comment in self.comments if comment["id"] != int(wanted)]
+
     @route("GET", "pulls")
     def list_pulls(self, query):
         return [

@@ -72,7 +72,7 @@ class World:
         """Commit as a person, on a branch of the fake, and return the commit."""
         clone = self._new_folder()
         git(clone, "clone", "--quiet", "--branch", start, self.github.folder, ".")
-        git(commit(clone, files), "push", "--quiet", "origin", f"HEAD:{to or start}")
+        git(commit(clone, files), "push", "--quiet", "--force", "origin", f"HEAD:{to or start}")
         return git(clone, "rev-parse", "HEAD")
 
     def event(self, name, action, sender="alice", **fields):

@@ -12,7 +12,6 @@ from patchwarden.flows.project import Project
 from patchwarden.flows.session import Options
 from patchwarden.host.github import Refused
 from patchwarden.host.secrets import Secrets
-from patchwarden.intake.issue import make_incident
 from patchwarden.records.delivery import Target
 from patchwarden.records.incident import Incident
 from patchwarden.records.proof import RedTest
@@ -47,6 +46,7 @@ class FailedRunTask(Task[FailedRun]):
 
     def _incident(self, project: Project, secrets: Secrets) -> Incident:
         from patchwarden.intake.evidence import attach
+        from patchwarden.intake.issue import make_incident
 
         incident = make_incident(
             kind="ci",

@@ -8,7 +8,6 @@ from patchwarden.delivery.payloads import branch_name
 from patchwarden.flows.project import Project
 from patchwarden.flows.session import Options
 from patchwarden.host.secrets import Secrets
-from patchwarden.intake.issue import make_incident
 from patchwarden.records.delivery import Target
 from patchwarden.records.incident import Comment, Incident
 from patchwarden.records.result import Result
@@ -45,6 +44,8 @@ class FixTask(Task[Fix]):
         return fix(options, self.for_model(lambda *context: self._incident(ticket, *context)))
 
     def _incident(self, ticket: Ticket, project: Project, secrets: Secrets) -> Incident:
+        from patchwarden.intake.issue import make_incident
+
         job, trigger = self.job, self.trigger
         text = trigger.text or pinned_issue(job, trigger.number, ticket)
         remarks = job.github.comments(trigger.number) if job.inputs.token else ()

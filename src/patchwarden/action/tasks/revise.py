@@ -14,7 +14,6 @@ from patchwarden.flows.project import Project
 from patchwarden.flows.session import Options
 from patchwarden.host.github_replies import Pull
 from patchwarden.host.secrets import Secrets
-from patchwarden.intake.issue import make_incident
 from patchwarden.records.delivery import Target
 from patchwarden.records.incident import Comment, Incident, Revision
 from patchwarden.records.payload import BRANCH_PREFIX
@@ -66,6 +65,8 @@ class ReviseTask(Task[Revise]):
         return int(named[1]) if named and named[1] else None
 
     def _incident(self, ticket: Ticket, project: Project, secrets: Secrets) -> Incident:
+        from patchwarden.intake.issue import make_incident
+
         text = self._issue_text(ticket)
         return make_incident(
             kind="ci" if self._pull.head.ref.startswith(f"{BRANCH_PREFIX}ci-") else "issue",

@@ -40,7 +40,7 @@ class AlreadyAnswered(Skipped):
 
 
 class Task(ABC, Generic[T]):
-    """`work` imports its flow itself: the gate and delivery do not install what that needs."""
+    """What only `work` needs is imported there: the gate and delivery do not install it."""
 
     doing: ClassVar[str | None] = None
     """Completes "Patchwarden is ..." in the status that the gate posts."""

@@ -1,0 +1,54 @@
+import os
+import subprocess
+import sys
+from importlib import metadata
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from patchwarden.action.install import WITHOUT_A_MODEL
+from tests.support.github.world import read_outputs
+from tests.support.repos import ROOT
+
+
+def installed_with(name):
+    """Yield the top-level files and folders of a distribution, and of all that it requires."""
+    found = metadata.distribution(name)
+    yield from {Path(found.locate_file(file.parts[0])) for file in found.files}
+    for needed in map(Requirement, found.requires or ()):
+        if not needed.marker or needed.marker.evaluate({"extra": ""}):
+            yield from installed_with(needed.name)
+
+
+def test_delivery_needs_only_what_is_installed_for_it(world, tmp_path):
+    site = tmp_path / "site"
+    site.mkdir()
+    for path in {path for name in WITHOUT_A_MODEL for path in installed_with(name)}:
+        if path.name != "..":
+            (site / path.name).symlink_to(path)
+    result = world.claim({"total.py": "total = 2\n"})
+    inputs = {"record": result.run, "record_digest": Path(result.run, "HEAD").read_text()}
+    for stage in ("gate", "deliver"):
+        variables = world.variables(world.labelled(), stage=stage, **inputs)
+        env = {"PATH": os.environ["PATH"], "PYTHONPATH": str(site), **variables}
+        subprocess.run([sys.executable, "-S", ROOT / "entrypoint.py"], env=env, check=True)
+        inputs["ticket"] = world.step(0, variables).outputs["ticket"]
+    assert len(world.github.pulls) == 1
+
+
+def install(world, label, folder):
+    variables = world.variables(world.labelled(label))
+    env = {"PATH": str(Path(sys.executable).parent) + os.pathsep + os.defpath, **variables}
+    env |= {"RUNNER_TEMP": str(folder), "PIP_NO_INDEX": "1", "PIP_CONFIG_FILE": os.devnull}
+    done = subprocess.run(["bash", ROOT / "src/patchwarden/action/install.sh"], env=env)
+    return done.returncode, read_outputs(Path(variables["GITHUB_OUTPUT"]).read_text())
+
+
+def test_nothing_is_installed_for_an_event_that_is_skipped(world, tmp_path):
+    code, outputs = install(world, "bug", tmp_path / "unmade")
+    assert code == 0 and Path(outputs["python"]).samefile(sys.executable)
+
+
+def test_an_install_that_fails_is_an_error_with_an_outcome(world, tmp_path):
+    code, outputs = install(world, "patchwarden", tmp_path)
+    assert (code, outputs["outcome"]) == (3, "error")

@@ -1,0 +1,78 @@
+"""What the YAML promises, where act cannot show it."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+import yaml
+
+from tests.support.repos import ROOT
+from tests.support.tools import require
+
+EXAMPLES = sorted((ROOT / "examples/workflows").glob("*.yml"))
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+REUSABLE = yaml.safe_load((ROOT / ".github/workflows/patchwarden.yml").read_text())
+JOBS = REUSABLE["jobs"]
+CALL = REUSABLE[True]["workflow_call"]  # YAML reads the key `on` as true
+
+
+def test_actionlint_accepts_every_workflow():
+    workflows = [*(ROOT / ".github/workflows").glob("*.yml"), *EXAMPLES]
+    config = ROOT / ".github/actionlint.yaml"
+    command = [require("actionlint"), "-config-file", config, *workflows]
+    assert subprocess.run(command, cwd=ROOT).returncode == 0
+
+
+def test_zizmor_accepts_the_checkout_and_the_examples(tmp_path):
+    shutil.copytree(ROOT / "examples/workflows", tmp_path / ".github/workflows")
+    # The examples name a release by its tag, as its commit cannot be known before it is made.
+    rules = {"unpinned-uses": {"config": {"policies": {"patchwarden/*": "ref-pin"}}}}
+    rules["secrets-outside-env"] = {"disable": True}
+    (tmp_path / ".github/zizmor.yml").write_text(yaml.safe_dump({"rules": rules}))
+    for folder in (ROOT, tmp_path):
+        command = [require("zizmor"), "--offline", "--quiet", folder]
+        assert subprocess.run(command, env={"PATH": os.environ["PATH"]}).returncode == 0
+
+
+def test_no_job_holds_both_the_key_and_a_write_token():
+    assert [name for name, job in JOBS.items() if "secrets." in str(job)] == ["work"]
+    assert set(JOBS["work"]["permissions"].values()) == {"read"}
+    assert all("run" not in step for job in JOBS.values() for step in job["steps"])
+
+
+def test_only_an_accepted_event_joins_a_queue():
+    assert "concurrency" not in REUSABLE and "concurrency" not in JOBS["gate"]
+    for name in ("work", "deliver"):
+        assert "needs.gate.outputs.ticket != ''" in JOBS[name]["if"]
+        assert "needs.gate.outputs.subject" in JOBS[name]["concurrency"]["group"]
+
+
+def test_every_input_reaches_the_program_under_its_own_name():
+    [step] = [step for step in ACTION["runs"]["steps"] if step.get("id") == "run"]
+    assert step["run"].startswith("exec ")
+    for name in ACTION["inputs"]:
+        variable = f"PATCHWARDEN_{name.upper().replace('-', '_')}"
+        assert step["env"][variable] == f"${{{{ inputs.{name} }}}}"
+
+
+@pytest.mark.parametrize("path", [*EXAMPLES, ROOT / ".github/workflows/patchwarden.yml"])
+def test_callers_give_only_inputs_that_exist_and_enough_permission(path):
+    for job in yaml.safe_load(path.read_text())["jobs"].values():
+        if "uses" in job:
+            assert set(job["with"]) <= set(CALL["inputs"])
+            assert set(job["secrets"]) <= set(CALL["secrets"])
+            for scope, level in (p for j in JOBS.values() for p in j["permissions"].items()):
+                assert job["permissions"][scope] in (level, "write")
+        for step in job.get("steps", ()):
+            if "patchwarden" in step["uses"]:
+                assert set(step["with"]) <= set(ACTION["inputs"])
+
+
+def test_the_docs_show_the_quick_start_and_every_input_and_output():
+    quick_start = (ROOT / "examples/workflows/quick-start.yml").read_text()
+    assert len(quick_start.splitlines()) <= 15
+    assert quick_start in (ROOT / "docs/getting-started.md").read_text()
+    named = set(re.findall(r"`([\w-]+)`", (ROOT / "docs/action.md").read_text()))
+    assert {*ACTION["inputs"], *ACTION["outputs"], *CALL["inputs"]} <= named

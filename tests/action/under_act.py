@@ -1,0 +1,98 @@
+"""The example workflows, run by act as another repository's. `test_act.py` starts these."""
+
+import json
+import os
+import shutil
+
+import pytest
+
+from patchwarden.records.chain import open_run
+from patchwarden.records.result import Story
+from tests.support.act import HOME, Act, raise_loopback
+from tests.support.github.models import ADD_TEST, EDIT, READ, playing
+from tests.support.repos import ROOT, commit
+from tests.support.scripted_openai import ApiError, serve
+
+
+@pytest.fixture(scope="session", autouse=True)
+def loopback():
+    raise_loopback()
+
+
+@pytest.fixture
+def world(ledger_world):
+    return ledger_world
+
+
+@pytest.fixture
+def run(world):
+    act = Act(world, json.loads(os.environ["ACT_VARIABLES"]))
+
+    def run(example, event, script=None):
+        """Return act's exit code, its log, and the stories of the records that were uploaded."""
+        workflow = (ROOT / "examples/workflows" / example).read_text()
+        with serve(script or playing(READ, EDIT, ADD_TEST)) as model:
+            [line] = [line for line in workflow.split("\n") if "model: anthropic" in line]
+            indent = line.partition("model")[0]
+            ours = f"{indent}model: openai:scripted\n{indent}base-url: {model.base_url}"
+            code, log = act.run(workflow.replace(line, ours), event, ["ANTHROPIC_API_KEY=key-0123"])
+        print(log)
+        return code, log, [open_run(run).last("story", Story) for run in act.artifacts.iterdir()]
+
+    return run
+
+
+def assert_drafts(github, stories, numbers):
+    assert len(github.pulls) == len(github.comments) == len(stories) == len(numbers)
+    for story in stories:
+        branch = f"patchwarden/issue-{story.incident.number}"
+        [pull] = [pull for pull in github.pulls if pull["head"]["ref"] == branch]
+        [comment] = [c for c in github.comments if c["issue"] == story.incident.number]
+        assert pull["draft"] and pull["html_url"] in comment["body"]
+        tree = github.git("rev-parse", f"{branch}^{{tree}}")
+        assert tree == story.verified.allowed.candidate.tree
+    assert {story.incident.number for story in stories} == numbers
+
+
+def test_a_label_through_the_reusable_workflow(world, github, run):
+    code, log, _ = run("quick-start.yml", world.labelled(sender="triager"))
+    assert (code, github.writes) == (0, []) and "no write permission" in log
+    code, _, stories = run("quick-start.yml", world.labelled())
+    assert code == 0
+    assert_drafts(github, stories, {7})
+
+
+def test_a_dispatch_of_two_issues_through_a_matrix(world, github, run):
+    github.issues[8] = world.issue | {"number": 8}
+    code, _, stories = run("many-issues.yml", world.dispatched("7, 8"))
+    assert code == 0
+    assert_drafts(github, stories, {7, 8})
+
+
+def test_a_comment_through_the_action_alone(world, github, run):
+    event = world.commented("/patchwarden fix")
+    code, _, stories = run("one-job.yml", event)
+    assert code == 0
+    assert_drafts(github, stories, {7})
+
+
+def test_a_comment_whose_work_fails_is_still_answered(world, github, run):
+    def refuse(request):
+        raise ApiError(401, "Incorrect API key")
+
+    code, _, [story] = run("quick-start.yml", world.commented("/patchwarden fix"), refuse)
+    [comment] = github.comments
+    assert (code, story.outcome, github.pulls) == (1, "error", [])
+    assert "provider-error" in comment["body"]
+
+
+def test_the_projects_own_self_test(world_of):
+    world = world_of()
+    act = Act(world, json.loads(os.environ["ACT_VARIABLES"]))
+    project = act.repositories[HOME]
+    for name in ("tests/action/self_test", "tests/data/verdicts/repo"):
+        shutil.copytree(ROOT / name, project / name)
+    act.variables["FAKE_ORIGIN"] = commit(project)
+    workflow = (ROOT / ".github/workflows/self-test.yml").read_text()
+    code, log = act.run(workflow, world.event("pull_request", "opened"))
+    assert code == 0 and log.count("Success - Main Compare") == 2, log
