@@ -1,0 +1,72 @@
+// What every runner's adapter shares: the request, the report and the canaries.
+'use strict';
+
+const assert = require('assert');
+const { appendFileSync, readFileSync } = require('fs');
+
+// Taken now, since tests may replace them.
+const { stringify } = JSON;
+const request = JSON.parse(readFileSync(process.env.PATCHWARDEN_REQUEST, 'utf8'));
+const pattern = request.pattern && new RegExp(request.pattern);
+
+const clip = (text) => Buffer.from(String(text).slice(0, 4000)).toString();
+const write = (entry) => appendFileSync(request.report, `${stringify(entry)}\n`);
+
+function explain(error) {
+  if (error === undefined || error === null) return '';
+  return clip(error.message ? `${error.name || 'Error'}: ${error.message}` : error);
+}
+
+const report = {
+  case: (file, name, status, error) =>
+    write({ kind: 'case', file, name: clip(name), status, message: explain(error) }),
+  unloadable: (file, error) => write({ kind: 'unloadable', file, message: explain(error) }),
+  end: () => write({ kind: 'end' }),
+};
+
+// Returns the canaries as [name, body]. The second passes if any false assertion does.
+function canaries(expect) {
+  const untrue = [assert, assert.strict].flatMap((kind) => [
+    () => kind.ok(false),
+    () => kind.equal(3, 4),
+    () => kind.strictEqual(3, 4),
+    () => kind.deepEqual([3], [4]),
+    () => kind.deepStrictEqual([3], [4]),
+    () => kind.throws(() => {}),
+  ]);
+  if (expect) {
+    untrue.push(
+      () => expect(3).toBe(4),
+      () => expect([3]).toEqual([4]),
+      () => expect([3]).toStrictEqual([4]),
+      () => expect(() => {}).toThrow(),
+    );
+  }
+  const passing = () => (expect ? expect(1 + 2).toBe(3) : assert.strictEqual(1 + 2, 3));
+  const failing = () => {
+    if (untrue.every(throws)) throw new Error('This canary is meant to fail.');
+  };
+  return [
+    [request.canaries.passing, passing],
+    [request.canaries.failing, failing],
+  ];
+}
+
+function throws(body) {
+  try {
+    body();
+    return false;
+  } catch (error) {
+    return true;
+  }
+}
+
+module.exports = {
+  request,
+  report,
+  canaries,
+  wantsFile: (file) => request.files.length === 0 || request.files.includes(file),
+  wantsTest: (name) => !pattern || pattern.test(name),
+  // Loads a package as the code in a folder would.
+  resolveFrom: (folder, name) => require.resolve(name, { paths: [folder] }),
+};
