@@ -20,3 +20,13 @@ updates:
     groups:
       python:
         patterns: ["*"]
+
+  - package-ecosystem: npm
+    directory: /src/patchwarden/worker/typescript
+    schedule:
+      interval: weekly
+    cooldown:
+      default-days: 7
+    groups:
+      typescript-worker:
+        patterns: ["*"]

@@ -6,7 +6,7 @@ import subprocess
 
 from . import launch
 from .images import IMAGES, Image
-from .installs import activate_virtualenv, activate_workflow_tools
+from .installs import activate_virtualenv, activate_workflow_tools, provide_browser
 from .system import ROOT, say
 
 LINTERS = (("ruff", "check"), ("ruff", "format", "--check"), ("mypy",), ("lint-imports",))
@@ -37,6 +37,7 @@ def test(arguments: list[str]) -> int:
     pytest = ["pytest", "--numprocesses=auto"]
     if options.quick:
         launch.become([*pytest, "-m", "not engine and not slow", *rest])
+    provide_browser()
     if options.full_stack:
         os.environ["TEST_FULL_STACK"] = "1"
     return launch.with_engine([*pytest, *rest], IMAGES.values())

@@ -52,6 +52,17 @@ def activate_workflow_tools() -> None:
         prepend_to_path(folder / "bin")
 
 
+def provide_browser() -> None:
+    if any(map(shutil.which, ("chromium", "google-chrome"))):
+        return
+    try:
+        if not can_install():
+            raise SetupError("Install Chromium, or the report's browser test is skipped.")
+        apt_install("chromium", "fonts-dejavu-core")
+    except SetupError as error:
+        say(f"warning: {error}")
+
+
 def uv(*arguments: str | Path) -> str:
     """Run the locked uv."""
     folder = cache() / f"uv-{fingerprint((REQUIREMENTS / 'installer.txt').read_bytes())}"

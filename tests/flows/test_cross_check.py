@@ -65,7 +65,7 @@ def test_a_demanded_grade_is_not_waived(fix):
 def test_only_its_tests_are_taken_and_only_if_they_fail_on_behaviour(fix):
     exam = {
         "ledger/extra.py": "VALUE = 1\n",
-        "tests/test_exam.py": "def test_it():\n    import ledger.extra\n\n    assert ledger.extra\n",
+        "tests/test_exam.py": "def test_it():\n    from ledger import extra\n    assert extra\n",
     }
     result = fix([writing(fixing(RIGHT))], writing(exam))
     assert (result.grade, result.attempts) == ("self-tested", 1)

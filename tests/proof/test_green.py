@@ -27,7 +27,8 @@ def test_it_must_pass_alone(check):
 def test_a_skip_is_not_a_pass(check):
     dodging = (
         "import pytest\n\nfrom ledger import money\n\n\ndef test_negative():\n"
-        '    if money.parse_amount("-1.50") != -50:\n        pytest.skip("later")\n    assert False\n'
+        '    if money.parse_amount("-1.50") != -50:\n        pytest.skip("later")\n'
+        "    assert False\n"
     )
     verdict = check(fixing(RIGHT) | {"tests/test_negative.py": dodging})
     assert "is skipped" in verdict.said("error")["green"]

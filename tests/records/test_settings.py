@@ -63,7 +63,8 @@ def test_a_probe_file_must_hold_a_probe(tmp_path):
 def test_packs_come_first_then_the_file_then_options(repository_of):
     repository = repository_of(
         {
-            CONFIG_PATH: 'extends = ["ci/acme"]\n[limits]\npatch_kb = 2\n[policy]\nprotected = ["b"]',
+            CONFIG_PATH: 'extends = ["ci/acme"]\n[limits]\npatch_kb = 2\n'
+            '[policy]\nprotected = ["b"]',
             "ci/acme/pack.toml": "[limits]\npatch_kb = 1\npatch_files = 1\nmax_turns = 1\n"
             '[policy]\nprotected = ["a"]',
             "ci/acme/guidance.md": "Prefer small fixes.\n",

@@ -81,6 +81,7 @@ def test_what_scripts_test_runs(made, monkeypatch, arguments, ending, engine, fu
     os.environ.pop("TEST_FULL_STACK", None)
     monkeypatch.chdir(os.curdir)
     monkeypatch.setattr(commands, "activate_workflow_tools", lambda: None)
+    monkeypatch.setattr(commands, "provide_browser", lambda: None)
     monkeypatch.setattr(launch, "become", stop)
     monkeypatch.setattr(launch, "with_engine", stop)
     with pytest.raises(SystemExit) as stopped:

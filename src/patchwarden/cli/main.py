@@ -17,6 +17,7 @@ from patchwarden.cli.dump_policy import dump_policy
 from patchwarden.cli.init import init
 from patchwarden.cli.preflight import preflight
 from patchwarden.cli.prepare import prepare
+from patchwarden.cli.report import report
 from patchwarden.cli.run import run
 from patchwarden.cli.terminal import show
 from patchwarden.cli.verify import verify
@@ -31,6 +32,7 @@ for command in (
     check,
     diagnose,
     verify,
+    report,
     deliver,
     cleanup,
     prepare,

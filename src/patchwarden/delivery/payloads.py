@@ -62,6 +62,8 @@ def commit_message(story: Story) -> str:
 
 def comment(story: Story, pull_request_url: str | None = None) -> CommentPayload:
     """Say how a run ended: what was tried, why it stopped, and what would help."""
+    if story.diagnosis or any(finding.rule == "no-diagnosis" for finding in story.findings):
+        return CommentPayload(body=render("diagnosis.md.j2", story, diagnosis=story.diagnosis))
     is_verified = story.verified and story.outcome == "verified"
     template = "verified.md.j2" if is_verified else "stopped.md.j2"
     return CommentPayload(body=render(template, story, pull_request_url=pull_request_url))

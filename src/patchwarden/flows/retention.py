@@ -19,6 +19,7 @@ def purge(runs: Path, cache: Path, retention_days: int) -> None:
         with suppress(OSError, PatchwardenError):
             if _has_expired(folder, retention_days):
                 remove_folder(folder)
+                folder.with_suffix(".html").unlink(missing_ok=True)
     for path in (cache / BASELINES).glob("*"):
         with suppress(OSError):
             if _age_in_days(path) > retention_days:

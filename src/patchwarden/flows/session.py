@@ -16,6 +16,7 @@ from pydantic import JsonValue
 
 from patchwarden.errors import HostError, InvalidInput, Outcome, PatchwardenError
 from patchwarden.flows.retention import purge
+from patchwarden.flows.telemetry import emit
 from patchwarden.host.deadline import Deadline
 from patchwarden.host.places import (
     cache_folder,
@@ -27,6 +28,7 @@ from patchwarden.host.places import (
 from patchwarden.host.scope import Scope
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.attempt import Attempt
+from patchwarden.records.diagnosis import Diagnosis
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.patch import Base
@@ -74,6 +76,7 @@ class Session:
     model: str | None = None
     attempts: list[Attempt] = field(default_factory=list)
     verified: VerifiedPatch | None = None
+    diagnosis: Diagnosis | None = None
     tree: str | None = None
     summary: str = ""
     findings: list[Finding] = field(default_factory=list)
@@ -118,6 +121,7 @@ def conduct(
             )
             session = Session(options, log, scope, ThreadPoolExecutor(max_workers=8))
             result = _seal(session, _play(session, flow, deadline), outbox)
+        emit(command, result)
         purge(runs, scope.cache, session.retention_days)
     except Exception as error:
         return failure(error, secrets)
@@ -210,6 +214,7 @@ def _seal(session: Session, outcome: Outcome, outbox: Outbox | None) -> Result:
         model=session.model,
         attempts=tuple(session.attempts),
         verified=verified,
+        diagnosis=session.diagnosis,
         summary=session.summary,
         findings=tuple(dict.fromkeys(findings)),
         usage=usage,

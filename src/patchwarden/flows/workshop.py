@@ -106,4 +106,8 @@ def apply_policy(
     session.log.append("candidate", candidate)
     verdict = judge(candidate, project.repository, project.settings)
     session.log.append("refusal" if isinstance(verdict, Refusal) else "policy", verdict)
+    if isinstance(verdict, AllowedPatch):
+        # A diff that policy refuses is not kept: it may show a credential, or a hidden file.
+        text = candidate.diff.decode(errors="replace")
+        session.log.append("diff", {"tree": candidate.tree, "text": text})
     return verdict

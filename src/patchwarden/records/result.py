@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue
 from patchwarden.errors import EXIT_CODES, Outcome
 from patchwarden.records.attempt import Attempt
 from patchwarden.records.base import Record
+from patchwarden.records.diagnosis import Diagnosis
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.patch import Base
@@ -52,6 +53,8 @@ class Story(Record):
     model: str | None = None
     attempts: tuple[Attempt, ...] = ()
     verified: VerifiedPatch | None = None
+    diagnosis: Diagnosis | None = None
+    """Set when a diagnosis is what was asked for."""
     summary: str = ""
     """The model's words about the verified patch, or about why it gave up."""
     findings: tuple[Finding, ...] = ()
