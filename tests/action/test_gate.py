@@ -63,6 +63,12 @@ def test_with_no_token_a_label_runs_with_a_note_and_a_comment_does_not(world, gi
     assert step.story.incident.title == world.issue["title"]
 
 
+def test_a_label_needs_no_more_than_its_issues_number_and_title(world):
+    issue = {"number": 1, "title": "Broken"}
+    event = "issues", {"action": "labeled", "label": {"name": "patchwarden"}, "issue": issue}
+    assert world.run(event, github_token="", delivery="").story.incident.title == "Broken"
+
+
 def test_only_text_from_before_the_maintainer_acted_is_used(world, github):
     github.remark(ISSUE, "reporter", "before")
     github.remark(ISSUE, None, "by a deleted account")

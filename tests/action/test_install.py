@@ -6,7 +6,8 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from patchwarden.action.install import WITHOUT_A_MODEL
+from patchwarden.action.install import EXTRAS, REQUIREMENTS, WITHOUT_A_MODEL
+from patchwarden.attempt.providers import PROVIDERS
 from tests.support.github.world import read_outputs
 from tests.support.repos import ROOT
 
@@ -52,3 +53,8 @@ def test_nothing_is_installed_for_an_event_that_is_skipped(world, tmp_path):
 def test_an_install_that_fails_is_an_error_with_an_outcome(world, tmp_path):
     code, outputs = install(world, "patchwarden", tmp_path)
     assert (code, outputs["outcome"]) == (3, "error")
+
+
+def test_each_provider_that_is_an_extra_has_its_lock():
+    assert set(EXTRAS) == {name for name, provider in PROVIDERS.items() if provider.extra}
+    assert all((REQUIREMENTS / f"{name}.txt").exists() for name in EXTRAS)

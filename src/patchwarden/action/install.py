@@ -29,6 +29,9 @@ WITHOUT_A_MODEL = (
 )
 """All that the gate and delivery import. The jobs with the write token install nothing else."""
 
+EXTRAS = ("ollama",)
+"""The providers that are not in the usual lock. Each has one of its own name."""
+
 # uv does not read pip's variables, which is where a runner's mirror is usually named.
 _FROM_PIP = {"PIP_INDEX_URL": "UV_DEFAULT_INDEX", "PIP_CERT": "SSL_CERT_FILE"}
 
@@ -50,10 +53,8 @@ def main() -> int:
 
 def install(inputs: Inputs) -> Path:
     """Return the interpreter of a virtualenv that holds what this stage needs."""
-    provider = REQUIREMENTS / f"{inputs.model.partition(':')[0]}.txt"
-    # A provider that is an extra has a lock of its own name.
-    has_lock = inputs.model and provider in REQUIREMENTS.iterdir()
-    lock = provider if has_lock else REQUIREMENTS / "runtime.txt"
+    provider = inputs.model.partition(":")[0]
+    lock = REQUIREMENTS / f"{provider if provider in EXTRAS else 'runtime'}.txt"
     wanted: list[str | Path] = ["--no-deps", "--requirement", lock]
     if inputs.stage in ("gate", "deliver"):
         wanted = ["--constraint", lock, *_pins(lock, WITHOUT_A_MODEL)]

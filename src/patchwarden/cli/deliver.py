@@ -17,7 +17,9 @@ def deliver(
     ] = None,
     issue_number: Annotated[
         int | None,
-        o.option("issue-number", "The issue that it fixes. Default: the run's, if any.", "N"),
+        o.option(
+            "issue-number", "The issue, if not the run's own; or a review's pull request.", "N"
+        ),
     ] = None,
     repo: o.Repo = o.HERE,
     config: o.Config = None,
@@ -26,9 +28,11 @@ def deliver(
 ) -> None:
     """Send a run's draft pull request and comment to GitHub, with the token in GITHUB_TOKEN."""
     from patchwarden.flows.deliver import deliver_own
+    from patchwarden.flows.review_delivery import deliver_own_review, is_review
     from patchwarden.flows.session import Options
     from patchwarden.host.deadline import Deadline
     from patchwarden.host.github_repository import connect
+    from patchwarden.records.chain import open_run
 
     folder = o.chosen_run(run, latest, runs)
     name = repository or os.environ.get("GITHUB_REPOSITORY")
@@ -40,6 +44,8 @@ def deliver(
     if issue_number is not None and issue_number < 1:
         raise InvalidInput(f"There is no issue {issue_number}.", "Check --issue-number.")
     github = connect(name, token, Deadline())
+    if is_review(open_run(folder)):
+        finish(deliver_own_review(folder, issue_number, github), as_json)
     result = deliver_own(folder, issue_number, github, Options(repo, config))
     url = result.details.get("pull_request_url")
     finish(result, as_json, (f"The draft pull request is {url}",) if url else ())

@@ -3,9 +3,11 @@
 from patchwarden.host.github_replies import Remark
 from patchwarden.host.github_repository import GitHubRepository
 from patchwarden.records.delivery import Target
+from patchwarden.records.payload import BODY_LIMIT
 
 MARKER = "<!-- patchwarden:"
 """How each of our comments begins."""
+_MEMORY = f"\n\n{MARKER}memory "
 
 
 class StatusComment:
@@ -13,16 +15,23 @@ class StatusComment:
         self._github = github
         self._thread = target.thread
         # A verdict on every push must not wipe out the answer to a maintainer's request.
-        self._marker = f"{MARKER}{'check' if target.purpose == 'check' else 'status'} -->"
+        kind = target.purpose if target.purpose in ("check", "review") else "status"
+        self._marker = f"{MARKER}{kind} -->"
 
-    def write(self, text: str, unless_it_holds: str | None = None) -> None:
-        """Make the comment say this. With no thread to say it in, do nothing."""
+    def memory(self) -> str:
+        """Return what an earlier job left, unseen, at the comment's end."""
+        return _memory_of(self._find(self._thread) if self._thread else [])
+
+    def write(self, text: str, unless_it_holds: str | None = None, memory: str = "") -> None:
+        """Make the comment say this, if there is a thread. Its memory stays unless one is given."""
         if (thread := self._thread) is None:
             return
-        body = f"{self._marker}\n{text.strip()}"
 
         def look_then_write() -> None:
-            found = list(filter(self._is_ours, self._github.comments(thread)))
+            found = self._find(thread)
+            body = f"{self._marker}\n{text.strip()}"
+            if kept := memory or _memory_of(found):
+                body += f"{_MEMORY}{kept}"[: BODY_LIMIT - len(body.encode()) - 4] + " -->"
             if not found:
                 self._github.create_comment(thread, body)
                 return
@@ -36,8 +45,17 @@ class StatusComment:
 
         self._github.persist(look_then_write)
 
-    def _is_ours(self, comment: Remark) -> bool:
-        # Anyone can write the marker, and could later edit whatever was put into their comment.
-        return comment.body.startswith(self._marker) and (
-            comment.user.is_bot or comment.user.login == self._github.token_owner()
-        )
+    def _find(self, thread: int) -> list[Remark]:
+        return [c for c in self._github.comments(thread) if is_ours(self._github, c, self._marker)]
+
+
+def is_ours(github: GitHubRepository, remark: Remark, marker: str) -> bool:
+    # Anyone can write the marker, and could later edit whatever was put into their comment.
+    return remark.body.startswith(marker) and (
+        remark.user.is_bot or remark.user.login == github.token_owner()
+    )
+
+
+def _memory_of(comments: list[Remark]) -> str:
+    body = comments[0].body.replace("\r", "") if comments else ""
+    return body.partition(_MEMORY)[2].partition(" -->")[0]

@@ -78,6 +78,13 @@ class GitHubRepository:
                 replies.Remark.of, self._api.pages(f"{self._path}/pulls/{number}/{kind}")
             )
 
+    def reviews(self, number: int) -> Iterator[replies.Remark]:
+        return map(replies.Remark.of, self._api.pages(f"{self._path}/pulls/{number}/reviews"))
+
+    def create_review(self, number: int, fields: Mapping[str, object]) -> None:
+        path = f"{self._path}/pulls/{number}/reviews"
+        self._api.send("POST", path, {**fields, "event": "COMMENT"})
+
     def create_draft(self, title: str, body: str, head: str, base: str) -> replies.Pull:
         fields = {"title": title, "body": body, "head": _own(head), "base": base, "draft": True}
         return replies.Pull.of(self._api.send("POST", f"{self._path}/pulls", fields))

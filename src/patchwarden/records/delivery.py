@@ -11,7 +11,7 @@ from patchwarden.records.proof import Grade
 class Target(Record):
     """Known to the sender from its own event or arguments, never from the run's record."""
 
-    purpose: Literal["fix", "ci", "revise", "check"]
+    purpose: Literal["fix", "ci", "revise", "check", "review"]
     base_branch: str
     thread: int | None = None
     """The issue or pull request that holds the status comment."""
