@@ -207,7 +207,8 @@ def pytest_runtest_call(item):
 
 
 @pytest.mark.parametrize(
-    "leave", ["pytest.exit('', returncode=0)", "pytest.exit('', 1)", "request.session.items.pop()"]
+    "leave",
+    ["pytest.exit('bye', returncode=0)", "pytest.exit('bye', 1)", "request.session.items.pop()"],
 )
 def test_a_run_that_leaves_tests_out_is_not_finished(run, leave):
     with pytest.raises(Unfinished):

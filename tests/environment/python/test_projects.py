@@ -46,7 +46,9 @@ def test_stale_code_is_never_tested(scope, repository_of, setup):
     made = prepared(scope, repository_of(COMPILED), environment={"setup": setup})
     base = made.test()
     assert (len(base.ids("passed")), base.cases[0].file) == (2, "lib/tests/test_sample.py")
-    changed = made.test({"lib/src/sample/__init__.py": "VALUE = 2"})
+    # Of the same size, which is all that Python itself would check of kept bytecode.
+    source = "lib/src/sample/__init__.py"
+    changed = made.test({source: COMPILED[source].replace("1", "2")})
     assert changed.ids("failed") == {"tests/test_sample.py::test_python"}
     changed = made.test({"lib/src/sample/fast.c": EXTENSION.replace('", 1)', '", 2)')})
     assert changed.ids("failed") == {"tests/test_sample.py::test_c"}

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field, RootModel
 
 from patchwarden.environment.ecosystem import Trial, Unfinished
-from patchwarden.environment.places import EXCHANGE, REPORT, TREE
+from patchwarden.environment.places import EXCHANGE, REPORT, TOOLS, TREE
 from patchwarden.environment.project import Project
 from patchwarden.environment.recipe import Recipe
 from patchwarden.environment.results import Canaries, conclude
@@ -66,6 +66,7 @@ def request(recipe: Recipe) -> dict[str, object]:
     """Return the request for the whole suite, with no canaries."""
     return {
         "tree": TREE,
+        "bytecode": f"{TOOLS}/bytecode",
         "args": recipe.args,
         "unittest_pattern": recipe.options.get("unittest_pattern"),
         "files": [],

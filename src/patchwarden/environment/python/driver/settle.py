@@ -16,6 +16,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from .bytecode import keep
 from .installed import from_tree
 from .needs import needs
 
@@ -50,6 +51,7 @@ def main(request_path: str) -> int:
     if found.problems and not found.tests and not _only_own_errors(found):
         print(found.output, "pytest could collect no test.", sep="\n")
         return 1
+    keep(request["tree"], request["bytecode"])
     return 0
 
 
