@@ -7,12 +7,11 @@ from patchwarden.attempt.agent import Agent
 from patchwarden.attempt.providers import context_tokens
 from patchwarden.attempt.survey import outline
 from patchwarden.attempt.workspace import visible_files
-from patchwarden.delivery.diagnosis import diagnosis_comment
 from patchwarden.diagnosis.inquiry import Inquiry, NoDiagnosis
 from patchwarden.diagnosis.scene import Scene
 from patchwarden.errors import Outcome
 from patchwarden.flows.fix import Intake, hire, take_in
-from patchwarden.flows.outbox import COMMENT
+from patchwarden.flows.outbox import outbox
 from patchwarden.flows.project import Project, open_project
 from patchwarden.flows.session import Options, Session, conduct
 from patchwarden.host.prompts import scale_for
@@ -20,7 +19,7 @@ from patchwarden.records.attempt import Answer, Question
 from patchwarden.records.diagnosis import Check, Diagnosis
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
-from patchwarden.records.result import Result, Story
+from patchwarden.records.result import Result
 from patchwarden.records.store import redacted
 
 DIAGNOSIS = "diagnosis.json"
@@ -28,20 +27,13 @@ _OUTLINE = 8000
 
 
 def diagnose(options: Options, intake: Intake, *, reflect: bool = False) -> Result:
-    diagnosis: Diagnosis | None = None
-
     def flow(session: Session) -> Outcome:
-        nonlocal diagnosis
         project = open_project(session)
         incident = take_in(session, project, intake)
-        diagnosis = investigate(session, project, hire(session, project), incident, reflect=reflect)
-        session.details["diagnosis"] = diagnosis.model_dump(mode="json")
+        agent = hire(session, project)
+        session.diagnosis = investigate(session, project, agent, incident, reflect=reflect)
+        session.details["diagnosis"] = session.diagnosis.model_dump(mode="json")
         return "done"
-
-    def outbox(story: Story) -> dict[str, bytes]:
-        return {
-            COMMENT: f"{diagnosis_comment(story, diagnosis).model_dump_json(indent=2)}\n".encode()
-        }
 
     return conduct("diagnose", options, flow, outbox)
 

@@ -1,0 +1,1 @@
+"""Measuring a model on a data set whose references it never sees."""
