@@ -1,22 +1,18 @@
 """What a worker is told. With no shell, it depends on what the controller hands over."""
 
-import re
 from itertools import islice
 from pathlib import Path
-
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from patchwarden.attempt.providers import context_tokens
 from patchwarden.attempt.survey import likely_tests, named_files, outline
 from patchwarden.attempt.workspace import visible_files
+from patchwarden.host.prompts import prompts_in, scale_for
 from patchwarden.host.repository import EXECUTABLE, FILE, SYMLINK, Repository
 from patchwarden.records.attempt import Assignment, Question
 from patchwarden.records.incident import Comment, Incident
 from patchwarden.records.settings.root import Settings
 
 _PROMPTS = Path(__file__).with_name("prompts")
-_FULL_CONTEXT = 100_000
-"""For a model with a smaller context, every size in the brief shrinks in proportion."""
 _OUTLINE = 8000
 _NAMED_FILES, _EXAMPLES = 5, 2
 _LINES_AROUND = 25
@@ -28,7 +24,7 @@ def write_brief(assignment: Assignment, repository: Repository, settings: Settin
     # The examiner never sees a patch, not even an earlier one.
     revision = incident.revision if assignment.role == "fixer" else None
     tree = revision.tree if revision else base.tree
-    scale = min(1, (context_tokens(settings.agent) or _FULL_CONTEXT) / _FULL_CONTEXT)
+    scale = scale_for(context_tokens(settings.agent))
     files = visible_files(repository, tree, base.hidden)
     texts = [p for p, e in files.items() if e.mode in (FILE, EXECUTABLE) and e.size < _LARGEST_FILE]
     clues = _clues(assignment)
@@ -39,7 +35,7 @@ def write_brief(assignment: Assignment, repository: Repository, settings: Settin
     def excerpts(places: dict[str, int | None]) -> list[tuple[str, int, str]]:
         return [(p, *_excerpt(repository.read(tree, p), line)) for p, line in places.items()]
 
-    prompts = _prompts(scale)
+    prompts = prompts_in(_PROMPTS, scale)
     message = prompts.get_template("brief.md").render(
         assignment=assignment,
         incident=incident,
@@ -49,7 +45,7 @@ def write_brief(assignment: Assignment, repository: Repository, settings: Settin
         review=_joined(revision.comments) if revision else "",
         feedback=assignment.feedback if assignment.role == "fixer" else None,
         guidance=settings.agent.guidance,
-        conventions=_conventions(repository, base.tree, base.hidden),
+        conventions=conventions(repository, base.tree, base.hidden),
         outline=outline(files, int(_OUTLINE * scale)),
         named=excerpts(named),
         examples=excerpts({path: None for path in examples if path not in named}),
@@ -62,29 +58,6 @@ def write_brief(assignment: Assignment, repository: Repository, settings: Settin
         tree=tree,
         hidden=base.hidden,
     )
-
-
-def _prompts(scale: float) -> Environment:
-    prompts = Environment(
-        loader=FileSystemLoader(_PROMPTS),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    prompts.filters["quoted"] = lambda text, size: _quoted(text, int(size * scale))
-    return prompts
-
-
-def _quoted(text: str, size: int) -> str:
-    """Fence text so that it cannot pass for our own words, keeping both ends of a long one."""
-    if len(text) > size:
-        # Cut between words: half a secret would escape redaction.
-        head = re.sub(r"(?<=\s)\S{1,200}\Z", "", text[: size * 2 // 3])
-        tail = re.sub(r"\A\S{1,200}(?=\s)", "", text[len(text) - size // 3 :])
-        text = f"{head}\n[{len(text) - len(head) - len(tail)} characters left out]\n{tail}"
-    text = re.sub(r"`{20,}", "`" * 20, text.strip("\n"))
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}\n{text}\n{fence}"
 
 
 def _clues(assignment: Assignment) -> str:
@@ -107,7 +80,7 @@ def _joined(comments: tuple[Comment, ...]) -> str:
     return "\n\n".join(f"{c.author}{place(c)}:\n{c.body}" for c in comments)
 
 
-def _conventions(repository: Repository, tree: str, hidden: tuple[str, ...]) -> str:
+def conventions(repository: Repository, tree: str, hidden: tuple[str, ...]) -> str:
     """Return the trusted commit's AGENTS.md, which is often a link to another tool's file."""
     files = visible_files(repository, tree, hidden)
     entry = files.get("AGENTS.md")

@@ -93,7 +93,12 @@ export class Files implements BackendProtocolV2 {
     return { files: this.find(path, pattern).map((file) => ({ path: this.name(file) })) };
   }
 
-  grep(pattern: string, path?: string | null, glob?: string | null, most?: number | null): GrepResult {
+  grep(
+    pattern: string,
+    path?: string | null,
+    glob?: string | null,
+    most?: number | null,
+  ): GrepResult {
     const matches: GrepMatch[] = [];
     for (const file of this.find(path, glob)) {
       for (const match of this.search(file, pattern)) {
@@ -122,7 +127,8 @@ export class Files implements BackendProtocolV2 {
         throw new Error("path traversal is not allowed");
       }
       const real = realPath(resolve(join(this.root, path)));
-      if (!`${real}/`.startsWith(`${this.root}/`)) throw new Error("it leads outside the repository");
+      if (!`${real}/`.startsWith(`${this.root}/`))
+        throw new Error("it leads outside the repository");
       return act(real);
     } catch (error) {
       throw new Error(`${path}: ${(error as Error).message.replaceAll(this.root, "")}`);
@@ -132,7 +138,9 @@ export class Files implements BackendProtocolV2 {
   /** Return the regular files at or below a path. Links are not followed. */
   private find(path?: string | null, pattern?: string | null): string[] {
     const wanted = (pattern || "*").replace(/^\.?\/+/, "");
-    const matches = micromatch.matcher(wanted.includes("/") ? wanted : `**/${wanted}`, { dot: true });
+    const matches = micromatch.matcher(wanted.includes("/") ? wanted : `**/${wanted}`, {
+      dot: true,
+    });
     return this.at(path || "/", (top) =>
       fs.statSync(top).isFile() ? [top] : walk(top).filter((file) => matches(relative(top, file))),
     );
@@ -149,7 +157,11 @@ export class Files implements BackendProtocolV2 {
       const column = line.indexOf(pattern);
       if (column < 0) continue;
       const start = Math.max(0, column - LONGEST_MATCH / 2);
-      yield { path: this.name(file), line: index + 1, text: line.slice(start, start + LONGEST_MATCH) };
+      yield {
+        path: this.name(file),
+        line: index + 1,
+        text: line.slice(start, start + LONGEST_MATCH),
+      };
     }
   }
 

@@ -36,13 +36,22 @@ export async function converse(request: WorkerRequest): Promise<Ended> {
     supervision,
   ];
   const model = await buildModel(request);
-  const agent = createDeepAgent({ model, systemPrompt: request.system_prompt, backend, middleware });
+  const agent = createDeepAgent({
+    model,
+    systemPrompt: request.system_prompt,
+    backend,
+    middleware,
+  });
   // A tool that is merely hidden from the model can still be called, so ask what would run.
   const tools = [agent.options, ...(agent.options.middleware ?? [])]
     .flatMap((owner) => (owner.tools ?? []).map((tool: { name?: unknown }) => tool.name))
     .sort();
   if (String(tools) !== String(request.tools.toSorted())) {
-    return { kind: "ended", reason: "error", message: `Deep Agents set up the wrong tools: ${tools}.` };
+    return {
+      kind: "ended",
+      reason: "error",
+      message: `Deep Agents set up the wrong tools: ${tools}.`,
+    };
   }
   try {
     await agent.invoke(

@@ -134,7 +134,11 @@ function corrected(reply: AIMessage, correction: string): BaseMessage[] {
   const invalid = reply.invalid_tool_calls ?? [];
   const calls = [
     ...(reply.tool_calls ?? []),
-    ...invalid.map(({ name, id }) => ({ name: name || "unnamed", args: {}, id: id || randomUUID() })),
+    ...invalid.map(({ name, id }) => ({
+      name: name || "unnamed",
+      args: {},
+      id: id || randomUUID(),
+    })),
   ];
   const content = reply.text.trim();
   if (invalid.length || !(calls.length || content)) {
