@@ -1,0 +1,154 @@
+"""A review of a pull request: its plan, what the model claims, and what is sent."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Annotated, Literal, get_args
+
+from pydantic import Field, PositiveInt, StringConstraints
+
+from patchwarden.records.base import Record
+from patchwarden.records.payload import BODY_LIMIT
+
+ReviewType = Literal["security", "performance", "style", "test_coverage"]
+Level = Literal["critical", "high", "medium", "low"]
+"""A task's priority, or a finding's severity."""
+Side = Literal["RIGHT", "LEFT"]
+"""GitHub's names for the head, and for the lines that a diff removes."""
+
+REVIEW_TYPES: tuple[ReviewType, ...] = get_args(ReviewType)
+LEVELS: tuple[Level, ...] = get_args(Level)
+
+_KEY_LENGTH = 16
+KEY_PATTERN = f"[A-Za-z0-9+/]{{{_KEY_LENGTH}}}"
+Key = Annotated[str, StringConstraints(pattern=f"^{KEY_PATTERN}$")]
+Commit = Annotated[str, StringConstraints(pattern="^[0-9a-f]{40}([0-9a-f]{24})?$")]
+
+
+def key_of(*parts: object) -> str:
+    """Return a digest so short that thousands fit in a comment, yet too long to collide."""
+    digest = hashlib.sha256(json.dumps(parts).encode()).digest()
+    return base64.b64encode(digest).decode()[:_KEY_LENGTH]
+
+
+class Task(Record):
+    id: str
+    file_path: str
+    review_type: ReviewType
+    priority: Level
+    status: Literal["pending", "done", "failed"] = "pending"
+    depends_on: tuple[str, ...] = ()
+    """Tasks that must have ended before this one starts."""
+    estimated_tokens: int
+    """A rough figure for the input, before the model opens any file."""
+    reason: str
+    """Why the plan has this task."""
+    note: str = ""
+    """Why it is not done, or that an earlier run did it."""
+
+
+class SkippedFile(Record):
+    file_path: str
+    reason: str
+
+
+class Plan(Record):
+    """A run's `plan.json`. Each changed file has a task, or is listed as skipped."""
+
+    format: Literal[1] = 1
+    base: Commit
+    merge_base: Commit
+    head: Commit
+    tasks: tuple[Task, ...]
+    """The most urgent first."""
+    skipped: tuple[SkippedFile, ...]
+
+    @property
+    def unfinished(self) -> tuple[Task, ...]:
+        return tuple(task for task in self.tasks if task.status != "done")
+
+
+class Claim(Record):
+    """A finding as the model gave it. One that could not be read has no line."""
+
+    path: str = ""
+    line: int = 0
+    quote: str = ""
+    severity: Level = "medium"
+    message: str = ""
+
+
+class Wish(Record):
+    """A task that the model would like the plan to have."""
+
+    path: str
+    review_type: ReviewType
+    priority: Level
+
+
+class Finished(Record):
+    """An answer that has been paid for."""
+
+    key: Key
+    """Of all that the answer depends on: the blobs, the type, the model and the prompt."""
+    claims: tuple[Claim, ...] = ()
+    wishes: tuple[Wish, ...] = ()
+
+
+Done = Mapping[str, Finished]
+"""Answers, by key."""
+
+
+class Point(Record):
+    severity: Level
+    review_type: ReviewType
+    message: str
+
+
+class ReviewFinding(Record):
+    """All that was said about one place, which is known to exist."""
+
+    path: str
+    line: PositiveInt
+    side: Side
+    in_diff: bool
+    points: tuple[Point, ...] = Field(min_length=1)
+    """The most severe first."""
+    marks: tuple[Key, ...] = Field(min_length=1)
+    """Its lines, named by their text, so that it is known again when they have moved."""
+    sources: tuple[Key, ...]
+    """The tasks that found it."""
+
+    @property
+    def severity(self) -> Level:
+        return self.points[0].severity
+
+
+class Review(Record):
+    """All that is known when a review ends: what is sent is written from this and the story."""
+
+    plan: Plan
+    findings: tuple[ReviewFinding, ...]
+    """The most severe first."""
+    discarded: int
+    """Claims whose file, line or quotation is not there."""
+    done: tuple[Key, ...]
+    """The finished tasks, the most urgent first."""
+    max_findings: PositiveInt
+
+
+class InlineComment(Record):
+    path: str
+    line: PositiveInt
+    side: Side
+    body: str = Field(max_length=BODY_LIMIT)
+
+
+class ReviewPayload(Record):
+    """`outbox/review.json`, in the fields of GitHub's own request."""
+
+    commit_id: Commit
+    event: Literal["COMMENT"] = "COMMENT"
+    body: str = Field(max_length=BODY_LIMIT)
+    comments: tuple[InlineComment, ...]

@@ -1,0 +1,104 @@
+"""What a file is about, from the words of its path and from the lines that changed."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+from patchwarden.records.settings.layout import Layout, matches
+
+Topic = Literal["authentication", "payment", "database", "test", "docs"]
+
+_MORE_TESTS = (
+    *("Tests/", "Test/", "*.Tests/", "*[a-z]Tests/", "androidTest/", "e2e/", "cypress/", "spec/"),
+    *("*_tests/", "*-tests/", "*_test.*", "*_tests.*", "*_unittest.*", "test_*.*", "*_spec.*"),
+    *("*.cy.*", "*.e2e.*", "*.e2e-spec.*", "*.feature", "*.t", "tests.rs"),
+    *(
+        pattern
+        for ending in ("java", "kt", "scala", "groovy", "cs", "fs", "php", "swift", "m", "cpp")
+        for pattern in (f"*Test.{ending}", f"*Tests.{ending}", f"Test[A-Z]*.{ending}")
+    ),
+    *("*Spec.scala", "*Spec.groovy", "*Spec.hs", "*[a-z]IT.java"),
+)
+_PROSE = ("*.md", "*.mdx", "*.markdown", "*.rst", "*.adoc", "LICENSE*", "NOTICE*", "COPYING*")
+_MORE_DOCS = (*_PROSE, "/docs/", "/doc/")
+_NOT_CODE = (
+    *("*.css", "*.scss", "*.sass", "*.less", "*.svg", "*.csv", "*.txt", "*schema.json"),
+    *("*.po", "*.pot", "locale/", "locales/", "i18n/"),
+)
+_OTHER_SENSES = {
+    "token": {"lexer", "parser", "syntax", "compiler", "design", "theme", "styles", "nlp", "llm"},
+    "model": {"view", "ml", "llm", "nlp", "training"},
+}
+"""Beside any of these in a path, a word says nothing about identity or data."""
+
+_WORD = re.compile(r"2fa|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_LONGEST_LINE = 400
+
+
+@dataclass(frozen=True)
+class _Signs:
+    words: str
+    """Matches a whole word of the path, or two in a row."""
+    code: str
+    """Is looked for in the lines that changed."""
+
+    def show_in(self, words: list[str], lines: str) -> bool:
+        named = any(re.fullmatch(self.words, word) for word in words)
+        return named or bool(re.search(self.code, lines))
+
+
+_SIGNS: dict[Topic, _Signs] = {
+    "authentication": _Signs(
+        # Not author, authority or authentic.
+        words=r"\w*auth(?!or(?!i[sz])|entic(?!at))\w*|\w*passw(or)?d\w*|(log|sign) ?(in|out)s?"
+        r"|sign ?(up|on)|(login|jwt)\w*|oidc|open ?id|saml|sso|ldap|kerberos|passport|passkeys?"
+        r"|credentials?|sessions?|tokens?|api ?keys?|secrets?|permissions?|access control|rbac"
+        r"|acls?|iam|mfa|2fa|two factor|t?otp|csrf|xsrf|crypto|cryptography|bcrypt|security",
+        code=r"(?i)\b(bcrypt|argon2|scrypt|pbkdf2\w*|jsonwebtoken|passlib)\b|\bjwt\.\w"
+        r"|(check|verify|hash|compare)_?password|password_?(hash|verify)|\bpassword\w* *[=!]="
+        r"|[=!]= *[\w.]*password\b|\bauthenticate\(|login_required|\bis_?authenticated\b"
+        r"|[\"']authorization[\"']",
+    ),
+    "payment": _Signs(
+        words=r"pay|\w*payment\w*|payouts?|payroll|paypal|billing\w*|invoic(es?|ing)|checkouts?"
+        r"|stripe|braintree|adyen|charges?|chargebacks?|refunds?|subscriptions?|wallets?"
+        r"|purchases?|credit ?cards?",
+        code=r"(?i)\b(stripe|braintree|paypal|adyen)\.\w|payment_?intent|card_?number|\bcvv\b",
+    ),
+    "database": _Signs(
+        words=r"db|\w*databases?|\w*sql(ite|alchemy|x)?|postgres\w*|mongo(db|ose)?|redis|prisma"
+        r"|dynamo ?db|migrations?|migrate|alembic|schemas?|models?|entity|entities|orm|daos?|dal"
+        r"|crud|repository|repositories|repos?|query|queries|querysets?|persistence"
+        r"|data ?(access|layer|store|source)s?",
+        code=r"\bSELECT\b.+\bFROM\b|\bUPDATE \S+ SET\b|\b(INSERT INTO|DELETE FROM)\b"
+        r"|\b(CREATE|ALTER|DROP) (TABLE|INDEX)\b|(?i:[\"'`]select .+ from \w+ where\b)"
+        r"|\b(cursor|conn|connection|db|session)\.(?i:exec(ute\w*)?|query\w*|raw)\("
+        r"|\.objects\.(all|filter|get|raw)\(|\.prepareStatement\(",
+    ),
+}
+
+
+def topics_of(path: str, changed: list[str], layout: Layout) -> set[Topic]:
+    """A test or a page about payment is no payment code."""
+    role = _widened(layout).role(path)
+    if role == "docs" or matches(_PROSE, path):
+        return {"docs"}
+    if role == "test":
+        return {"test"}
+    if matches(_NOT_CODE, path):
+        return set()
+    named = words_of(path)
+    words = [w for w in named if _OTHER_SENSES.get(w.removesuffix("s"), set()).isdisjoint(named)]
+    words += map(" ".join, pairwise(named))
+    lines = "\n".join(line[:_LONGEST_LINE] for line in changed)
+    return {topic for topic, signs in _SIGNS.items() if signs.show_in(words, lines)}
+
+
+def words_of(path: str) -> list[str]:
+    """Split at separators and at camel case."""
+    return [word.lower() for word in _WORD.findall(path)]
+
+
+def _widened(layout: Layout) -> Layout:
+    return Layout(tests=(*_MORE_TESTS, *layout.tests), docs=(*_MORE_DOCS, *layout.docs))

@@ -1,0 +1,68 @@
+import json
+
+import pytest
+
+from patchwarden.records.review import Claim
+from patchwarden.review.answers import Malformed, read_claims
+
+ENTRY = '{"path": "a.py", "line": 3, "quote": "x = []", "severity": "high", "message": "Bad."}'
+CLAIM = Claim(path="a.py", line=3, quote="x = []", severity="high", message="Bad.")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'{{"findings": [{ENTRY}]}}',
+        f'I read it {{twice}}.\n```json\n{{"findings": [{ENTRY},],}}\n```\nThat is all.',
+        f'<think>Is it {{"findings": []}}?</think>{{"issues": [{ENTRY}]}}',
+        f'Not {{"findings": []}} but {{"findings": [{ENTRY}]}}',
+        f"[{ENTRY}]",
+        f"Here:\n```\n{ENTRY}\n```",
+        '[{"File": "a.py", "line": "3-4", "snippet": "x = []", "severity":"Major","body": "Bad."}]',
+    ],
+)
+def test_an_answer_is_read_in_many_forms(text):
+    assert read_claims(text) == (CLAIM,)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['{"findings": []}', "[]", "```json\n[]\n```", "No issues found.", 'Fine. {"findings":[]}'],
+)
+def test_nothing_found_must_be_said_plainly(text):
+    assert read_claims(text) == ()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "{}",
+        "null",
+        "I could not open the file.",
+        "No issues, except that line 3 leaks the key.",
+        "The default `[]` on line 3 is shared.",
+        "[] is shared between calls, as is []",
+        '{"findings": null}',
+        '{"findings": "none"}',
+        '{"findings": ["line 3 is bad"]}',
+        '{"findings": [{"line": 3, "message": "No quote."}]}',
+        '{"findings": [], "error": "I could not read it."}',
+        f'{{"findings": [{ENTRY}, {{"path": "b',
+        f'Not {{"findings": []}} but {{"findings": [{ENTRY[:30]}',
+        '{"findings": ' + "[" * 5000,
+    ],
+    ids=lambda text: text[:40],
+)
+def test_nonsense_is_never_taken_for_no_findings(text):
+    with pytest.raises(Malformed):
+        read_claims(text)
+
+
+def test_a_bad_entry_costs_only_itself_and_is_counted():
+    assert read_claims(f'{{"findings": [7, {ENTRY}]}}') == (CLAIM, Claim())
+
+
+def test_half_a_surrogate_pair_can_be_stored():
+    [claim] = read_claims(json.dumps([{"line": 1, "quote": "x", "message": "\ud800"}]))
+    assert claim.model_dump_json()
