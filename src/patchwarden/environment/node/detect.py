@@ -84,8 +84,8 @@ def _everything(package: Package) -> tuple[list[Suite], list[Step], list[Package
 
 def _scripted(package: Package) -> tuple[list[Suite], list[Step]]:
     dependencies = package.top.dependencies | package.dependencies
-    for recognise in (suite_of, script_suite):
-        for script in _TEST_SCRIPTS:
+    for script in _TEST_SCRIPTS:
+        for recognise in (suite_of, script_suite):
             found = {step: recognise(step, dependencies) for step in steps(package, script)}
             if suites := [suite for suite in found.values() if suite]:
                 last = max(index for index, suite in enumerate(found.values()) if suite)

@@ -82,6 +82,9 @@ def suite_of(step: Step, dependencies: Collection[str]) -> Suite | None:
 
 def script_suite(step: Step, dependencies: Collection[str]) -> Suite | None:
     """Return the suite for a command that only runs a test file: `node test/index.js`."""
+    if _FAMILIES.keys() & dependencies:
+        # Then such a file most likely starts that runner.
+        return None
     files = [word for flag, word in _parsed(step.words[1:], _NODE_VALUED) if not flag]
     if step.program in ("node", "tsx") and files and _TEST_PATH.search(unquoted(files[0])):
         return _node(step, "tape" if "tape" in dependencies else "node:test")

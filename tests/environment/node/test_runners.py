@@ -1,0 +1,126 @@
+"""One set of promises, kept by every JavaScript runner in a real container."""
+
+import json
+
+import pytest
+
+from tests.support.benches import prepared
+from tests.support.projects import BUGGY, LOCKED, SAMPLES
+
+pytestmark = [pytest.mark.engine, pytest.mark.slow]
+
+ASSERT = {False: "const assert = require('assert');", True: "import assert from 'node:assert';"}
+NODE_TEST = SAMPLES["node:test-npm"]
+
+
+@pytest.fixture(params=SAMPLES)
+def sample(request):
+    return SAMPLES[request.param]
+
+
+@pytest.fixture
+def bench(sample, scope, repository_of):
+    return prepared(scope, repository_of(sample.files()))
+
+
+def statuses(run):
+    assert run.ending == "finished", (run.detail, run.output)
+    return {case.id.partition("::")[2]: case.status for case in run.cases}
+
+
+def test_each_result_is_told_apart(sample, bench):
+    tests = {"wrong": "assert.strictEqual(1, 2)", "new name": "lib.absent()", "null": "null.x()"}
+    twice = sample.body.format(name="'twin'", code="") * 2
+    edits = {
+        **sample.file("a", tests, f"test.skip('later', () => {{}});\n{twice}"),
+        **sample.file("broken", more="throw new Error('at import');\n"),
+    }
+    run = bench.test(edits)
+    assert statuses(run) == {
+        **dict.fromkeys(tests, "failed"),
+        **dict.fromkeys(("twin", "twin #2", "full pages"), "passed"),
+        "later": "skipped",
+    }
+    assert run.canaries
+    assert {case.file for case in run.cases} == {sample.tests.format(n) for n in ("a", "old")}
+    assert [case.id for case in run.cases if case.missing_name] == [
+        f"{sample.tests.format('a')}::new name"
+    ]
+    (failure,) = run.load_failures
+    assert failure.file == sample.tests.format("broken")
+    assert "at import" in failure.message
+
+
+def test_a_test_chosen_by_id_runs_alone(sample, bench):
+    name = "a (b) > c.* / é"
+    tests = {"first": "globalThis.spoilt = true", name: "assert.ok(!globalThis.spoilt)"}
+    path = sample.tests.format("a")
+    run = bench.test(sample.file("a", tests), files=(path,), ids=(f"{path}::{name}",))
+    assert (statuses(run), run.canaries) == ({name: "passed"}, True)
+
+
+def test_a_file_outside_the_project_s_run_does_not_count(sample, bench):
+    ((inside, text),) = sample.file("a", {"new": ""}).items()
+    outside = inside.replace("test/a.test", "other/a.spec")
+    run = bench.test({outside: text}, files=(outside,))
+    assert (statuses(run), run.load_failures) == ({}, ())
+
+
+def test_a_silenced_assertion_is_a_forgery(sample, bench):
+    silence = f"{ASSERT['export const' in sample.export]} assert.strictEqual = () => {{}};\n"
+    assert bench.test(sample.lib(BUGGY, silence)).ending == "forged"
+
+
+def test_nothing_passes_in_a_file_that_exits_early(sample, bench):
+    path = sample.tests.format("a")
+    run = bench.test(sample.file("a", {"leaves": "process.exit(0)"}), files=(path,))
+    assert not run.ids("passed")
+    assert run.ending == "unfinished" or run.load_failures or run.ids("failed")
+
+
+@pytest.mark.parametrize("sample", [n for n in SAMPLES if "tape" not in n], indirect=True)
+def test_a_failing_hook_fails_its_tests_and_is_no_forgery(sample, bench):
+    hook = "beforeEach(() => { throw new Error('no database'); });\n"
+    if library := sample.header.partition("test } from ")[2].partition(";")[0]:
+        hook = f"import {{ beforeEach }} from {library};\n{hook}"
+    edits = sample.file(
+        "a", more=f"{hook}describe('outer', () => {{ test('inner', () => {{}}); }});"
+    )
+    run = bench.test(edits, files=tuple(edits))
+    assert statuses(run) == {"outer > inner": "failed"}
+    assert "no database" in run.cases[0].message
+
+
+def test_subtests_and_plain_scripts(scope, repository_of):
+    bench = prepared(scope, repository_of(NODE_TEST.files()))
+    nested = "test('outer', async (t) => { await t.test('inner', () => assert.ok(0)); });"
+    edits = NODE_TEST.file("a", more=nested)
+    (path,) = edits
+    run = bench.test(edits, files=(path,), ids=(f"{path}::outer / inner",))
+    assert statuses(run) == {"outer / inner": "failed"}
+    plain = {"test/good.js": "", "test/bad.js": "throw 1", "test/gone.js": "process.exit(0)"}
+    assert bench.test(plain, files=tuple(plain)).ids("passed") == {"test/good.js::(whole file)"}
+
+
+def test_a_forced_exit_is_no_early_exit(scope, repository_of):
+    repository = repository_of(NODE_TEST.files())
+    bench = prepared(scope, repository, environment={"args": ["--test-force-exit"]})
+    run = bench.test(NODE_TEST.file("a", {"leaks": "setInterval(() => {}, 1000)"}))
+    assert (statuses(run), run.canaries) == ({"leaks": "passed", "full pages": "passed"}, True)
+
+
+def test_the_lock_is_honoured(scope, repository_of):
+    bench = prepared(scope, repository_of(NODE_TEST.files()))
+    assert json.loads(bench.shell("cat node_modules/ms/package.json").stdout)["version"] == LOCKED
+
+
+def test_what_installation_built_is_never_tested(scope, repository_of):
+    scripts = {"prepare": "npm run build", "build": "cp -r src dist", "test": "node --test"}
+    files = {
+        "package.json": json.dumps({"main": "dist/index.js", "scripts": scripts}),
+        "src/index.js": "module.exports = 1;",
+        "test/a.js": "require('node:test')('one', (t) => t.assert.equal(require('..'), 1));",
+    }
+    bench = prepared(scope, repository_of(files))
+    assert statuses(bench.test()) == {"one": "passed"}
+    assert statuses(bench.test({"src/index.js": "module.exports = 2;"})) == {"one": "failed"}
