@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from patchwarden.errors import InvalidInput
@@ -5,9 +7,11 @@ from patchwarden.evals.dataset import SHIPPED, load
 from patchwarden.host.secrets import Secrets
 from patchwarden.intake.evidence import attach
 from patchwarden.intake.issue import read_issue
+from patchwarden.records.evaluation import CaseFile
+from patchwarden.records.settings.parse import parse_toml, validate
 from patchwarden.records.settings.root import Settings
 from tests.support.cli import text_of
-from tests.support.repos import commit
+from tests.support.repos import ROOT, commit
 
 INCIDENTS = load(SHIPPED)
 FIX = 'issue = "Wrong"\n{}\n[fix.tests]\n"tests/test_it.py" = "assert False"\n'
@@ -15,7 +19,7 @@ FIX = 'issue = "Wrong"\n{}\n[fix.tests]\n"tests/test_it.py" = "assert False"\n'
 
 def test_the_shipped_set_cannot_change_without_a_new_version():
     assert len(INCIDENTS.cases) >= 10
-    assert (INCIDENTS.id.version, INCIDENTS.id.digest[:12]) == (1, "59f6a84cb0bb")
+    assert (INCIDENTS.id.version, INCIDENTS.id.digest[:12]) == (1, "78e9ba314cf3")
 
 
 @pytest.mark.parametrize("name", INCIDENTS.cases)
@@ -80,3 +84,9 @@ def test_the_digest_follows_a_repository_s_content_and_not_its_commits(tmp_path)
 def test_a_faulty_data_set_is_refused_with_the_reason(tmp_path, case, files, said):
     with pytest.raises(InvalidInput, match=said):
         load(commit(data_set(tmp_path, case, files)))
+
+
+def test_the_examples_in_the_docs_are_valid_cases():
+    examples = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/evaluation.md").read_text(), re.S)
+    cases = [validate(CaseFile, parse_toml(text, "docs"), "docs") for text in examples]
+    assert [bool(case.fix) for case in cases] == [False, True]

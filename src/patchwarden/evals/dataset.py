@@ -64,18 +64,15 @@ def load(folder: Path) -> DataSet:
     paths = sorted((folder / "cases").glob("*.toml"))
     if not paths:
         raise InvalidInput(f"The data set {folder} has no case.", "Add cases/NAME.toml.")
-    cases, content = {}, [manifest.model_dump_json()]
+    cases, content = {}, [manifest.model_dump_json(exclude_unset=True)]
     for path in paths:
         if not re.fullmatch(NAME, path.stem):
             raise InvalidInput(f"{path} has an unfit name.", "Use a-z, 0-9 and hyphens.")
         case = cases[path.stem] = _read(CaseFile, path)
         if not (case.repo or manifest.files):
             raise InvalidInput(f"{path} has no repository.", "Set repo, or the data set's [files].")
-        content += [
-            path.stem,
-            case.model_dump_json(),
-            _tree(folder / case.repo) if case.repo else "",
-        ]
+        tree = _tree(folder / case.repo) if case.repo else ""
+        content += [path.stem, case.model_dump_json(exclude_unset=True), tree]
     digest = digest_of("\n".join(content).encode())
     known = DataSetId(name=manifest.name, version=manifest.version, digest=digest, cases=(*cases,))
     return DataSet(folder.absolute(), known, manifest.files, cases)
