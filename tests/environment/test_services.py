@@ -68,3 +68,11 @@ def test_a_service_that_does_not_start_is_an_error_with_its_log(beside, script, 
     made = beside({"name": "db", "command": command, "health": ["false"], "start_seconds": seconds})
     with pytest.raises(PreparationError, match=f"(?s)db {message}.*its last words"):
         made.test()
+
+
+def test_a_service_that_dies_under_the_tests_is_an_error(beside):
+    serve = "import socket; s = socket.create_server(('', 8000)); open('/tmp/up', 'w'); s.accept()"
+    command = ["python", "-c", f"{serve}; exit(5)"]
+    made = beside({"name": "db", "command": command, "health": ["test", "-e", "/tmp/up"]})
+    with pytest.raises(PreparationError, match="db exited with 5"):
+        made.shell("python -c \"import socket; socket.create_connection(('db', 8000))\"; sleep 3")

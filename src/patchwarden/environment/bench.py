@@ -114,6 +114,7 @@ class ContainerBench:
             )
         rules = confinement(limits, self._services.names, self._idle_seconds)
         with (
+            self._services.turn(scope),
             sandbox(scope, self._engine, "run", self.environment.image, rules) as box,
             self._services.beside(scope, box, (runs + 1) * limits.test_seconds + _IDLE_SECONDS),
         ):

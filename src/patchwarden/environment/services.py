@@ -1,13 +1,14 @@
 """Services beside the tests, in the test container's own network namespace."""
 
 import shlex
+import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from patchwarden.environment.images import named_image
 from patchwarden.environment.recipe import Recipe
-from patchwarden.errors import EngineError, InvalidInput, PreparationError
+from patchwarden.errors import InvalidInput, PreparationError
 from patchwarden.host.deadline import POLL_SECONDS
 from patchwarden.host.engine import Engine
 from patchwarden.host.sandbox import Confinement, Exhausted, Sandbox, sandbox
@@ -18,6 +19,7 @@ from patchwarden.records.settings.environment import Service
 _CAPABILITIES = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "SETGID", "SETUID")
 _PROCESSES = 4096
 _LOG, _ENDED = "/dev/shm/patchwarden.log", "/dev/shm/patchwarden.ended"
+_LOG_KB = 1000
 _CHECK_SECONDS = 10
 
 
@@ -29,26 +31,33 @@ class Services:
         self._services = services
         self._path = recipe.path
         self._prepared = prepared
+        self._turn = threading.Lock()
         self.names = tuple(service.name for service in services)
+
+    @contextmanager
+    def turn(self, scope: Scope) -> Iterator[None]:
+        """Wait until no other container has services: several sets would starve one another."""
+        with ExitStack() as stack:
+            if self._services:
+                while not self._turn.acquire(timeout=POLL_SECONDS):
+                    scope.deadline.check()
+                stack.callback(self._turn.release)
+            yield
 
     @contextmanager
     def beside(self, scope: Scope, owner: Sandbox, seconds: float) -> Iterator[None]:
         """Start new services in order, each once the one before is healthy, for that long."""
         lifetime = seconds + sum(service.start_seconds for service in self._services)
         with ExitStack() as stack:
-            for service in self._services:
-                try:
-                    self._start(stack, scope, owner, service, lifetime)
-                except Exhausted as error:
-                    raise EngineError(
-                        f"The service {service.name} stopped answering ({error.stop}).",
-                        "Raise its memory_mb.",
-                    ) from error
+            boxes = [self._start(stack, scope, owner, s, lifetime) for s in self._services]
             yield
+            # Tests that failed for want of a service say nothing about a patch.
+            for service, box in zip(self._services, boxes, strict=True):
+                _require_running(scope, box, service)
 
     def _start(
         self, stack: ExitStack, scope: Scope, owner: Sandbox, service: Service, lifetime: float
-    ) -> None:
+    ) -> Sandbox:
         image = named_image(self._engine, service.image or self._prepared, pull=False)
         config = image.config if service.image else {}
         argv = [*(config.get("Entrypoint") or ()), *(service.command or config.get("Cmd") or ())]
@@ -71,29 +80,48 @@ class Services:
         if not service.image and self._path:
             env += f' PATH={shlex.quote(":".join(self._path))}:"$PATH"'
         # Only the start of the log is kept. One that exits with 0 may have left a daemon.
-        keep_log = f"{{ dd of={_LOG} bs=1024 count=1000 2>/dev/null; cat >/dev/null; }}"
+        keep_log = f"{{ dd of={_LOG} bs=1024 count={_LOG_KB} 2>/dev/null; cat >/dev/null; }}"
         box.start(f"{{ {env} {shlex.join(argv)} || echo $? >{_ENDED}; }} 2>&1 | {keep_log}")
         _await_health(scope, box, service, env)
+        return box
 
 
 def _await_health(scope: Scope, box: Sandbox, service: Service, env: str) -> None:
-    end = time.monotonic() + service.start_seconds
+    start = time.monotonic()
     while True:
         check = box.attempt(f"{env} {shlex.join(service.health)} 2>&1", _CHECK_SECONDS)
         if check.ok:
             return
+        _require_running(scope, box, service)
+        waited = time.monotonic() - start
+        if check.stop == "out_of_memory":
+            raise _failure(scope, box, service, "ran out of memory")
+        if waited > service.start_seconds:
+            what = f"was not healthy after {service.start_seconds:g} seconds"
+            raise _failure(scope, box, service, what, check.stdout)
+        # The longer it has taken, the less often it is asked.
+        for _ in range(1 + int(min(waited, 20))):
+            scope.deadline.check()
+            time.sleep(POLL_SECONDS)
+
+
+def _require_running(scope: Scope, box: Sandbox, service: Service) -> None:
+    try:
         ended = box.read(_ENDED, 8)
-        if ended or time.monotonic() > end:
-            break
-        time.sleep(POLL_SECONDS)
-    what = (
-        f"exited with {ended.decode(errors='replace').strip()}"
-        if ended
-        else f"was not healthy after {service.start_seconds:g} seconds"
-    )
-    log = (box.read(_LOG, 1024 * 1000) or b"") + check.stdout
-    said = scope.secrets.redact(log.decode(errors="replace"))[-2000:].strip()
-    raise PreparationError(
+    except Exhausted as error:
+        raise _failure(scope, box, service, f"stopped ({error.stop})") from error
+    if ended:
+        raise _failure(scope, box, service, f"exited with {ended.decode(errors='replace').strip()}")
+
+
+def _failure(
+    scope: Scope, box: Sandbox, service: Service, what: str, more: bytes = b""
+) -> PreparationError:
+    log = b""
+    with suppress(Exhausted):
+        log = box.read(_LOG, _LOG_KB << 10) or b""
+    said = scope.secrets.redact((log + more).decode(errors="replace"))[-2000:].strip()
+    return PreparationError(
         f"The service {service.name} {what}.\n\n{said}\n",
         "Check its command, env and health, or raise its start_seconds or memory_mb.",
     )
