@@ -182,6 +182,11 @@ def test_a_repair_is_told_the_fault_and_must_read_for_itself():
     assert rules(inquire(first, saying(claim()))[0]) == {"citation-unread"}
 
 
+def test_a_malformed_citation_is_told_only_its_own_fault():
+    verdict, _ = inquire(saying(citing(path="README.md")))
+    assert verdict.findings[0].message.endswith("form. citations.0.file.lines: Field required.")
+
+
 def test_a_worker_that_met_a_limit_is_not_asked_again():
     why = Finding(rule="out-of-turns", severity="warning", message="No turns.")
     verdict, asked = inquire(Answer(ending="out_of_turns", text="", findings=(why,)))

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NoReturn, Self, TypeVar
+from typing import Annotated, NoReturn, Self, TypeVar
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Discriminator, Field, Tag, ValidationError, model_validator
 
 from patchwarden.records.base import Record
 from patchwarden.records.diagnosis import Confidence, Location, Name, ProposedAction, Prose
@@ -31,12 +31,23 @@ class FileClaim(Location):
     shows: Prose
 
 
+def _form(cited: object) -> str:
+    return "evidence" if isinstance(cited, dict) and "evidence" in cited else "file"
+
+
+# Told apart first, so that the model hears only what is wrong with the form that it meant.
+_Cited = Annotated[
+    Annotated[EvidenceClaim, Tag("evidence")] | Annotated[FileClaim, Tag("file")],
+    Discriminator(_form),
+]
+
+
 class Claim(Record):
     """A diagnosis as the model gives it."""
 
     cause: Prose
     locations: tuple[Location, ...] = Field(default=(), max_length=10)
-    citations: tuple[EvidenceClaim | FileClaim, ...] = Field(default=(), max_length=20)
+    citations: tuple[_Cited, ...] = Field(default=(), max_length=20)
     confidence: Confidence
     action: ProposedAction
 
