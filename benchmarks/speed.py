@@ -33,7 +33,7 @@ BUSY_SUITE = """import pytest
 def test_busy(n):
     assert sum(i * i for i in range(900_000)) > n
 """
-BARE = """cp -r /source/. /work/repo && cd /work/repo && start=$(date +%s%N)
+BARE = """cp -r /source /tmp/bare && cd /tmp/bare && start=$(date +%s%N)
 python -m pytest -q >/dev/null; echo $(( $(date +%s%N) - start ))"""
 
 

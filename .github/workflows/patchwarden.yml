@@ -61,7 +61,7 @@ jobs:
     timeout-minutes: 15
     permissions:
       actions: read # when a dispatch was made
-      contents: read
+      contents: write # the ref that uses an approval up
       issues: write # the status comment
       pull-requests: write # the status comment, on a pull request
     outputs:
@@ -83,6 +83,7 @@ jobs:
         uses: ./.patchwarden-action
         with:
           stage: gate
+          model: ${{ inputs.model }} # With one, a pull request is reviewed, not checked.
           delivery: ${{ inputs.delivery }}
           label: ${{ inputs.label }}
           issues: ${{ inputs.issues }}
@@ -159,6 +160,7 @@ jobs:
         uses: ./.patchwarden-action
         with:
           stage: deliver
+          model: ${{ inputs.model }}
           ticket: ${{ needs.gate.outputs.ticket }}
           record-digest: ${{ needs.work.outputs.record-digest }}
           delivery: ${{ inputs.delivery }}

@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar
 from patchwarden.action.inputs import Inputs
 from patchwarden.action.triggers import (
     Check,
+    Commits,
     Decide,
     Diagnose,
     FailedRun,
@@ -147,18 +148,26 @@ def _workflow_dispatch(payload: _Payload, inputs: Inputs) -> list[Trigger]:
 
 
 def _pull_request(payload: _Payload, inputs: Inputs) -> list[Trigger]:
-    review = payload.text("action") not in _NEW_CODE
-    if review and _labelled(payload, inputs) != ":review":
+    by_label = payload.text("action") not in _NEW_CODE
+    if by_label and _labelled(payload, inputs) != ":review":
         raise Skipped("This label does nothing on a pull request.")
     number = payload.need("pull_request.number" if payload.get("number") is None else "number", int)
     # A fork that was deleted has no repository at all.
     from_fork = not _same(payload.text("pull_request.head.repo.full_name"), payload, inputs)
-    if review:
+    if by_label:
         request = _request(payload, "label", payload.time("pull_request.updated_at"))
-        return [Review(request, number, from_fork)]
+        commits = _commits(payload) if payload.get("pull_request.head.sha") else None
+        return [Review(request, number, from_fork, commits)]
+    request = _request(payload, "pull_request")
+    # A check needs no model, so a workflow that names one asks for a review.
+    if inputs.model:
+        return [Review(request, number, from_fork, _commits(payload))]
+    return [Check(request, number, *_commits(payload), from_fork)]
+
+
+def _commits(payload: _Payload) -> Commits:
     base, head = payload.commit("pull_request.base.sha"), payload.commit("pull_request.head.sha")
-    branch = payload.text("pull_request.base.ref")
-    return [Check(_request(payload, "pull_request"), number, base, branch, head, from_fork)]
+    return Commits(base, payload.text("pull_request.base.ref"), head)
 
 
 def _workflow_run(payload: _Payload, inputs: Inputs) -> list[Trigger]:

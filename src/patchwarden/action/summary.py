@@ -8,6 +8,7 @@ from patchwarden.action.report import Annotation, Report
 from patchwarden.action.runner import quoted
 from patchwarden.delivery import markdown, payloads
 from patchwarden.flows.deliver import read_story
+from patchwarden.flows.review_delivery import is_review, preview
 from patchwarden.records.delivery import Delivery
 from patchwarden.records.finding import Finding
 from patchwarden.records.result import Result
@@ -28,6 +29,8 @@ def of_work(result: Result, will_be_sent: bool) -> Report:
     report = replace(report, run=result.run, record_digest=run.sealed_head or "")
     if not will_be_sent:
         report = _with(report, "Nothing was sent to GitHub. This is what would have been.")
+    if is_review(run):
+        return _with(report, "### Review", preview(run, story))
     if story.verified and story.incident:
         pull = payloads.pull_request(story)
         diff = markdown.fit(run.read("patch.diff").decode(errors="replace"), _DIFF_CHARACTERS)

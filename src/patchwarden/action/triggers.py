@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Via = Literal["label", "comment", "dispatch", "pull_request", "workflow_run"]
 
@@ -61,12 +61,20 @@ class Revise:
     wish: str
 
 
+class Commits(NamedTuple):
+    base: str
+    base_branch: str
+    head: str
+
+
 @dataclass(frozen=True)
 class Review:
     request: Request
     number: int
     from_fork: bool
     """True only where that leaves the job without secrets and a write token."""
+    commits: Commits | None = None
+    """A comment's event does not name them."""
 
 
 @dataclass(frozen=True)

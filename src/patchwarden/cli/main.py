@@ -8,16 +8,20 @@ from typing import Annotated
 import typer
 
 from patchwarden import __version__
+from patchwarden.cli.approve import approve
+from patchwarden.cli.capability import capability
 from patchwarden.cli.check import check
 from patchwarden.cli.cleanup import cleanup
 from patchwarden.cli.deliver import deliver
 from patchwarden.cli.demo import demo
 from patchwarden.cli.diagnose import diagnose
 from patchwarden.cli.dump_policy import dump_policy
+from patchwarden.cli.evaluate import evaluate
 from patchwarden.cli.init import init
 from patchwarden.cli.preflight import preflight
 from patchwarden.cli.prepare import prepare
 from patchwarden.cli.report import report
+from patchwarden.cli.review import review
 from patchwarden.cli.run import run
 from patchwarden.cli.terminal import show
 from patchwarden.cli.verify import verify
@@ -29,8 +33,10 @@ for command in (
     demo,
     init,
     run,
+    approve,
     check,
     diagnose,
+    review,
     verify,
     report,
     deliver,
@@ -40,6 +46,8 @@ for command in (
     dump_policy,
 ):
     app.command()(command)
+app.add_typer(capability, name="capability")
+app.add_typer(evaluate)
 
 
 @app.callback(invoke_without_command=True)

@@ -15,7 +15,7 @@ class StatusComment:
         self._github = github
         self._thread = target.thread
         # A verdict on every push must not wipe out the answer to a maintainer's request.
-        kind = target.purpose if target.purpose in ("check", "review") else "status"
+        kind = target.purpose if target.purpose in ("check", "diagnose", "review") else "status"
         self._marker = f"{MARKER}{kind} -->"
 
     def memory(self) -> str:

@@ -7,7 +7,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from patchwarden.approval.contract import require_covered
 from patchwarden.delivery import markdown, payloads
+from patchwarden.delivery.github_proposal import WAITING, post_proposal
 from patchwarden.delivery.github_pull import NotOpened, Sender, Sent
 from patchwarden.delivery.github_status import StatusComment
 from patchwarden.errors import BrokenRecord, InvalidInput, PatchwardenError, UnusablePatch
@@ -58,10 +60,13 @@ def deliver(
     with resume_run(folder, Secrets.from_environ(os.environ)) as log:
         delivery = Delivery(repository=github.name, target=target, outcome=story.outcome)
         try:
-            if story.verified and target.purpose != "check":
+            if story.verified and target.purpose in ("fix", "ci", "revise"):
                 sent = _send(run, story, target, github, trusted(), log)
                 update = {"pull_request_url": sent.url, "findings": sent.notes}
                 delivery = delivery.model_copy(update=update)
+            elif story.outcome == "awaiting_approval" and target.thread:
+                _intend(log, github.name, f"proposal on {target.thread}")
+                post_proposal(github, target.thread, payloads.comment(story).body)
         except NotOpened as error:
             delivery = _failed(delivery, error)
             text = _comment(story, None, delivery.findings)
@@ -97,7 +102,15 @@ def deliver_own(
         base = verified.allowed.candidate.base
         options = replace(options, commit=base.commit, branch=base.branch)
     purpose = "ci" if incident and incident.kind == "ci" else "fix"
-    target = Target(purpose=purpose, base_branch=options.branch or "", thread=issue, issue=issue)
+    if story.diagnosis:
+        purpose = "diagnose"
+    target = Target(
+        purpose=purpose,
+        base_branch=options.branch or "",
+        thread=issue,
+        issue=issue,
+        approval=story.decision.digest if story.decision else None,
+    )
     delivery = deliver(folder, None, target, github, lambda: options)
     return Result(
         run=str(folder),
@@ -127,13 +140,13 @@ def _send(
 ) -> Sent:
     with tempfile.TemporaryDirectory(prefix="patchwarden-deliver-") as scratch:
         repository = Repository(options.repo, Path(scratch))
-        candidate = _judge_again(run, story, repository, options)
+        candidate = _judge_again(run, story, repository, options, target.approval)
         intend = partial(_intend, log, github.name)
         return Sender(github, repository, target, intend).send(_aimed(story, target), candidate)
 
 
 def _judge_again(
-    run: StoredRun, story: Story, repository: Repository, options: Options
+    run: StoredRun, story: Story, repository: Repository, options: Options, approval: str | None
 ) -> Candidate:
     """Make the patch anew from its diff, under the trusted commit's own policy."""
     assert story.verified
@@ -157,6 +170,8 @@ def _judge_again(
             f"{first.message}",
             _RUN_AGAIN,
         )
+    if approval or configuration.settings.approval.required:
+        require_covered(story, approval, (change.path for change in candidate.changes))
     return candidate
 
 
@@ -176,6 +191,8 @@ def _intend(log: RunLog, repository: str, what: str) -> None:
 
 
 def _comment(story: Story, url: str | None, findings: Iterable[Finding]) -> str:
+    if story.outcome == "awaiting_approval":
+        return WAITING
     return "\n".join([payloads.comment(story, url).body, *map(_line, findings)])
 
 

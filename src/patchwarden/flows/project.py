@@ -49,15 +49,20 @@ def read_project(scope: Scope, options: Options) -> Project:
     configuration = load_configuration(
         repository, tree, config=options.config, probes=options.probes, overrides=options.overrides
     )
-    limit = configuration.settings.limits.repository_mb
+    check_size(repository, tree, configuration.settings)
+    branch = options.branch or repository.branch() or "main"
+    base = Base(commit=commit, tree=tree, branch=branch, hidden=configuration.hidden)
+    return Project(repository, base, configuration)
+
+
+def check_size(repository: Repository, tree: str, settings: Settings) -> None:
+    """Refuse a tree that is too large to copy for each worker."""
+    limit = settings.limits.repository_mb
     if (size := sum(entry.size for entry in repository.files(tree).values())) > limit * 2**20:
         raise InvalidInput(
             f"The repository's files take {size / 2**20:.0f} MB, over the limit of {limit} MB.",
             "Raise limits.repository_mb.",
         )
-    branch = options.branch or repository.branch() or "main"
-    base = Base(commit=commit, tree=tree, branch=branch, hidden=configuration.hidden)
-    return Project(repository, base, configuration)
 
 
 def open_project(session: Session) -> Project:

@@ -11,7 +11,7 @@ from patchwarden.records.proof import Grade
 class Target(Record):
     """Known to the sender from its own event or arguments, never from the run's record."""
 
-    purpose: Literal["fix", "ci", "revise", "check", "review"]
+    purpose: Literal["fix", "ci", "revise", "check", "diagnose", "review"]
     base_branch: str
     thread: int | None = None
     """The issue or pull request that holds the status comment."""
@@ -19,6 +19,8 @@ class Target(Record):
     """The issue that the pull request will close."""
     request: int | None = None
     """For a revision, the comment that asked for it."""
+    approval: str | None = None
+    """The digest of the proposal that was approved."""
 
 
 class Delivery(Record):

@@ -84,17 +84,21 @@ class Task(ABC, Generic[T]):
     def deliver(self, run: Path, digest: str) -> Delivery:
         return deliver(run, digest, self.target(), self.job.github, self.options)
 
-    def for_model(self, read: Callable[[Project, Secrets], Incident]) -> "Intake":
-        """Get ready to call a model on the incident that `read` gives."""
+    def ready_model(self) -> tuple[Finding, ...]:
+        """Get ready to call a model, and return what the run must say about who asked."""
         from patchwarden.attempt.providers import PROVIDERS
 
         if key := self.job.inputs.api_key:
             # The configuration may be what names the provider. A worker gets only its own.
             os.environ.update({p.keys[0]: key for p in PROVIDERS.values() if p.keys})
+        return () if self.job.inputs.token else (_UNCHECKED,)
+
+    def for_model(self, read: Callable[[Project, Secrets], Incident]) -> "Intake":
+        """Get ready to call a model on the incident that `read` gives."""
+        notes = self.ready_model()
 
         def intake(project: Project, secrets: Secrets) -> Incident:
             incident = read(project, secrets)
-            notes = () if self.job.inputs.token else (_UNCHECKED,)
             return incident.model_copy(update={"findings": (*incident.findings, *notes)})
 
         return intake
