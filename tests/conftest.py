@@ -5,11 +5,13 @@ import uuid
 
 import pytest
 
+import patchwarden
 from patchwarden.host.deadline import Deadline
 from patchwarden.host.repository import Repository
 from patchwarden.host.scope import Scope
 from patchwarden.host.secrets import Secrets
 from tests.support.repos import VERDICTS, commit
+from tests.support.scripts import scripted
 
 
 @functools.cache
@@ -41,6 +43,7 @@ def private_environment(monkeypatch, tmp_path, cache):
     for name in list(os.environ):
         if name.startswith(("PATCHWARDEN_", "GITHUB_")) or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("PATCHWARDEN_PULL", "never")
     monkeypatch.setenv("PATCHWARDEN_CACHE", str(cache))
     monkeypatch.setenv("PATCHWARDEN_RUNS", str(tmp_path / "runs"))
@@ -81,3 +84,17 @@ def repository_of(scope):
 def ledger(tmp_path):
     """A checkout of the small project that the verdict patches are written for."""
     return commit(tmp_path / "ledger", copy_of=VERDICTS / "repo")
+
+
+@pytest.fixture
+def fix(ledger, tmp_path):
+    """Fix the ledger's issue with a scripted model, given each role's attempts."""
+
+    def run(fixer, examiner=None, config="", **options):
+        (tmp_path / "config.toml").write_text(config)
+        roles = {"fixer": fixer} | ({"examiner": [examiner]} if examiner else {})
+        model = scripted(tmp_path, **roles)
+        issue = VERDICTS / "issue.md"
+        return patchwarden.fix(ledger, issue, model, config=tmp_path / "config.toml", **options)
+
+    return run
