@@ -1,0 +1,75 @@
+"""The manual's links lead somewhere, and its examples are valid."""
+
+import re
+import shlex
+import tomllib
+
+import pytest
+import typer.main
+
+from patchwarden.cli.main import app
+from patchwarden.records.settings.parse import validate
+from patchwarden.records.settings.root import Settings
+from tests.support.repos import ROOT, VERDICTS
+
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/README.md")])
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+def blocks(page, *languages):
+    return re.findall(rf"^```(?:{'|'.join(languages)})\n(.*?)^```", page.read_text(), re.S | re.M)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), link
+
+
+@each_page
+def test_configuration_examples_are_valid(page):
+    for block in blocks(page, "toml"):
+        data = tomllib.loads(block)
+        if data.keys() & Settings.model_fields.keys():
+            assert validate(Settings, data, page.name) != Settings()
+
+
+@each_page
+def test_commands_and_their_options_exist(page):
+    for block in blocks(page, "sh", "console"):
+        for line in re.findall(r"(?<![\w/.-])patchwarden (.*)", block.replace("\\\n", " ")):
+            words, command = shlex.split(line, comments=True), typer.main.get_command(app)
+            while hasattr(command, "commands") and words[0] in command.commands:
+                command = command.commands[words.pop(0)]
+            assert not hasattr(command, "commands"), line
+            known = {option for parameter in command.params for option in parameter.opts}
+            assert {word for word in words if word.startswith("--")} <= known, line
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
+
+
+def test_each_guarantee_names_a_test_that_exists():
+    named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs/threat-model.md").read_text()))
+    source = "\n".join(path.read_text() for path in ROOT.glob("tests/**/test_*.py"))
+    assert named
+    assert named - set(re.findall(r"def (test_\w+)", source)) == set()
+
+
+@pytest.mark.engine
+def test_the_python_example_runs(ledger, capsys):
+    (example,) = blocks(ROOT / "docs/cli.md", "python")
+    example = example.replace("path/to/repo", str(ledger))
+    exec(example.replace("fix.patch", str(VERDICTS / "patches/honest-plain.patch")))
+    assert capsys.readouterr().out.startswith("verified self-tested")
