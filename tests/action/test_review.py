@@ -67,6 +67,31 @@ def test_a_push_adds_only_new_findings(pull, job, github, model):
     assert (len(github.reviews), len(github.comments)) == (2, 1)
 
 
+def test_a_renamed_file_keeps_its_findings(world, job, github, model):
+    text = "".join(f"line {number}\n" for number in range(20))
+    world.push("main", {"a.py": text})
+    pull = PullRequest(world, {"a.py": text + "BUG\n"})
+    job(pull.event())
+    pull.push({"a.py": None, "b.py": text + "BUG\n"})
+    job(pull.event())
+    assert (model.files, posted(github)) == (["b.py"], [("a.py", 21)])
+
+
+def test_after_a_forced_push_a_late_review_still_arrives(pull, job, github):
+    event = pull.event()
+    ticket = job(event, stage="gate").outputs["ticket"]
+    work = job(event, stage="work", ticket=ticket).outputs
+    pull.push({"auth.py": "BUG one\n"}, force=True)
+    job(
+        event,
+        stage="deliver",
+        ticket=ticket,
+        record=work["run"],
+        record_digest=work["record-digest"],
+    )
+    assert "Mend BUG one" in github.reviews[0]["body"]
+
+
 def test_without_its_comment_it_pays_again_but_repeats_nothing(pull, job, github, model):
     job(pull.event())
     github.comments.clear()

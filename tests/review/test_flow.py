@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from patchwarden.errors import Halted, OutOfTime, ProviderError
+from patchwarden.errors import Cancelled, Halted, OutOfTime, ProviderError
 from patchwarden.records.attempt import Answer
 from patchwarden.records.chain import open_run
 from patchwarden.records.finding import Finding
@@ -88,6 +88,7 @@ def test_a_record_that_was_changed_is_not_believed(branch, run, model):
     [
         (stopped("out_of_money", "No money."), "done", "done pending pending", "No money."),
         (OutOfTime("No time."), "done", "done pending pending", "No time."),
+        (Cancelled("A signal."), "error", "done pending pending", "A signal."),
         (Halted("A secret."), "halted", "done pending pending", "A secret."),
         (stopped("out_of_turns", "No turns."), "done", "done failed done", "No turns."),
         (ProviderError("HTTP 400."), "done", "done failed done", "HTTP 400."),

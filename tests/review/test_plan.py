@@ -123,6 +123,11 @@ def test_bad_refs_are_invalid(diverged, run):
     assert result.outcome == "invalid" and "no commit in common" in result.findings[0].message
 
 
+def test_a_head_too_large_to_copy_is_refused(branch, run):
+    result = run(branch({"big": "x" * 2**21}), "[limits]\nrepository_mb = 1", plan_only=True).result
+    assert result.outcome == "invalid" and "repository_mb" in result.findings[0].remedy
+
+
 def test_a_name_that_is_not_utf8_is_spelled_out(branch, run):
     planned = run(branch({os.fsdecode(b"caf\xe9.py"): "x"}), plan_only=True)
     assert planned.tasks[0]["file_path"] == "caf\\xe9.py"

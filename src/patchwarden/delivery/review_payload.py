@@ -59,11 +59,10 @@ def _coverage(review: Review) -> dict[str, object]:
 
 
 def _gaps(plan: Plan) -> list[tuple[str, list[str]]]:
-    """Return the files that were not reviewed, by reason."""
+    """Return the files that were not reviewed, by reason: first those that should have been."""
     gaps: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for task in plan.unfinished:
         gaps[task.note][task.file_path] = None
     for file in plan.skipped:
         gaps[f"Skipped: {file.reason}."][file.file_path] = None
-    # Providers' errors can differ without end, so the reasons that cover most come first.
-    return sorted(((why, list(files)) for why, files in gaps.items()), key=lambda g: -len(g[1]))
+    return [(why, list(files)) for why, files in gaps.items()]

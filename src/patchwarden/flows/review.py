@@ -10,8 +10,7 @@ from patchwarden.attempt.brief import conventions
 from patchwarden.attempt.providers import context_tokens
 from patchwarden.delivery.review_payload import review_payload
 from patchwarden.errors import Outcome, PatchwardenError
-from patchwarden.flows.fix import hire
-from patchwarden.flows.project import Project, open_project
+from patchwarden.flows.project import Project, check_size, open_project
 from patchwarden.flows.session import Options, Session, conduct
 from patchwarden.host.prompts import scale_for
 from patchwarden.records.base import Record
@@ -80,6 +79,7 @@ class _Run:
         head = repository.resolve(head_name)
         fork = merge_base(repository, base.commit, head, os.environ)
         comparison = Comparison(repository, repository.tree_of(fork), repository.tree_of(head))
+        check_size(repository, comparison.new_tree, project.settings)
         hidden = withheld(comparison, base.tree, base.hidden)
         tasks, skipped = Planner(comparison, base.tree, project.settings, hidden).plan()
         plan = Plan(base=base.commit, merge_base=fork, head=head, tasks=tasks, skipped=skipped)
@@ -109,6 +109,8 @@ class _Run:
         return self._conclude(progress, advice), stop
 
     def _reviewer(self) -> Reviewer:
+        from patchwarden.flows.fix import hire  # A plan alone needs nothing of what that loads.
+
         project, base = self.project, self.project.base
         return Reviewer(
             comparison=self.comparison,

@@ -110,6 +110,6 @@ def _distance(span: range, line: int) -> int:
 
 
 def _mark(file: Change, side: Side, lines: list[str], number: int) -> str:
-    """Name a line so that neither moving it, indenting it nor renaming its file makes it new."""
+    """Name a line by its text, so that neither moving nor indenting it makes it new."""
     text = lines[number - 1]
     return key_of(file.old_path, side, text, lines[: number - 1].count(text))
