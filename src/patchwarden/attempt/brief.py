@@ -43,6 +43,7 @@ def write_brief(assignment: Assignment, repository: Repository, settings: Settin
         evidence=_evidence(incident),
         revision=revision,
         review=_joined(revision.comments) if revision else "",
+        plan=assignment.plan if assignment.role == "fixer" else None,
         feedback=assignment.feedback if assignment.role == "fixer" else None,
         guidance=settings.agent.guidance,
         conventions=conventions(repository, base.tree, base.hidden),

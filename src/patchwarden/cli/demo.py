@@ -33,7 +33,7 @@ def demo(
         report(f"Demo {name}: {chosen.summary}")
         report("The model is scripted. The worker, the container and the proof are real.")
         result = play(name, runs, report)
-    if result.run and not as_json and result.exit_code < 2:
+    if result.run and not as_json and result.exit_code < 2 and Path(result.run, "outbox").exists():
         _show_outbox(Path(result.run))
     finish(result, as_json)
 

@@ -1,6 +1,7 @@
 """patchwarden run"""
 
 from patchwarden.cli import options as o
+from patchwarden.cli.approve import proposal_in_words
 from patchwarden.cli.terminal import finish, progress
 
 
@@ -37,4 +38,9 @@ def run(
     with progress() as report:
         options = Options(repo, config, probes, runs, given, report=report)
         result = fix(options, from_files(issue, evidence or ()))
-    finish(result, as_json)
+    if result.outcome != "awaiting_approval":
+        finish(result, as_json)
+    inputs = {"repo": repo, "issue": issue, "model": model, "base-url": base_url, "worker": worker}
+    inputs |= {"probes": probes, "config": config, "runs": runs}
+    again = [*inputs.items(), *(("evidence", path) for path in evidence or ())]
+    finish(result, as_json, tuple(proposal_in_words(result, again)))

@@ -13,8 +13,9 @@ from patchwarden.errors import (
     UnusablePatch,
 )
 from patchwarden.flows.cross_check import CrossCheck
+from patchwarden.flows.mandate import Mandate
 from patchwarden.flows.session import Session
-from patchwarden.flows.workshop import Workshop, apply_policy, derive_candidate
+from patchwarden.flows.workshop import Workshop, derive_candidate
 from patchwarden.proof.examiner import HINT
 from patchwarden.proof.minimum_grade import shortfall
 from patchwarden.records.attempt import Assignment, Attempt, Feedback, Proposal
@@ -51,6 +52,7 @@ class Loop:
     workshop: Workshop
     agent: Agent
     assignment: Assignment
+    mandate: Mandate
 
     @property
     def session(self) -> Session:
@@ -146,15 +148,17 @@ class Loop:
             stopped = (Finding(rule=rule, severity="error", message=message, remedy=remedy),)
         if errors(proposal.findings) or (stopped and proposal.tree is None):
             return _Step(proposal, Refusal(stage="worker", findings=proposal.findings + stopped))
-        if proposal.tree is None:
+        project = self.workshop.project
+        # Tests that already fail may need nothing but a capability's work.
+        needs_no_edit = self.workshop.failing and self.mandate.calls
+        if proposal.tree is None and not needs_no_edit:
             return _Step(proposal, None)
         # Edits that a limit cut short are judged like any others: the proof needs no prose.
-        project = self.workshop.project
         try:
-            candidate = derive_candidate(self.session, project, proposal.tree)
+            candidate = derive_candidate(self.session, project, proposal.tree or project.base.tree)
         except UnusablePatch as error:
             return _Step(proposal, Refusal(stage="worker", findings=(Finding.of(error),)))
-        allowed = apply_policy(self.session, project, candidate)
+        allowed = self.mandate.admit(self.workshop, candidate)
         verdict = allowed if isinstance(allowed, Refusal) else self.workshop.prove(allowed)
         if isinstance(verdict, Refusal):
             verdict = Refusal(stage=verdict.stage, findings=stopped + verdict.findings)

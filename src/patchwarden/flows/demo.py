@@ -3,12 +3,14 @@
 import shutil
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from patchwarden.errors import InvalidInput, Outcome
 from patchwarden.flows.session import Options
 from patchwarden.host.git import git
 from patchwarden.records.base import Record
+from patchwarden.records.registry import CHANGE_FILE
 from patchwarden.records.result import Result
 from patchwarden.records.settings.load import overrides
 from patchwarden.records.settings.parse import parse_toml, validate
@@ -52,23 +54,51 @@ def choose(name: str | None) -> tuple[str, Demo]:
 
 
 def play(name: str, runs: Path | None, report: Callable[[str], None]) -> Result:
+    from patchwarden.approval.local_ledger import LocalLedger
+    from patchwarden.flows import demo_person as person
     from patchwarden.flows.fix import fix, from_files
 
     folder = _FOLDER / name
     issue = folder / "issue.md" if (folder / "issue.md").exists() else _FOLDER / "issue.md"
+    intake = from_files(issue)
     with tempfile.TemporaryDirectory(prefix="patchwarden-demo-") as scratch:
         repo = _make_repository(Path(scratch, "project"), folder)
-        model = overrides(model=f"scripted:{folder / 'script.json'}")
-        return fix(Options(repo, runs=runs, overrides=model, report=report), from_files(issue))
+
+        def scripted(place: Path) -> Options:
+            model = overrides(model=f"scripted:{place / 'script.json'}")
+            return Options(repo, runs=runs, overrides=model, report=report)
+
+        if (promotion := folder / "promotion").exists():
+            promoted = person.see_promoted(scripted(promotion), intake, promotion / "cases.toml")
+            if promoted.outcome != "done":
+                return promoted
+            report(f"The maintainer (simulated) merges the promotion of {promoted.details['id']}")
+            git(repo, "apply", f"{promoted.run}/{CHANGE_FILE}")
+            _commit(repo, "Promote a capability")
+        ledger = LocalLedger(repo, Path(scratch, "approvals"))
+        result = fix(scripted(folder), intake, ledger=ledger)
+        if result.outcome == "awaiting_approval":
+            result = person.approve(result, scripted(folder), intake, ledger)
+        return result
 
 
 def _make_repository(repo: Path, demo: Path) -> Path:
-    no_bytecode = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(_FOLDER / "project", repo, ignore=no_bytecode, copy_function=shutil.copyfile)
+    copy = partial(
+        shutil.copytree,
+        ignore=shutil.ignore_patterns("__pycache__"),
+        copy_function=shutil.copyfile,
+        dirs_exist_ok=True,
+    )
+    for files in filter(Path.exists, (_FOLDER / "project", demo / "project")):
+        copy(files, repo)
     if (demo / "patchwarden.toml").exists():
         (repo / CONFIG_PATH).parent.mkdir()
         shutil.copyfile(demo / "patchwarden.toml", repo / CONFIG_PATH)
     git(repo, "init", "--quiet", "--initial-branch=main")
-    git(repo, "add", "--all")
-    git(repo, "commit", "--quiet", "--message=Add the pager", env=_COMMITTER)
+    _commit(repo, "Add the pager")
     return repo
+
+
+def _commit(repo: Path, subject: str) -> None:
+    git(repo, "add", "--all")
+    git(repo, "commit", "--quiet", f"--message={subject}", env=_COMMITTER)

@@ -4,10 +4,12 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from patchwarden.approval.ledger import Ledger
 from patchwarden.attempt.agent import Agent
 from patchwarden.attempt.providers import check_model
 from patchwarden.errors import Outcome, Skipped
 from patchwarden.flows.attempts import Loop
+from patchwarden.flows.mandate import Mandate
 from patchwarden.flows.outbox import outbox
 from patchwarden.flows.project import Project, open_project
 from patchwarden.flows.session import Options, Session, conduct
@@ -38,8 +40,15 @@ def from_files(issue: Path, evidence: Sequence[Path] = ()) -> Intake:
 
 
 def fix(
-    options: Options, intake: Intake, already_proposed: AlreadyProposed = lambda red: False
+    options: Options,
+    intake: Intake,
+    already_proposed: AlreadyProposed = lambda red: False,
+    ledger: Ledger | None = None,
 ) -> Result:
+    """`ledger` is where a proposal would be decided, if not on this machine."""
+    # Planning builds on the diagnosis, which builds on this module.
+    from patchwarden.flows.planning import Planner
+
     def flow(session: Session) -> Outcome:
         project = open_project(session)
         incident = take_in(session, project, intake)
@@ -47,20 +56,33 @@ def fix(
             project.settings.proof, (*project.configuration.probes, *project.settings.probe)
         )
         agent = hire(session, project)
+        planner = Planner.of(session, project, agent, incident, ledger)
+        if project.settings.approval.required:
+            return planner.ask_first()
         workshop = open_workshop(session, project, may_be_broken=incident.kind == "ci")
         if incident.kind == "ci":
             workshop = _reproduce(workshop, incident, already_proposed)
-        assignment = Assignment(
-            role="fixer",
-            number=1,
-            incident=incident,
-            base=project.base,
-            test_command=workshop.recipe.command,
-            failing_tests=tuple(test.id for test in workshop.failing),
-        )
-        return Loop(workshop, agent, assignment).run()
+        plan = planner.consult()
+        if plan and planner.needs_approval(plan):
+            return planner.propose(plan)
+        return attempt_fix(workshop, agent, incident, Mandate(plan))
 
     return conduct("run", options, flow, outbox)
+
+
+def attempt_fix(workshop: Workshop, agent: Agent, incident: Incident, mandate: Mandate) -> Outcome:
+    assignment = Assignment(
+        role="fixer",
+        number=1,
+        incident=incident,
+        base=workshop.project.base,
+        test_command=workshop.recipe.command,
+        failing_tests=tuple(test.id for test in workshop.failing),
+        plan=mandate.plan,
+        approved=mandate.approved,
+    )
+    workshop.session.calls = mandate.calls
+    return Loop(workshop, agent, assignment, mandate).run()
 
 
 def take_in(session: Session, project: Project, intake: Intake) -> Incident:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
+from patchwarden.records.approval import FixPlan
 from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
@@ -30,6 +31,10 @@ class Assignment(Record):
     test_command: str
     failing_tests: tuple[str, ...] = ()
     """For a failing-CI incident, what the baseline reproduced."""
+    plan: FixPlan | None = None
+    """From a diagnosis, if there was one. Only the fixer is shown it."""
+    approved: bool = False
+    """Whether the plan's paths bind."""
     feedback: Feedback | None = None
 
 

@@ -5,8 +5,10 @@ from typing import Literal
 from pydantic import Field, JsonValue
 
 from patchwarden.errors import EXIT_CODES, Outcome
+from patchwarden.records.approval import ChangeProposal, Decision
 from patchwarden.records.attempt import Attempt
 from patchwarden.records.base import Record
+from patchwarden.records.capability import PlannedCall
 from patchwarden.records.diagnosis import Diagnosis
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
@@ -55,6 +57,11 @@ class Story(Record):
     verified: VerifiedPatch | None = None
     diagnosis: Diagnosis | None = None
     """Set when a diagnosis is what was asked for."""
+    proposal: ChangeProposal | None = None
+    """The one that the run made, or that was decided on."""
+    decision: Decision | None = None
+    calls: tuple[PlannedCall, ...] = ()
+    """The capabilities that ran on each attempt's edits."""
     summary: str = ""
     """The model's words about the verified patch, or about why it gave up."""
     findings: tuple[Finding, ...] = ()

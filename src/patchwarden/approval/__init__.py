@@ -1,0 +1,1 @@
+"""The contract between a proposal and its approval, which alone has authority."""

@@ -1,0 +1,168 @@
+"""What a proposal binds, and the checks that it still holds at the moment of use."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from patchwarden.errors import InvalidInput, PatchwardenError
+from patchwarden.host.repository import Repository
+from patchwarden.records.approval import Budget, ChangeProposal, Decision, FixPlan, Subject
+from patchwarden.records.canonical import DIGEST_PATTERN, digest
+from patchwarden.records.chain import digest_of
+from patchwarden.records.finding import Finding
+from patchwarden.records.incident import Incident
+from patchwarden.records.result import Story
+from patchwarden.records.settings.layout import matches
+from patchwarden.records.settings.load import Configuration
+
+_ASK_AGAIN = "Ask for the fix again, to get a new proposal."
+
+
+class NotApproved(PatchwardenError):
+    """A decision cannot be taken, or gives no leave to go on."""
+
+    outcome = "rejected"
+    rule = "not-approved"
+
+
+class Lapsed(NotApproved):
+    rule = "approval-lapsed"
+
+    def __init__(self, why: str) -> None:
+        super().__init__(f"The proposal has lapsed: {why}.", _ASK_AGAIN)
+
+
+class AlreadyDecided(NotApproved):
+    rule = "approval-used"
+
+    def __init__(self, earlier: Decision | None) -> None:
+        how = f": {_told(earlier)}" if earlier else ""
+        super().__init__(f"A proposal is decided once, and this one has been{how}.", _ASK_AGAIN)
+
+
+class RejectedBefore(PatchwardenError):
+    outcome = "declined"
+    rule = "action-rejected"
+
+    def __init__(self, earlier: Decision | None) -> None:
+        how = f": {_told(earlier)}" if earlier else ""
+        super().__init__(
+            f"The same change was proposed for the same report before, and is not retried{how}.",
+            "Say in the issue what should be done differently, and ask again.",
+        )
+
+
+@dataclass(frozen=True)
+class Present:
+    """How things stand now."""
+
+    time: datetime
+    incident: Incident
+    repository: Repository
+    commit: str
+    """The trusted commit, which may have moved on from the proposal's."""
+    policy: str
+    budget: Budget
+
+
+def typed_digest(text: str) -> str:
+    if not re.fullmatch(DIGEST_PATTERN, typed := text.strip().lower()):
+        raise InvalidInput(
+            f"{text[:70]!r} is not a digest.", "Copy all 64 characters from what you reviewed."
+        )
+    return typed
+
+
+def subject_of(incident: Incident) -> Subject:
+    facts = [
+        [incident.kind, incident.title, incident.body],
+        [[comment.author, comment.body] for comment in incident.comments],
+        [[item.category, item.digest, item.in_scope] for item in incident.evidence],
+        # Hidden text is gone from the body by now, but adding some is an edit too.
+        sorted(found.rule for found in incident.findings if found.severity == "warning"),
+    ]
+    return Subject(title=incident.title, number=incident.number, digest=_hashed(facts))
+
+
+def policy_of(configuration: Configuration) -> str:
+    """Return a fingerprint of the files alone: options choose only the model and the budget."""
+    return _hashed([configuration.files_digest, configuration.hidden])
+
+
+def action_of(proposal: ChangeProposal) -> str:
+    """Name what a rejection rules out, however it is worded and whenever it is proposed."""
+    calls = [digest(planned.call) for planned in proposal.plan.calls]
+    incident = proposal.incident
+    return _hashed([incident.number, incident.digest, sorted(proposal.plan.paths), calls])
+
+
+def require_match(proposal: ChangeProposal, typed: str) -> None:
+    if digest(proposal) != typed:
+        raise NotApproved(
+            f"The proposal's digest is not {typed}.",
+            "It is another proposal, or it was altered. Read it again before you approve it.",
+        )
+
+
+def require_unexpired(proposal: ChangeProposal, now: datetime) -> None:
+    if now >= proposal.expires_at:
+        raise Lapsed(f"it expired at {proposal.expires_at:%Y-%m-%d %H:%M %Z}")
+
+
+def require_standing(proposal: ChangeProposal, now: Present) -> None:
+    """Raise `Lapsed` unless all that the proposal binds is as it was."""
+    require_unexpired(proposal, now.time)
+    if subject_of(now.incident) != proposal.incident:
+        raise Lapsed("the issue's text, its comments or its evidence are not what they were")
+    if now.policy != proposal.policy:
+        raise Lapsed("the configuration or the probes are not what they were")
+    if now.budget != proposal.budget:
+        raise Lapsed("the budget is not what it was")
+    repository, base = now.repository, proposal.base_commit
+    if repository.merge_base(base, now.commit) != base:
+        raise Lapsed(f"its commit, {base[:12]}, is not in the history of {now.commit[:12]}")
+    for path in repository.differences(repository.tree_of(base), repository.tree_of(now.commit)):
+        if _bears_on(proposal.plan, path):
+            raise Lapsed(f"{path!a} has changed since {base[:12]}")
+
+
+def outside(plan: FixPlan, paths: Iterable[str], *, calls_ran: bool) -> Iterator[Finding]:
+    """Refuse what was not approved. A capability's radius is no licence for the fixer."""
+    for path in paths:
+        if path not in plan.paths and not (calls_ran and _in_a_radius(plan, path)):
+            yield Finding(
+                rule="outside-approval",
+                severity="error",
+                message="This path is not among those that were approved.",
+                path=path,
+                remedy=f"Change only {', '.join(plan.paths)}.",
+            )
+
+
+def require_covered(story: Story, approved: str | None, paths: Iterable[str]) -> None:
+    """At delivery, which trusts no record: `approved` is the digest that the sender knows of."""
+    if story.proposal is None or digest(story.proposal) != approved:
+        raise NotApproved("The patch needs an approval, and the run is not of one.", _ASK_AGAIN)
+    for stray in outside(story.proposal.plan, paths, calls_ran=True):
+        raise NotApproved(f"The patch changes {stray.path!a}, which was not approved.", _ASK_AGAIN)
+
+
+def _bears_on(plan: FixPlan, path: str) -> bool:
+    named = (*plan.paths, *plan.located_in, *(planned.call.target for planned in plan.calls))
+    folders = tuple(f"{name.rstrip('/')}/" for name in named)
+    return f"{path}/".startswith(folders) or _in_a_radius(plan, path)
+
+
+def _in_a_radius(plan: FixPlan, path: str) -> bool:
+    return any(matches(planned.radius.paths, path) for planned in plan.calls)
+
+
+def _told(decision: Decision) -> str:
+    verb = "approved" if decision.verdict == "approve" else "rejected"
+    return f"{decision.by} {verb} it at {decision.at:%Y-%m-%d %H:%M %Z}"
+
+
+def _hashed(facts: object) -> str:
+    return digest_of(json.dumps(facts).encode())

@@ -1,0 +1,1 @@
+"""Reviewed commands: the registry, the checks on a call, and the executor."""

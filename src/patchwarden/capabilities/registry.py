@@ -1,0 +1,71 @@
+"""The promoted capabilities of one commit. The checkout's files are never read."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from patchwarden.errors import InvalidInput
+from patchwarden.host.repository import Repository
+from patchwarden.host.text import decode
+from patchwarden.records.finding import Finding
+from patchwarden.records.registry import REGISTRY, Promotion, entry_path
+from patchwarden.records.settings.parse import validate
+
+_LARGEST_ENTRY = 256 * 1024
+
+
+@dataclass(frozen=True)
+class Registry:
+    entries: Mapping[str, Promotion] = field(default_factory=dict)
+    """By id, the revoked ones too."""
+    findings: tuple[Finding, ...] = ()
+    """A warning for each file that is no promotion, and so can never be called."""
+
+    @property
+    def active(self) -> tuple[Promotion, ...]:
+        return tuple(entry for entry in self.entries.values() if entry.revocation is None)
+
+
+def read_registry(repository: Repository, tree: str) -> Registry:
+    entries, findings = {}, []
+    for path in repository.files(tree):
+        if path.startswith(f"{REGISTRY}/") and path.endswith(".json"):
+            try:
+                entry = _read_entry(repository, tree, path)
+                entries[entry.capability.id] = entry
+            except InvalidInput as error:
+                findings.append(_ignored(path, error.message))
+    return Registry(entries, tuple(findings))
+
+
+def parse_json(content: bytes, source: str) -> dict[str, object]:
+    try:
+        data = json.loads(decode(content, source))
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"{source} is not valid JSON: {error}.", "Mend it there.") from error
+    if not isinstance(data, dict):
+        raise InvalidInput(f"{source} is not a JSON object.", "Mend it there.")
+    return data
+
+
+def _read_entry(repository: Repository, tree: str, path: str) -> Promotion:
+    small = repository.files(tree)[path].size <= _LARGEST_ENTRY
+    if not small or (content := repository.read(tree, path)) is None:
+        raise InvalidInput(f"{path} is a link, or is too large.")
+    data = parse_json(content, path)
+    if "capability" not in data:
+        raise InvalidInput(f"{path} was never promoted.")
+    entry = validate(Promotion, data, path)
+    if path != entry_path(entry.capability.id):
+        raise InvalidInput(f"{path} is not named for its id, {entry.capability.id}.")
+    return entry
+
+
+def _ignored(path: str, why: str) -> Finding:
+    return Finding(
+        rule="capability-ignored",
+        severity="warning",
+        message=why,
+        path=path,
+        remedy="It cannot be called. Put it through `patchwarden capability`, or remove it.",
+    )

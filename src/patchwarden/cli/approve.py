@@ -1,0 +1,116 @@
+"""patchwarden approve, and what it shares with the other commands in which a person decides."""
+
+import getpass
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from patchwarden.cli import options as o
+from patchwarden.cli.terminal import finish, progress
+from patchwarden.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from patchwarden.records.approval import Decision
+    from patchwarden.records.result import Result
+
+Digest = Annotated[str, o.option("digest", "The digest of the proposal that you read.", "SHA256")]
+Reject = Annotated[bool, o.option("reject", "Reject it, in place of approving.")]
+SameIssue = Annotated[
+    Path | None, o.option("issue", "The run's issue, which is read again.", "FILE")
+]
+
+
+def approve(
+    digest: Digest,
+    run: o.Run = None,
+    latest: o.Latest = False,
+    reject: Reject = False,
+    issue: SameIssue = None,
+    repo: o.Repo = o.HERE,
+    model: o.Model = None,
+    base_url: o.BaseUrl = None,
+    evidence: o.EvidenceFiles = None,
+    probes: o.Probes = None,
+    worker: o.Worker = None,
+    config: o.Config = None,
+    runs: o.Runs = None,
+    as_json: o.Json = False,
+) -> None:
+    """Approve a run's proposal and carry it out, or reject it."""
+    from patchwarden.flows.approve import decide_locally
+    from patchwarden.flows.fix import from_files
+    from patchwarden.flows.session import Options
+    from patchwarden.records.approval import PROPOSAL_FILE
+    from patchwarden.records.settings.load import overrides
+
+    folder, decision = run_holding(PROPOSAL_FILE, run, latest, runs), decided(digest, reject)
+    if issue is None and not reject:
+        raise InvalidInput(
+            "The issue is read again, to see that it has not changed.",
+            "Give --issue, and the other inputs that the run had.",
+        )
+    given = overrides(model=model, base_url=base_url, worker=worker)
+    with progress() as report:
+        options = Options(repo, config, probes, runs, given, report=report)
+        intake = from_files(issue or Path(os.devnull), evidence or ())
+        result = decide_locally(folder, decision, options, intake)
+    ended = reject and result.outcome == "done"
+    finish(result, as_json, ("The proposal is rejected.",) if ended else ())
+
+
+def decided(digest: str, reject: bool) -> "Decision":
+    from patchwarden.approval.contract import typed_digest
+    from patchwarden.records.approval import Decision
+
+    return Decision(
+        format=1,
+        digest=typed_digest(digest),
+        verdict="reject" if reject else "approve",
+        by=user(),
+        via="command",
+        at=datetime.now(UTC),
+    )
+
+
+def user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # In a container, the user may have no name.
+        return f"uid {os.getuid()}"
+
+
+def run_holding(file: str, run: Path | None, latest: bool, runs: Path | None) -> Path:
+    """Return the run that was named. The latest is the newest of those that hold a file."""
+    from patchwarden.records.store import list_runs
+
+    chosen = o.chosen_run(run, latest, runs)
+    holding = [found for found in list_runs(chosen.parent) if (found / file).exists()]
+    return holding[-1] if latest and holding else chosen
+
+
+def proposal_in_words(result: "Result", inputs: Sequence[tuple[str, object]]) -> Iterator[str]:
+    """Show a proposal, and the command that goes on with the same `inputs`."""
+    from patchwarden.records.approval import ChangeProposal
+
+    proposal = ChangeProposal.model_validate(result.details["proposal"])
+    plan, budget = proposal.plan, proposal.budget
+    yield f"Cause, in the model's words: {' '.join(plan.cause.split())}"
+    yield f"Plan: {' '.join(plan.summary.split())}"
+    yield f"On commit {proposal.base_commit[:12]}, an approval allows the fix to:"
+    for path in plan.paths:
+        yield f"  change or add {path}"
+    for planned in plan.calls:
+        call, radius = planned.call, planned.radius
+        yield f"  run {shlex.join(planned.command)} ({call.id}, version {call.version}),"
+        yield f"    for {radius.lines} lines in {radius.files} files of {', '.join(radius.paths)}"
+    yield (
+        f"  spend {budget.max_attempts} attempts, ${budget.max_cost:.2f} "
+        f"and {budget.budget_seconds:g} seconds"
+    )
+    command = ["patchwarden", "approve", str(result.run), "--digest", str(result.details["digest"])]
+    command += [word for name, value in inputs if value for word in (f"--{name}", str(value))]
+    yield f"Until {proposal.expires_at:%Y-%m-%d %H:%M %Z}, approve with this, or add --reject:"
+    yield f"  {shlex.join(command)}"

@@ -1,0 +1,103 @@
+"""Changing the registry. Patchwarden only prepares the change: a person commits or merges it."""
+
+import json
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import JsonValue
+
+from patchwarden.capabilities.drafts import promotion_of
+from patchwarden.capabilities.registry import Registry, read_registry
+from patchwarden.delivery.registry_change import registry_pull_request, send_registry_change
+from patchwarden.errors import InvalidInput, Outcome
+from patchwarden.flows.capability_review import read_dossier
+from patchwarden.flows.outbox import PULL_REQUEST
+from patchwarden.flows.project import Project, open_project, read_project, unrecorded_scope
+from patchwarden.flows.session import Options, Session, conduct
+from patchwarden.flows.workshop import derive_candidate
+from patchwarden.host.repository import FILE, Entry
+from patchwarden.records.canonical import canonical
+from patchwarden.records.registry import CHANGE_FILE, Promotion, Revocation, entry_path
+from patchwarden.records.result import Result
+from patchwarden.records.settings.parse import validate
+
+if TYPE_CHECKING:
+    from patchwarden.host.github_repository import GitHubRepository
+
+
+def promote(folder: Path, options: Options, github: "GitHubRepository | None" = None) -> Result:
+    def entry(session: Session, registry: Registry) -> Promotion:
+        dossier = read_dossier(folder)
+        session.findings += dossier.draft.findings
+        return promotion_of(dossier.capability, dossier.approval(), dossier.passed_gate(), registry)
+
+    return _change(options, entry, github)
+
+
+def revoke(
+    name: str, by: str, reason: str, options: Options, github: "GitHubRepository | None" = None
+) -> Result:
+    def entry(session: Session, registry: Registry) -> Promotion:
+        active = {found.capability.id: found for found in registry.active}
+        if name not in active:
+            raise InvalidInput(
+                f"No capability {name!r} is promoted and unrevoked.", "See `capability list`."
+            )
+        said = session.scope.secrets.redact(reason)
+        facts = {"by": by, "at": datetime.now(UTC).isoformat(), "reason": said}
+        revocation = validate(Revocation, facts, "The revocation")
+        return active[name].model_copy(update={"revocation": revocation})
+
+    return _change(options, entry, github)
+
+
+def list_capabilities(options: Options) -> Result:
+    with unrecorded_scope() as scope:
+        project = read_project(scope, options)
+        registry = read_registry(project.repository, project.base.tree)
+    listed: list[JsonValue] = [_facts(entry) for entry in registry.entries.values()]
+    return Result(outcome="done", findings=registry.findings, details={"capabilities": listed})
+
+
+def _change(
+    options: Options,
+    make: Callable[[Session, Registry], Promotion],
+    github: "GitHubRepository | None",
+) -> Result:
+    def flow(session: Session) -> Outcome:
+        project = open_project(session)
+        entry = make(session, read_registry(project.repository, project.base.tree))
+        change = derive_candidate(session, project, _tree_with(project, entry))
+        request = registry_pull_request(entry, project.base.branch, session.findings)
+        payload = f"{json.dumps(request.model_dump(), indent=2)}\n".encode()
+        files = {CHANGE_FILE: change.diff, PULL_REQUEST: payload}
+        session.log.append("registry", entry, files)
+        session.details |= _facts(entry)
+        if github:
+            session.details["pull_request_url"] = send_registry_change(
+                github,
+                project.repository,
+                change,
+                request,
+                lambda what: session.log.intend("remote", f"{github.name}: {what}"),
+            )
+        return "done"
+
+    return conduct("capability", options, flow)
+
+
+def _tree_with(project: Project, entry: Promotion) -> str:
+    stored = Entry(FILE, project.repository.store(canonical(entry)))
+    return project.repository.edit(project.base.tree, {entry_path(entry.capability.id): stored})
+
+
+def _facts(entry: Promotion) -> dict[str, JsonValue]:
+    return {
+        "id": entry.capability.id,
+        "version": entry.version,
+        "digest": entry.digest,
+        "status": "revoked" if entry.revocation else "promoted",
+        "title": entry.capability.title,
+    }

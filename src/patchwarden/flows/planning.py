@@ -1,0 +1,151 @@
+"""The diagnosis before a fix, where approval is required or capabilities are on offer."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from patchwarden.approval.ledger import Ledger
+from patchwarden.approval.local_ledger import LocalLedger
+from patchwarden.approval.proposals import PATHS_BIND, make_proposal, untestable
+from patchwarden.attempt.agent import Agent
+from patchwarden.capabilities.briefs import offer
+from patchwarden.capabilities.calls import Ground, call_faults, plan_calls
+from patchwarden.capabilities.registry import Registry, read_registry
+from patchwarden.diagnosis.inquiry import NoDiagnosis
+from patchwarden.environment.plan import plan as plan_environment
+from patchwarden.errors import Outcome, Skipped
+from patchwarden.flows.deception import deceptions
+from patchwarden.flows.diagnose import investigate
+from patchwarden.flows.project import Project
+from patchwarden.flows.session import Session
+from patchwarden.records.approval import PROPOSAL_FILE, FixPlan
+from patchwarden.records.canonical import canonical, digest
+from patchwarden.records.diagnosis import Diagnosis
+from patchwarden.records.finding import Finding
+from patchwarden.records.incident import Incident
+
+_UNDIAGNOSED = Finding(
+    rule="no-capability",
+    severity="note",
+    message="The model gave no diagnosis that passed the checks, so no capability was called.",
+)
+
+
+@dataclass(frozen=True)
+class Planner:
+    session: Session
+    project: Project
+    agent: Agent
+    incident: Incident
+    registry: Registry
+    ledger: Ledger | None
+
+    @classmethod
+    def of(
+        cls,
+        session: Session,
+        project: Project,
+        agent: Agent,
+        incident: Incident,
+        ledger: Ledger | None,
+    ) -> Self:
+        registry = read_registry(project.repository, project.base.tree)
+        session.findings += registry.findings
+        return cls(session, project, agent, incident, registry, ledger)
+
+    def ask_first(self) -> Outcome:
+        """Diagnose and propose, where nothing may be written without approval."""
+        if not self._can_be_approved:
+            raise Skipped(
+                "Approval is required here, and only the fix of an issue can be given one.",
+                "Ask for it on an issue, with `/patchwarden fix TEXT`.",
+            )
+        project = self.project
+        # Raises if there are no tests to run, before anyone is asked for anything.
+        plan_environment(project.repository, project.base, project.settings)
+        diagnosis = self._diagnose()
+        if not diagnosis.action.changes_files:
+            self.session.summary = f"{diagnosis.cause}\n\n{diagnosis.action.summary}"
+            return "declined"
+        return self.propose(self._plan_of(diagnosis))
+
+    def consult(self) -> FixPlan | None:
+        """Learn whether a capability is called for. A fix can do without the answer."""
+        if not self._offered.active:
+            return None
+        earlier = len(self.session.findings)
+        try:
+            diagnosis = self._diagnose()
+        except NoDiagnosis:
+            self.session.findings[earlier:] = [_UNDIAGNOSED]
+            return None
+        return self._plan_of(diagnosis) if diagnosis.action.changes_files else None
+
+    def needs_approval(self, plan: FixPlan) -> bool:
+        called = (self.registry.entries[planned.call.id].capability for planned in plan.calls)
+        return any(capability.approval_policy == "each-use" for capability in called)
+
+    def propose(self, plan: FixPlan) -> Outcome:
+        session, project = self.session, self.project
+        ledger = self.ledger or LocalLedger(session.options.repo)
+        proposal = make_proposal(
+            run=session.log.folder.name,
+            incident=self.incident,
+            base=project.base,
+            plan=plan,
+            configuration=project.configuration,
+            origin=ledger.origin,
+            secrets=session.scope.secrets,
+        )
+        ledger.offer(proposal)
+        arguments = (argument for planned in plan.calls for argument in planned.command)
+        session.findings += deceptions(proposal, (*plan.paths, *arguments))
+        name = digest(proposal)
+        session.log.append("offer", {"digest": name}, {PROPOSAL_FILE: canonical(proposal)})
+        session.proposal = proposal
+        session.details |= {"digest": name, "proposal": proposal.model_dump(mode="json")}
+        return "awaiting_approval"
+
+    @property
+    def _can_be_approved(self) -> bool:
+        """A revision and a failed run have no issue on which a proposal could be decided."""
+        return self.incident.kind == "issue" and self.incident.revision is None
+
+    @property
+    def _offered(self) -> Registry:
+        usable = {
+            name: entry
+            for name, entry in self.registry.entries.items()
+            if self._can_be_approved or entry.capability.approval_policy != "each-use"
+        }
+        return replace(self.registry, entries=usable)
+
+    def _diagnose(self) -> Diagnosis:
+        return investigate(
+            self.session,
+            self.project,
+            self.agent,
+            self.incident,
+            extra_prompt=f"{PATHS_BIND}\n\n{offer(self._offered.active)}".strip(),
+            extra_checks=(self._faults,),
+        )
+
+    def _faults(self, diagnosis: Diagnosis) -> list[Finding]:
+        settings = self.project.settings
+        faults = list(call_faults(self._offered, diagnosis, self._ground(diagnosis)))
+        if not faults and (
+            settings.approval.required or self.needs_approval(self._plan_of(diagnosis))
+        ):
+            faults += untestable(diagnosis, settings.layout)
+        return faults
+
+    def _plan_of(self, diagnosis: Diagnosis) -> FixPlan:
+        return FixPlan(
+            cause=diagnosis.cause,
+            summary=diagnosis.action.summary,
+            located_in=tuple(dict.fromkeys(place.path for place in diagnosis.locations)),
+            paths=diagnosis.action.paths,
+            calls=plan_calls(self._offered, diagnosis, self._ground(diagnosis)),
+        )
+
+    def _ground(self, diagnosis: Diagnosis) -> Ground:
+        return Ground(self.project.repository, self.project.base.tree, diagnosis.action.paths)
