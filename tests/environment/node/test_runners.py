@@ -109,6 +109,13 @@ def test_a_forced_exit_is_no_early_exit(scope, repository_of):
     assert (statuses(run), run.canaries) == ({"leaks": "passed", "full pages": "passed"}, True)
 
 
+def test_each_file_has_canaries_without_isolation(scope, repository_of):
+    sample, args = SAMPLES["vitest-pnpm"], ["--no-isolate", "--maxWorkers=1"]
+    bench = prepared(scope, repository_of(sample.files()), environment={"args": args})
+    run = bench.test(sample.file("a", {"new": ""}))
+    assert (statuses(run), run.load_failures) == ({"new": "passed", "full pages": "passed"}, ())
+
+
 def test_the_lock_is_honoured(scope, repository_of):
     bench = prepared(scope, repository_of(NODE_TEST.files()))
     assert json.loads(bench.shell("cat node_modules/ms/package.json").stdout)["version"] == LOCKED

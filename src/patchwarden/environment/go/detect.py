@@ -29,16 +29,17 @@ def detect(project: Project, settings: EnvironmentSettings) -> Recipe | None:
     if not has_tests or not project.files.keys() & set(_MARKERS):
         return None
     packages = shlex.join(f"{folder}/..." for folder in _modules(project))
+    go_test = shlex.join(["go", "test", *settings.args])
     vendored = "vendor/modules.txt" in project.files
     everything = project.at("").files
     return Recipe(
         ecosystem="go",
         runner="go test",
-        command=f"{shlex.join(['go', 'test', *settings.args])} {packages}",
+        command=f"{go_test} {packages}",
         toolchain=_toolchain(project),
         setup=() if vendored else ("go mod download",),
         # Compiles all that the tests need, and runs none of them.
-        finish=(f"go test -exec true {packages} || true", _LINK_CACHE),
+        finish=(f"{go_test} -exec true {packages} || true", _LINK_CACHE),
         manifests=tuple(path for path in everything if posixpath.basename(path) in _MANIFESTS),
         env={"GOCACHE": _CACHE, "GOMODCACHE": f"{TOOLS}/go-modules"},
         options={"packages": packages},

@@ -1,9 +1,7 @@
 """What must be built before the tests. It is built for each tree, and never kept in an image."""
 
-import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from patchwarden.environment.node.package import Package
@@ -29,34 +27,34 @@ def needed(before_tests: Iterable[Step]) -> list[str]:
     Only a compiler's failure counts. Any other step may want what no container has.
     """
     return [
-        step.shell() if _COMPILERS.fullmatch(step.program) else f"{{ {step.shell()} || true; }}"
+        step.shell() if _COMPILERS.fullmatch(step.program) else _tried(step)
         for step in before_tests
-        if not _CHECKERS.fullmatch(step.program)
-        and not any(map(_CHECKING_SCRIPT.search, step.scripts))
-        and "--noEmit" not in step.words
-        and not step.spans_workspaces
+        if _builds(step)
     ]
 
 
-def implied(package: Package, tested: list[Package]) -> list[str]:
-    """Return the builds that no test script asks for, though the tests load what they make."""
+def implied(package: Package, tested: list[Package], asked: list[Step]) -> list[str]:
+    """Return the builds that no test script asks for, though the tests load what they make.
+
+    If one fails, so do the tests that need it.
+    """
     everything = {each.project.root: each for each in (package.top, *package.top.members)}
     used = {name for each in everything.values() for name in each.dependencies}
     under_test = {each.project.root for each in tested}
+    done = {(step.folder, step.words) for step in asked}
     commands = []
     for each in _dependencies_first(list(everything.values())):
         scripts = ["postinstall", "prepare"]
-        folders = _output_folders(each)
+        outputs = _outputs(each)
         is_tested = each.project.root in under_test
-        if folders and (each.name in used or (is_tested and _tests_load(each, folders))):
+        if outputs and (each.name in used or (is_tested and _tests_load(each, outputs))):
             scripts.append("build")
-        elif folders or not is_tested:
+        elif outputs or not is_tested:
             # Then `prepare` most likely makes what is published, which no test loads.
             scripts.remove("prepare")
-        found = [step for script in scripts for step in steps(each, script)]
-        where = each.folder_from(package)
-        commands += needed(replace(s, folder=posixpath.join(where, s.folder)) for s in found)
-    return commands
+        found = [s.within(each.folder_from(package)) for name in scripts for s in steps(each, name)]
+        commands += [_tried(s) for s in found if _builds(s) and (s.folder, s.words) not in done]
+    return list(dict.fromkeys(commands))
 
 
 def scripts_with_tests(package: Package) -> Iterator[str]:
@@ -65,17 +63,30 @@ def scripts_with_tests(package: Package) -> Iterator[str]:
     return map(package.project.text, paths[:_MOST_READ])
 
 
-def _output_folders(package: Package) -> set[str]:
-    """Return the top folders of the package's entry points, where Git does not have them."""
+def _builds(step: Step) -> bool:
+    return not (
+        _CHECKERS.fullmatch(step.program)
+        or any(map(_CHECKING_SCRIPT.search, step.scripts))
+        or "--noEmit" in step.words
+        or step.spans_workspaces
+    )
+
+
+def _tried(step: Step) -> str:
+    return f"{{ {step.shell()} || true; }}"
+
+
+def _outputs(package: Package) -> set[str]:
+    """Return how the paths of the package's entry points begin, where Git does not have them."""
     fields = str([package.data.get(field) for field in ("main", "module", "exports", "bin")])
-    folders = set(re.findall(r"'(?:\./)?([\w-]+)/[^']*'(?!:)", fields))
-    return folders - {path.partition("/")[0] for path in package.project.files}
+    names = set(re.findall(r"'(?:\./)?([\w-]+)[^']*'(?!:)", fields))
+    return names - {re.split("[./]", path)[0] for path in package.project.files}
 
 
-def _tests_load(package: Package, folders: set[str]) -> bool:
-    outputs = "|".join(map(re.escape, folders))
+def _tests_load(package: Package, outputs: set[str]) -> bool:
+    built = "|".join(outputs)
     own = re.escape(package.name or "..")
-    mention = re.compile(rf"""["'`]((\.\./)*\.\./?["'`]|{own}["'`/]|[./]*({outputs})["'`/])""")
+    mention = re.compile(rf"""["'`]((\.\./)*\.\./?["'`]|{own}["'`/]|[./]*({built})["'`./])""")
     return any(map(mention.search, scripts_with_tests(package)))
 
 

@@ -1,8 +1,6 @@
 """The recipe for a JavaScript or TypeScript project."""
 
-import posixpath
 import shlex
-from dataclasses import replace
 from importlib.resources import files
 
 from patchwarden.environment.ecosystem import Ecosystem
@@ -11,13 +9,14 @@ from patchwarden.environment.node.managers import PREFIX, manager_of, manifests
 from patchwarden.environment.node.package import MANIFEST, Package
 from patchwarden.environment.node.runners import Suite, script_suite, suite_of
 from patchwarden.environment.node.scripts import Step, steps
-from patchwarden.environment.node.trial import DRIVER, options, trial
+from patchwarden.environment.node.trial import options, trial
 from patchwarden.environment.node.versions import toolchain
-from patchwarden.environment.places import TREE, in_tree
+from patchwarden.environment.places import TOOLS, TREE, in_tree
 from patchwarden.environment.project import Project
 from patchwarden.environment.recipe import Recipe
 from patchwarden.records.settings.environment import EnvironmentSettings
 
+_SETTLE = f"{TOOLS}/settle.cjs"
 _TEST_SCRIPTS = ("test", "test:unit", "unit", "tests")
 _SETUP_ENV = {
     "XDG_DATA_HOME": "/tmp/cache/data",
@@ -40,14 +39,14 @@ def detect(project: Project, settings: EnvironmentSettings) -> Recipe | None:
     manager = manager_of(top)
     at_top = "" if top is package else f"cd {shlex.quote(top.folder_from(package))} && "
     installs = [at_top + command for command in manager.installs if has_manifest]
-    build = dict.fromkeys([*builds.implied(package, tested), *builds.needed(before)])
-    settle = f"node {DRIVER}/settle.cjs {TREE}"
+    build = [*builds.implied(package, tested, before), *builds.needed(before)]
+    settle = f"node {_SETTLE} {TREE}"
     return Recipe(
         ecosystem="node",
         runner=", ".join(dict.fromkeys(suite.runner for suite in suites)),
         command=_command(package, manager.name, suites),
         toolchain=None if settings.image or settings.dockerfile else toolchain(package),
-        files=_driver(),
+        files={_SETTLE: files(__package__).joinpath("settle.cjs").read_text(encoding="utf-8")},
         bootstrap=(f"{settle} before", *manager.bootstrap),
         setup=tuple(installs[:1]),
         fallbacks={installs[0]: tuple(installs[1:])} if installs else {},
@@ -74,8 +73,8 @@ def _everything(package: Package) -> tuple[list[Suite], list[Step], list[Package
         for member in package.members:
             own, earlier = _scripted(member)
             where = member.folder_from(package)
-            suites += [s.model_copy(update={"step": _within(where, s.step)}) for s in own]
-            before += [_within(where, step) for step in earlier]
+            suites += [s.model_copy(update={"step": s.step.within(where)}) for s in own]
+            before += [step.within(where) for step in earlier]
             tested += [member] if own else []
     if not suites and (guessed := _guessed(package)):
         return [guessed], [], [package]
@@ -103,10 +102,6 @@ def _guessed(package: Package) -> Suite | None:
     return None
 
 
-def _within(folder: str, step: Step) -> Step:
-    return replace(step, folder=posixpath.normpath(posixpath.join(folder, step.folder)))
-
-
 def _command(package: Package, manager: str, suites: list[Suite]) -> str:
     if not suites or (suites[0].step.scripts and "test" in package.scripts):
         return f"{manager} test"
@@ -114,11 +109,6 @@ def _command(package: Package, manager: str, suites: list[Suite]) -> str:
     if step.scripts:
         return f"{manager} run {step.scripts[0]}"
     return "node --test" if suites[0].runner == "node:test" else f"npx {suites[0].runner}"
-
-
-def _driver() -> dict[str, str]:
-    folder = files("patchwarden.environment.node").joinpath("driver")
-    return {f"{DRIVER}/{file.name}": file.read_text(encoding="utf-8") for file in folder.iterdir()}
 
 
 NODE = Ecosystem(name="node", markers=(MANIFEST,), detect=detect, trial=trial)

@@ -38,7 +38,7 @@ _NODE_VALUED = re.compile(
 )
 _NODE_DROPPED = re.compile(
     r"--(test|watch.*|experimental-test-coverage|(experimental-)?test-(reporter.*|coverage-.*"
-    r"|update-snapshots|isolation.*|force-exit))"
+    r"|update-snapshots|shard|isolation.*))"
 )
 _OTHERS_VALUED = re.compile(r"-[rpiRtjc]|--(require|pattern|ignore|reporter|timeout|concurrency)")
 _TEST_PATH = re.compile(r"(^|[/._-])(tests?|specs?)([/._-]|$)")

@@ -44,6 +44,9 @@ class Step:
             self.program in _MANAGERS and any(map(_ACROSS_WORKSPACES.fullmatch, self.words))
         )
 
+    def within(self, folder: str) -> "Step":
+        return replace(self, folder=posixpath.normpath(posixpath.join(folder, self.folder)))
+
     def shell(self) -> str:
         """Return a command for `sh` that finds programs as a package manager would."""
         line = " ".join((*self.env, *self.words))

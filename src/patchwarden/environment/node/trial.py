@@ -7,32 +7,32 @@ import secrets
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from importlib import resources
 from typing import Annotated, Literal
 
 from pydantic import Field, RootModel
 
 from patchwarden.environment.ecosystem import Trial, Unfinished
 from patchwarden.environment.node.runners import Suite
-from patchwarden.environment.places import EXCHANGE, REPORT, TOOLS, TREE
+from patchwarden.environment.places import EXCHANGE, REPORT, TREE
 from patchwarden.environment.project import Project
 from patchwarden.environment.recipe import Recipe
 from patchwarden.environment.results import Canaries, conclude
 from patchwarden.records.base import Record
 from patchwarden.records.suite import CaseResult, LoadFailure, Selection, SuiteRun
 
-DRIVER = f"{TOOLS}/node_modules/driver"
-"""Under node_modules, where no runner's compiler touches it."""
-
+# Under node_modules, where no runner's compiler touches it.
+_DRIVER = f"{EXCHANGE}/node_modules/driver"
 _REQUEST = f"{EXCHANGE}/request"
 _LONGEST_PATTERN = 30_000
 _FLAGS = {
     "jest": f"--ci --coverage=false --bail=0 --watch=false --watchAll=false --forceExit "
-    f"--passWithNoTests --testRunner={DRIVER}/jest-runner.cjs "
-    f"--testSequencer={DRIVER}/jest-sequencer.cjs --reporters={DRIVER}/jest-reporter.cjs",
+    f"--passWithNoTests --testRunner={_DRIVER}/jest-runner.cjs "
+    f"--testSequencer={_DRIVER}/jest-sequencer.cjs --reporters={_DRIVER}/jest-reporter.cjs",
     "vitest": f"--run --coverage.enabled=false --bail=0 --passWithNoTests "
-    f"--reporter={DRIVER}/vitest.mjs",
-    "mocha": f"--require {DRIVER}/mocha.cjs",
+    f"--reporter={_DRIVER}/vitest.mjs",
+    "mocha": f"--require {_DRIVER}/mocha.cjs",
 }
 _MISSING_NAME = re.compile(
     r"Cannot find (module|package)|ERR_MODULE_NOT_FOUND|Failed to (load url|resolve import)"
@@ -86,7 +86,7 @@ def trial(recipe: Recipe, project: Project, selection: Selection) -> Trial:
     canaries: Canaries = {passing: "passed", failing: "failed"}
     return Trial(
         command="\n".join([start, *lines, "exit $status"]),
-        files={_REQUEST: json.dumps(request).encode()},
+        files={**_driver(), _REQUEST: json.dumps(request).encode()},
         read=partial(read, project, selection, canaries, len(suites)),
     )
 
@@ -121,6 +121,12 @@ def read(
     return run.model_copy(update={"cases": chosen})
 
 
+@cache
+def _driver() -> dict[str, bytes]:
+    folder = resources.files("patchwarden.environment.node").joinpath("driver")
+    return {f"{_DRIVER}/{file.name}": file.read_bytes() for file in folder.iterdir()}
+
+
 def _may_hold(root: str, suite: Suite, files: Sequence[str]) -> bool:
     folder = posixpath.normpath(posixpath.join(root, suite.step.folder))
     inside = (path.startswith(f"{folder}/") for path in files)
@@ -130,7 +136,7 @@ def _may_hold(root: str, suite: Suite, files: Sequence[str]) -> bool:
 def _command(suite: Suite, args: Sequence[str], pattern: str | None) -> str:
     words, more = suite.step.words, tuple(map(shlex.quote, args))
     if suite.runner not in _FLAGS:
-        words = ("node", f"{DRIVER}/each-file.cjs", suite.runner, *more, *words)
+        words = ("node", f"{_DRIVER}/each-file.cjs", suite.runner, *more, *words)
     else:
         words = (*words, *more, _FLAGS[suite.runner])
         if suite.runner == "jest" and not re.search(r" (--max-?[wW]orkers|-w)", " ".join(words)):
@@ -178,10 +184,14 @@ def _lacks_name(project: Project, file: str, message: str) -> bool:
     call = _NOT_CALLABLE.search(message)
     if not call:
         return bool(_MISSING_NAME.search(message))
-    name = rf"(?<![\w$]){re.escape(call[2])}(?![\w$])"
-    imported = rf"\bimport\b[^;'\"]*{name}|{name}[^;=()]*=\s*(require|await import)\("
+    if call[1] or call[2].startswith("__vi"):
+        return True
     source = project.text(file.removeprefix(project.from_top("")))
-    return bool(call[1] or call[2].startswith("__vi") or re.search(imported, source))
+    # Vitest leaves the module's name out of `module.name`.
+    owners = re.findall(rf"([\w$]+)\.{re.escape(call[2])}\(", source)
+    name = rf"(?<![\w$])({'|'.join(map(re.escape, [call[2], *owners]))})(?![\w$])"
+    imported = rf"\bimport\b[^;'\"]*{name}|{name}[^;=()]*=\s*(require|await import)\("
+    return bool(re.search(imported, source))
 
 
 def _path(file: str) -> str:

@@ -53,7 +53,7 @@ async function run(file, number) {
     stdio: ['ignore', 'ignore', 'pipe'],
   });
   let said = '';
-  child.stderr.on('data', (chunk) => (said = (said + chunk).slice(-8000)));
+  child.stderr.on('data', (chunk) => (said = (said + chunk).slice(-300)));
   const code = await new Promise((resolve) => child.on('close', resolve));
   const entries = fs.readFileSync(part, 'utf8').split('\n').filter(Boolean).map(JSON.parse);
   return () => conclude(file, entries, code, said);
@@ -64,7 +64,7 @@ function conclude(file, entries, code, said) {
   const real = cases.filter((entry) => !Object.values(request.canaries).includes(entry.name));
   const ended = entries.some((entry) => entry.kind === 'end');
   const crash = entries.find((entry) => entry.kind === 'unloadable');
-  const cause = crash ? crash.message : `It exited early, with ${code}. ${said.slice(-300)}`;
+  const cause = crash ? crash.message : `It exited ${ended ? '' : 'early '}with ${code}. ${said}`;
   const write = (name, status, message) => {
     report.case(file, name, status, message);
     if (status === 'failed') process.exitCode = 1;
@@ -73,7 +73,7 @@ function conclude(file, entries, code, said) {
   if (!real.length && !USES_RUNNER.test(fs.readFileSync(file, 'utf8'))) {
     // A plain script is one test.
     const passed = ended && code === 0;
-    write('(whole file)', passed ? 'passed' : 'failed', passed ? '' : ended ? `Exit ${code}.` : cause);
+    write('(whole file)', passed ? 'passed' : 'failed', passed ? '' : cause);
   } else if (!ended || crash) {
     report.unloadable(file, cause);
   }

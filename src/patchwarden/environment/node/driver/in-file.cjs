@@ -3,16 +3,15 @@
 
 const { isMainThread } = require('worker_threads');
 
+const HARNESS = 'NativeModule internal/test_runner/harness';
+const usesNodeTest = () => process.moduleLoadList.includes(HARNESS);
+
 function watch({ canaries, report, request }) {
   const tape = request.runner === 'tape' ? require('./tape.cjs') : null;
-  const usesNodeTest = () => process.moduleLoadList.includes('NativeModule internal/test_runner/harness');
   let crash;
+  let idle = false;
 
-  function runCanaries() {
-    if (usesNodeTest()) {
-      for (const [name, body] of canaries()) require('node:test').test(name, body);
-      return;
-    }
+  function callCanaries() {
     if (tape) tape.runCanaries();
     for (const [name, body] of canaries()) {
       try {
@@ -24,18 +23,27 @@ function watch({ canaries, report, request }) {
     }
   }
 
-  // node:test closes its report at the first `beforeExit`, so that one is held back.
+  function onIdle() {
+    idle = true;
+    if (usesNodeTest()) for (const [name, body] of canaries()) require('node:test')(name, body);
+    else callCanaries();
+    // One more turn of the loop brings another `beforeExit`.
+    setImmediate(() => {});
+  }
+
+  function onExit() {
+    const forced = !idle && usesNodeTest() && process.execArgv.includes('--test-force-exit');
+    if (forced) callCanaries();
+    if (idle || forced) report.end();
+    else if (crash) report.unloadable(request.file, crash);
+  }
+
   const { emit } = process;
-  let idle = false;
   process.emit = function (event, ...rest) {
     if (event === 'uncaughtExceptionMonitor') crash = rest[0];
-    if (event === 'exit' && idle) report.end();
-    else if (event === 'exit' && crash) report.unloadable(request.file, crash);
-    if (event !== 'beforeExit' || idle) return emit.call(this, event, ...rest);
-    idle = true;
-    runCanaries();
-    setImmediate(() => {});
-    return true;
+    if (event === 'exit') onExit();
+    // node:test closes its report at the first `beforeExit`, so that one is held back.
+    return event === 'beforeExit' && !idle ? onIdle() : emit.call(this, event, ...rest);
   };
 }
 

@@ -1,8 +1,8 @@
 // Loaded in each test file's sandbox.
 'use strict';
 
-const { canaries } = jest.requireActual('./common.cjs');
-const api = typeof describe === 'function' ? { describe, expect, test } : require('@jest/globals');
+const api = typeof jest === 'object' ? { describe, expect, jest, test } : require('@jest/globals');
+const { canaries } = api.jest.requireActual('./common.cjs');
 
 api.describe('canaries', () => {
   for (const [name, body] of canaries(api.expect)) api.test(name, body);

@@ -10,19 +10,20 @@ const home = ['jest', 'jest-cli', 'jest-config'].reduce(
   process.cwd(),
 );
 const { version } = require(resolveFrom(home, 'jest-config/package.json'));
-const own = require(resolveFrom(home, parseInt(version) < 27 ? 'jest-jasmine2' : 'jest-circus/runner'));
+const usual = parseInt(version) < 27 ? 'jest-jasmine2' : 'jest-circus/runner';
+const loaded = require(resolveFrom(home, usual));
+const runFile = loaded.default || loaded;
 
 module.exports = (globalConfig, config, environment, ...rest) => {
   const { handleTestEvent } = environment;
   environment.handleTestEvent = (event, state) => {
     if (event.name === 'run_start') {
       const { children } = state.rootDescribeBlock;
-      const [block] = children.splice(children.findIndex((child) => child.name === 'canaries'), 1);
-      // With no parent, the block has none of the project's hooks.
-      children.push(Object.assign(block, { parent: undefined }));
+      // With no parent, the canaries' block has none of the project's hooks.
+      children.push(Object.assign(children.shift(), { parent: undefined }));
     }
     return handleTestEvent && handleTestEvent.call(environment, event, state);
   };
   const setupFilesAfterEnv = [require.resolve('./jest-canaries.cjs'), ...config.setupFilesAfterEnv];
-  return (own.default || own)(globalConfig, { ...config, setupFilesAfterEnv }, environment, ...rest);
+  return runFile(globalConfig, { ...config, setupFilesAfterEnv }, environment, ...rest);
 };

@@ -25,7 +25,8 @@ function* eachFile(mocha) {
     mocha.files = [name];
     const error = (yield) || (!hadOnly && hasOnly(suite) && ONLY);
     if (error && wantsFile(file)) report.unloadable(file, error);
-    for (const test of testsIn(suite)) if (!owners.has(test)) owners.set(test, error ? null : file);
+    const added = testsIn(suite).filter((test) => !owners.has(test));
+    for (const test of added) owners.set(test, error ? null : file);
   }
   mocha.files = files;
 }

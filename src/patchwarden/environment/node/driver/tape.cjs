@@ -2,11 +2,11 @@
 'use strict';
 
 const path = require('path');
+const { inspect } = require('util');
 const { report, request, resolveFrom, wantsTest } = require('./common.cjs');
 
 const { Test } = require(resolveFrom(path.dirname(request.file), 'tape'));
 const { run } = Test.prototype;
-const { inspect } = require('util');
 
 const parents = new Map();
 const results = new Map();
@@ -21,7 +21,8 @@ Test.prototype.run = function (...options) {
   this.on('end', () => (result.ended = true));
   this.on('result', (assertion) => {
     if (typeof assertion === 'string' || assertion.ok || assertion.todo) return;
-    if (result.status === 'passed') Object.assign(result, { status: 'failed', error: say(assertion) });
+    if (result.status !== 'passed') return;
+    Object.assign(result, { status: 'failed', error: say(assertion) });
   });
   try {
     return run.apply(this, options);

@@ -1,5 +1,5 @@
 // A Vitest reporter that also narrows the project's own run, and adds canaries to each file.
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 
@@ -16,9 +16,8 @@ for (const [name, body] of createRequire(common)(common).canaries(expect)) test(
 export default class {
   onInit(vitest) {
     this.vitest = vitest;
-    // Here it imports the project's own Vitest.
-    const setup = path.resolve('node_modules/.patchwarden/canaries.mjs');
-    mkdirSync(path.dirname(setup), { recursive: true });
+    // As one of the project's own files, it finds the same Vitest, and loads anew each time.
+    const setup = path.resolve('.patchwarden-canaries.js');
     writeFileSync(setup, CANARIES);
     for (const project of vitest.projects) {
       project.config.setupFiles = [...project.config.setupFiles, setup];
