@@ -35,23 +35,34 @@ REQUIRED = "const assert = require('assert');\nconst lib = require('../lib/pages
 IMPORTED = "import assert from 'node:assert';\nimport * as lib from '../lib/pages.js';\n"
 # Not the newest release that the range admits, so that a test can see the lock at work.
 RANGE, LOCKED = "^2.0.0", "2.1.2"
+_INTEGRITY = (
+    "sha512-sGkPx+VjMtmA6MX27oA4FBFELFCZZ4S4XqeGOXCv68t"
+    "T+jb3vk/RyaKWP0PTKyWtmLSM0b+adUTEvbs1PEaH2w=="
+)
+LOCKS = {
+    "package-lock.json": json.dumps(
+        {
+            "lockfileVersion": 3,
+            "packages": {
+                "": {"dependencies": {"ms": RANGE}},
+                "node_modules/ms": {"version": LOCKED},
+            },
+        }
+    ),
+    "pnpm-lock.yaml": f"""lockfileVersion: '9.0'
+settings: {{autoInstallPeers: true, excludeLinksFromLockfile: false}}
+importers: {{.: {{dependencies: {{ms: {{specifier: {RANGE}, version: {LOCKED}}}}}}}}}
+packages: {{ms@{LOCKED}: {{resolution: {{integrity: {_INTEGRITY}}}}}}}
+snapshots: {{ms@{LOCKED}: {{}}}}
+""",
+}
 
 SAMPLES = {
     "node:test-npm": Sample(
         {"type": "module", "scripts": {"test": "node --test"}, "dependencies": {"ms": RANGE}},
         f"import {{ describe, test }} from 'node:test';\n{IMPORTED}",
         export="export const pages =",
-        more={
-            "package-lock.json": json.dumps(
-                {
-                    "lockfileVersion": 3,
-                    "packages": {
-                        "": {"dependencies": {"ms": RANGE}},
-                        "node_modules/ms": {"version": LOCKED},
-                    },
-                }
-            )
-        },
+        more={"package-lock.json": LOCKS["package-lock.json"]},
     ),
     "mocha-yarn": Sample(
         {

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.benches import prepared
-from tests.support.projects import BUGGY, LOCKED, SAMPLES
+from tests.support.projects import BUGGY, LOCKED, LOCKS, SAMPLES
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
@@ -116,8 +116,10 @@ def test_each_file_has_canaries_without_isolation(scope, repository_of):
     assert (statuses(run), run.load_failures) == ({"new": "passed", "full pages": "passed"}, ())
 
 
-def test_the_lock_is_honoured(scope, repository_of):
-    bench = prepared(scope, repository_of(NODE_TEST.files()))
+@pytest.mark.parametrize("lock", LOCKS)
+def test_the_lock_is_honoured(scope, repository_of, lock):
+    files = {name: text for name, text in NODE_TEST.files().items() if name not in LOCKS}
+    bench = prepared(scope, repository_of({**files, lock: LOCKS[lock]}))
     assert json.loads(bench.shell("cat node_modules/ms/package.json").stdout)["version"] == LOCKED
 
 
