@@ -85,8 +85,11 @@ def require_evidence(capability: Capability, cited: Collection[str]) -> None:
         )
 
 
-def plan_calls(registry: Registry, diagnosis: Diagnosis, ground: Ground) -> tuple[PlannedCall, ...]:
+def plan_calls(
+    registry: Registry, repository: Repository, tree: str, diagnosis: Diagnosis
+) -> tuple[PlannedCall, ...]:
     """Return a diagnosis's calls, or raise `CallRefused`."""
+    ground = Ground(repository, tree, diagnosis.action.paths)
     planned: list[PlannedCall] = []
     for call in diagnosis.action.calls:
         capability = promoted(registry, call)
@@ -103,9 +106,11 @@ def plan_calls(registry: Registry, diagnosis: Diagnosis, ground: Ground) -> tupl
     return tuple(planned)
 
 
-def call_faults(registry: Registry, diagnosis: Diagnosis, ground: Ground) -> Iterator[Finding]:
+def call_faults(
+    registry: Registry, repository: Repository, tree: str, diagnosis: Diagnosis
+) -> Iterator[Finding]:
     try:
-        plan_calls(registry, diagnosis, ground)
+        plan_calls(registry, repository, tree, diagnosis)
     except CallRefused as refusal:
         yield Finding.of(refusal)
 

@@ -8,7 +8,7 @@ from patchwarden.approval.local_ledger import LocalLedger
 from patchwarden.approval.proposals import PATHS_BIND, make_proposal, untestable
 from patchwarden.attempt.agent import Agent
 from patchwarden.capabilities.briefs import offer
-from patchwarden.capabilities.calls import Ground, call_faults, plan_calls
+from patchwarden.capabilities.calls import call_faults, plan_calls
 from patchwarden.capabilities.registry import Registry, read_registry
 from patchwarden.diagnosis.inquiry import NoDiagnosis
 from patchwarden.environment.plan import plan as plan_environment
@@ -130,22 +130,20 @@ class Planner:
         )
 
     def _faults(self, diagnosis: Diagnosis) -> list[Finding]:
-        settings = self.project.settings
-        faults = list(call_faults(self._offered, diagnosis, self._ground(diagnosis)))
-        if not faults and (
-            settings.approval.required or self.needs_approval(self._plan_of(diagnosis))
-        ):
-            faults += untestable(diagnosis, settings.layout)
-        return faults
+        project = self.project
+        if faults := [
+            *call_faults(self._offered, project.repository, project.base.tree, diagnosis)
+        ]:
+            return faults
+        binds = project.settings.approval.required or self.needs_approval(self._plan_of(diagnosis))
+        return [*untestable(diagnosis, project.settings.layout)] if binds else []
 
     def _plan_of(self, diagnosis: Diagnosis) -> FixPlan:
+        project = self.project
         return FixPlan(
             cause=diagnosis.cause,
             summary=diagnosis.action.summary,
             located_in=tuple(dict.fromkeys(place.path for place in diagnosis.locations)),
             paths=diagnosis.action.paths,
-            calls=plan_calls(self._offered, diagnosis, self._ground(diagnosis)),
+            calls=plan_calls(self._offered, project.repository, project.base.tree, diagnosis),
         )
-
-    def _ground(self, diagnosis: Diagnosis) -> Ground:
-        return Ground(self.project.repository, self.project.base.tree, diagnosis.action.paths)

@@ -24,7 +24,6 @@ TARGET = "target"
 _SHELL = re.compile(r"(ba|da|a|k|z|c|tc|fi)?sh|pwsh|powershell|cmd|busybox|eval")
 _WRAPPER = re.compile(r"env|exec|nice|nohup|setsid|sudo|time|timeout|xargs")
 _INTERPRETER = re.compile(r"(python|pypy|node|perl|ruby|php)[\d.]*")
-_INLINE_CODE = re.compile(r"-[A-Za-z]{0,3}[ce]|-[pr]|--(eval|print)(=.*)?", re.S)
 
 
 def _without_a_shell(command: tuple[str, ...]) -> tuple[str, ...]:
@@ -34,13 +33,10 @@ def _without_a_shell(command: tuple[str, ...]) -> tuple[str, ...]:
         raise ValueError("the first item must be a program's name alone, with no placeholder")
     if _SHELL.fullmatch(program) or _WRAPPER.fullmatch(program):
         raise ValueError(f"{program} is a shell, or starts another program: name that program")
-    for argument in command[1:] if _INTERPRETER.fullmatch(program) else ():
-        if _INLINE_CODE.fullmatch(argument):
-            raise ValueError("inline code is not allowed: commit it as a script")
-        if not argument.startswith("-"):
-            if PLACEHOLDER.search(argument):
-                raise ValueError("a placeholder cannot choose the script that runs")
-            break
+    if _INTERPRETER.fullmatch(program):
+        script = "".join(command[2:3] if command[1:2] == ("-m",) else command[1:2])
+        if not script or script.startswith("-") or PLACEHOLDER.search(script):
+            raise ValueError(f"{program} must be followed by a script's path, or -m and a module")
     return command
 
 
