@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from patchwarden.flows.session import Options
 from patchwarden.records.finding import Finding
@@ -11,7 +13,10 @@ from patchwarden.records.result import Result
 from patchwarden.records.settings.load import overrides
 from patchwarden.records.usage import Usage
 
-__all__ = ["Finding", "Result", "Usage", "check", "fix", "verify"]
+if TYPE_CHECKING:
+    from patchwarden.flows.approval_graph import Graph
+
+__all__ = ["Finding", "Result", "Usage", "approval_graph", "check", "fix", "verify"]
 
 AnyPath = str | os.PathLike[str]
 
@@ -76,6 +81,24 @@ def verify(
     from patchwarden.flows import verify as flow
 
     return flow.verify(Path(run), _options(repo, config, probes, runs) if replay else None, digest)
+
+
+def approval_graph(
+    checkpoints: AnyPath,
+    repo: AnyPath,
+    model: str | None = None,
+    *,
+    base_url: str | None = None,
+    probes: AnyPath | None = None,
+    config: AnyPath | None = None,
+    runs: AnyPath | None = None,
+) -> AbstractContextManager["Graph"]:
+    """Open a LangGraph graph that pauses a fix for approval. It needs the extra `graph`."""
+    from patchwarden.flows.approval_graph import open_graph
+
+    given = overrides(model=model, base_url=base_url)
+    options = replace(_options(repo, config, probes, runs), overrides=given)
+    return open_graph(Path(checkpoints), options)
 
 
 def _options(repo: AnyPath, *paths: AnyPath | None) -> Options:

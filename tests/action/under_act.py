@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -9,9 +10,13 @@ import pytest
 from patchwarden.records.chain import open_run
 from patchwarden.records.result import Story
 from tests.support.act import HOME, Act, raise_loopback
+from tests.support.approvals import CONFIG, REQUIRED
+from tests.support.diagnoses import claim
 from tests.support.github.models import ADD_TEST, EDIT, READ, playing
+from tests.support.github.reviews import PullRequest
 from tests.support.repos import ROOT, commit
-from tests.support.scripted_openai import ApiError, serve
+from tests.support.reviews import over_http
+from tests.support.scripted_openai import ApiError, in_order, say, serve
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -86,6 +91,22 @@ def test_a_comment_whose_work_fails_is_still_answered(world, github, run):
     assert "provider-error" in comment["body"]
 
 
+def test_an_approval_takes_two_workflow_runs(world, github, run):
+    world.push("main", {CONFIG: REQUIRED})
+    answer = claim(action=claim()["action"] | {"paths": ["ledger/money.py", "tests/test_debit.py"]})
+    code, _, [story] = run(
+        "quick-start.yml", world.labelled(), playing(READ, say(json.dumps(answer)))
+    )
+    assert (code, story.outcome, github.pulls) == (0, "awaiting_approval", [])
+    command = re.search(r"/patchwarden approve \w+", github.comments[-1]["body"])[0]
+    world.push("main", {"README.md": "The branch moves on meanwhile.\n"})
+    code, _, stories = run("quick-start.yml", world.commented(command))
+    [approved], [pull] = [told for told in stories if told.decision], github.pulls
+    assert (code, approved.outcome, approved.decision.by) == (0, "verified", "alice")
+    assert pull["draft"] and approved.proposal == story.proposal
+    assert f"refs/patchwarden/decided/{command.split()[-1]}" in github.refs
+
+
 def test_the_projects_own_self_test(world_of):
     world = world_of()
     act = Act(world, json.loads(os.environ["ACT_VARIABLES"]))
@@ -96,3 +117,28 @@ def test_the_projects_own_self_test(world_of):
     workflow = (ROOT / ".github/workflows/self-test.yml").read_text()
     code, log = act.run(workflow, world.event("pull_request", "opened"))
     assert code == 0 and log.count("Success - Main Compare") == 2, log
+
+
+def test_two_events_give_one_review_and_a_push_adds_only_what_is_new(world, github, run):
+    def reviewer(request):
+        findings = json.loads(over_http(request).text)["findings"]
+        outside = {"path": "old.py", "line": 1, "quote": "x = 0", "message": "Now stale."}
+        return say(json.dumps([*findings, outside]))
+
+    pull = PullRequest(world, {"auth.py": "BUG one\n"})
+    assert run("review.yml", pull.event("opened"), reviewer)[0] == 0
+    assert run("review.yml", pull.labelled(), in_order())[0] == 0
+    assert ["Now stale." in review["body"] for review in github.reviews] == [True]
+    pull.push({"auth.py": "BUG two\nBUG one\n"})
+    assert run("review.yml", pull.event(), reviewer)[0] == 0
+    assert ["Now stale." in review["body"] for review in github.reviews] == [True, False]
+    assert [comment["body"][-3:] for comment in github.review_comments] == ["one", "two"]
+    assert len(github.comments) == 1
+
+
+def test_a_fork_is_reviewed_on_a_maintainers_comment(world, github, run):
+    pull = PullRequest(world, {"auth.py": "BUG\n"}, home="stranger/ledger")
+    code, _, stories = run("review.yml", pull.event("opened", sender="stranger"))
+    assert (code, stories, github.writes) == (0, [], [])
+    assert run("review.yml", pull.commented(), over_http)[0] == 0
+    assert [comment["path"] for comment in github.review_comments] == ["auth.py"]

@@ -28,8 +28,12 @@ def test_only_what_has_expired_and_is_ours_is_purged(tmp_path):
     for name, days in (("old", 8), ("new", 6)):
         (baselines / name).touch()
         aged(baselines / name, days)
+    for name, days in (("older", 60), ("latest", 50)):
+        (tmp_path / "workers" / name).mkdir(parents=True)
+        aged(tmp_path / "workers" / name, days)
     stranger = aged(runs / "notes", 50)
     purge(runs, tmp_path, retention_days=7)
     assert not expired.exists()
     assert set(runs.iterdir()) == {young, kept_longer, never_cleaned_up, stranger}
     assert [path.name for path in baselines.iterdir()] == ["new"]
+    assert [path.name for path in (tmp_path / "workers").iterdir()] == ["latest"]

@@ -27,6 +27,7 @@ class Inputs:
     workspace: Path
     repository: str
     run_id: int | None
+    run_attempt: str
     temp: Path | None
     stage: str
     """"gate", "work" or "deliver"; empty for all three in one job."""
@@ -70,6 +71,7 @@ def read_inputs(environ: Mapping[str, str]) -> Inputs:
         workspace=workspace,
         repository=environ.get("GITHUB_REPOSITORY", ""),
         run_id=int(run_id) if run_id.isdecimal() else None,
+        run_attempt=environ.get("GITHUB_RUN_ATTEMPT", ""),
         temp=Path(temp) if temp else None,
         stage=choice("stage", "gate", "work", "deliver"),
         to_github=choice("delivery", "file", "github") == "github",

@@ -5,6 +5,7 @@ from typing import Self
 from pydantic import AwareDatetime, ValidationError
 
 from patchwarden.errors import InvalidInput
+from patchwarden.records.approval import Decision
 from patchwarden.records.base import Record
 
 
@@ -14,6 +15,10 @@ class Ticket(Record):
     """No text that was written or edited after this is used."""
     text_digest: str | None = None
     """Of an issue that the event does not hold, as the gate read it."""
+    decision: Decision | None = None
+    """With which the gate used a proposal up."""
+    run_attempt: str = ""
+    """The attempt of the workflow run in which it did."""
 
     @classmethod
     def read(cls, text: str, subject: str) -> Self:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from patchwarden.delivery.markdown import fit, plain
 from patchwarden.delivery.pages import render
+from patchwarden.delivery.proposal import approval_page
 from patchwarden.records.incident import Incident
 from patchwarden.records.payload import BRANCH_PREFIX, CommentPayload, PullRequest
 from patchwarden.records.proof import VerifiedPatch
@@ -64,6 +65,8 @@ def comment(story: Story, pull_request_url: str | None = None) -> CommentPayload
     """Say how a run ended: what was tried, why it stopped, and what would help."""
     if story.diagnosis or any(finding.rule == "no-diagnosis" for finding in story.findings):
         return CommentPayload(body=render("diagnosis.md.j2", story, diagnosis=story.diagnosis))
+    if page := approval_page(story):
+        return CommentPayload(body=page)
     is_verified = story.verified and story.outcome == "verified"
     template = "verified.md.j2" if is_verified else "stopped.md.j2"
     return CommentPayload(body=render(template, story, pull_request_url=pull_request_url))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from patchwarden.environment.ecosystem import Trial, Unfinished
 from patchwarden.environment.ecosystems import ECOSYSTEMS
+from patchwarden.environment.errand import ErrandRunner
 from patchwarden.environment.install import BUILT_FROM
 from patchwarden.environment.places import EXCHANGE, PROBE, REPORT
 from patchwarden.environment.project import Project
@@ -22,6 +23,7 @@ from patchwarden.host.engine import Engine
 from patchwarden.host.repository import Repository
 from patchwarden.host.sandbox import Exhausted, Outcome, Stop, sandbox
 from patchwarden.host.scope import Scope
+from patchwarden.records.errand import Errand, ErrandResult
 from patchwarden.records.patch import Base
 from patchwarden.records.settings.root import Settings
 from patchwarden.records.suite import (
@@ -92,6 +94,10 @@ class ContainerBench:
                     if runs[-1].ending != "finished":
                         break
         return runs
+
+    def run_errand(self, errand: Errand) -> ErrandResult:
+        with self._workplace(errand.tree, 1) as place:
+            return ErrandRunner(place, self._repository, self._recipe, self._limits, errand).run()
 
     def branch(self) -> "ContainerBench":
         other = copy.copy(self)

@@ -3,7 +3,7 @@
 from concurrent.futures import Future
 
 from patchwarden.attempt.agent import Agent
-from patchwarden.errors import EngineError, OutOfTime, ProviderError, UnusablePatch
+from patchwarden.errors import Cancelled, Halted, OutOfTime, PatchwardenError
 from patchwarden.flows.workshop import Workshop, derive_candidate
 from patchwarden.policy.judge import judge
 from patchwarden.proof.examiner import Exam, no_exam, set_exam, sit_exam, with_finding
@@ -43,7 +43,9 @@ class CrossCheck:
             graded, passed = sit_exam(self._workshop.grounds(), verified, exam)
         except (TimeoutError, OutOfTime):
             return with_finding(verified, no_exam("it ran out of time")), False
-        except (ProviderError, EngineError, UnusablePatch) as error:
+        except (Halted, Cancelled):
+            raise
+        except PatchwardenError as error:
             return with_finding(verified, no_exam(error.message)), False
         return graded, not passed
 

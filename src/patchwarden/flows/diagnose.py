@@ -7,6 +7,9 @@ from patchwarden.attempt.agent import Agent
 from patchwarden.attempt.providers import context_tokens
 from patchwarden.attempt.survey import outline
 from patchwarden.attempt.workspace import visible_files
+from patchwarden.capabilities.briefs import offer
+from patchwarden.capabilities.calls import call_faults
+from patchwarden.capabilities.registry import read_registry
 from patchwarden.diagnosis.inquiry import Inquiry, NoDiagnosis
 from patchwarden.diagnosis.scene import Scene
 from patchwarden.errors import Outcome
@@ -31,7 +34,17 @@ def diagnose(options: Options, intake: Intake, *, reflect: bool = False) -> Resu
         project = open_project(session)
         incident = take_in(session, project, intake)
         agent = hire(session, project)
-        session.diagnosis = investigate(session, project, agent, incident, reflect=reflect)
+        registry = read_registry(project.repository, project.base.tree)
+        calls = partial(call_faults, registry, project.repository, project.base.tree)
+        session.diagnosis = investigate(
+            session,
+            project,
+            agent,
+            incident,
+            reflect=reflect,
+            extra_prompt=offer(registry.active),
+            extra_checks=[calls] if registry.active else [],
+        )
         session.details["diagnosis"] = session.diagnosis.model_dump(mode="json")
         return "done"
 

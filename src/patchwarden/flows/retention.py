@@ -1,4 +1,4 @@
-"""Purging runs and cached baselines whose time is up."""
+"""Purging runs and cached files whose time is up."""
 
 import time
 from contextlib import suppress
@@ -24,6 +24,12 @@ def purge(runs: Path, cache: Path, retention_days: int) -> None:
         with suppress(OSError):
             if _age_in_days(path) > retention_days:
                 path.unlink()
+    # An upgrade installs the TypeScript worker anew. The latest install stays, however old.
+    with suppress(OSError):
+        installs = sorted(filter(Path.is_dir, (cache / "workers").glob("*")), key=_age_in_days)
+        for folder in installs[1:]:
+            if _age_in_days(folder) > retention_days:
+                remove_folder(folder)
 
 
 def is_due(cache: Path, chore: str) -> bool:

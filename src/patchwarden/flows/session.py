@@ -27,7 +27,9 @@ from patchwarden.host.places import (
 )
 from patchwarden.host.scope import Scope
 from patchwarden.host.secrets import Secrets
+from patchwarden.records.approval import ChangeProposal, Decision
 from patchwarden.records.attempt import Attempt
+from patchwarden.records.capability import PlannedCall
 from patchwarden.records.diagnosis import Diagnosis
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
@@ -77,6 +79,9 @@ class Session:
     attempts: list[Attempt] = field(default_factory=list)
     verified: VerifiedPatch | None = None
     diagnosis: Diagnosis | None = None
+    proposal: ChangeProposal | None = None
+    decision: Decision | None = None
+    calls: tuple[PlannedCall, ...] = ()
     tree: str | None = None
     summary: str = ""
     findings: list[Finding] = field(default_factory=list)
@@ -215,6 +220,9 @@ def _seal(session: Session, outcome: Outcome, outbox: Outbox | None) -> Result:
         attempts=tuple(session.attempts),
         verified=verified,
         diagnosis=session.diagnosis,
+        proposal=session.proposal,
+        decision=session.decision,
+        calls=session.calls,
         summary=session.summary,
         findings=tuple(dict.fromkeys(findings)),
         usage=usage,

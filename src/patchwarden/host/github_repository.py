@@ -1,7 +1,7 @@
 """All that Patchwarden can ask of a repository on GitHub.
 
 Nothing here can merge, approve, force a push, open a pull request that is no draft, write outside
-our own branches, or change an issue's state.
+our own branches and refs, or change an issue's state.
 """
 
 import base64
@@ -18,7 +18,7 @@ from patchwarden.host.deadline import Deadline
 from patchwarden.host.github import Connection, Refused
 from patchwarden.host.repository import FILE, Entry
 
-_OWN_BRANCHES = "patchwarden/"
+_OWN_BRANCHES = _MARKS = "patchwarden/"
 
 
 class GitHubRepository:
@@ -106,6 +106,15 @@ class GitHubRepository:
     def fast_forward(self, branch: str, commit: str) -> None:
         path = f"{self._path}/git/refs/heads/{quote(_own(branch))}"
         self._api.call("PATCH", path, {"sha": commit, "force": False})
+
+    def mark(self, name: str) -> str | None:
+        """Return the commit of a ref that is no branch, and that only `create_mark` writes."""
+        found = self._api.find(f"{self._path}/git/ref/{_MARKS}{quote(name)}")
+        return replies.Ref.of(found).object.sha if found else None
+
+    def create_mark(self, name: str, commit: str) -> None:
+        fields = {"ref": f"refs/{_MARKS}{name}", "sha": commit}
+        self._api.send("POST", f"{self._path}/git/refs", fields)
 
     def precedes(self, old: str, new: str) -> bool | None:
         """Say whether one commit is in the history of another; None if GitHub cannot tell."""

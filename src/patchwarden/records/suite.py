@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, Protocol
 
 from patchwarden.records.base import Record
+from patchwarden.records.errand import Errand, ErrandResult
 
 Ending = Literal["finished", "timed_out", "out_of_memory", "output_limit", "unfinished", "forged"]
 """How a run ended.
@@ -110,6 +111,9 @@ class Bench(Protocol):
 
     def execute(self, tree: str, commands: Sequence[Command]) -> Sequence[CommandRun]:
         """Run each command, with no sign of a test runner about it, and return a run for each."""
+
+    def run_errand(self, errand: Errand) -> ErrandResult:
+        """Run a command on a copy of a tree, and return the tree that it leaves."""
 
     def branch(self) -> "Bench":
         """Return a bench for work that may be given up with `cancel`."""

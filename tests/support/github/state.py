@@ -66,6 +66,11 @@ class FakeGitHub:
         return dict(line.split() for line in refs.splitlines())
 
     @property
+    def refs(self):
+        listed = self.git("for-each-ref", "--format=%(refname) %(objectname)")
+        return dict(line.split() for line in listed.splitlines())
+
+    @property
     def writes(self):
         return [request for request, _ in self.requests if not request.startswith("GET")]
 
@@ -154,11 +159,11 @@ class FakeGitHub:
 
     @route("GET", "git/ref/{ref}")
     def get_ref(self, _, ref):
-        return {"object": {"sha": _found(self.branches.get(ref.removeprefix("heads/")))}}
+        return {"object": {"sha": _found(self.refs.get(f"refs/{ref}"))}}
 
     @route("POST", "git/refs")
     def create_ref(self, fields):
-        if fields["ref"].removeprefix("refs/heads/") in self.branches:
+        if fields["ref"] in self.refs:
             raise Answer(422, "Reference already exists")
         self.git("update-ref", fields["ref"], fields["sha"])
         return {"ref": fields["ref"], "object": {"sha": fields["sha"]}}

@@ -43,6 +43,8 @@ class Configuration:
     """Each pack's digest."""
     hidden: tuple[str, ...]
     """The paths in the trusted tree that hold any of this."""
+    files_digest: str
+    """Of every file that was read, as it was written. Options have no part in it."""
 
     def public(self) -> dict[str, JsonValue]:
         """Return the settings with no more of a probe than its name."""
@@ -86,7 +88,10 @@ def load_configuration(
             ProbeFile, {"probe": []} | parse_toml(text, str(probes)), str(probes)
         ).probe
     settings = validate(Settings, loader.merged, "The configuration with its packs")
-    return Configuration(settings, required, loader.sources, loader.packs, loader.hidden())
+    files_digest = digest_of(" ".join(loader.digests).encode())
+    return Configuration(
+        settings, required, loader.sources, loader.packs, loader.hidden(), files_digest
+    )
 
 
 class _Loader:
@@ -94,6 +99,7 @@ class _Loader:
         self.merged: dict[str, Any] = {}
         self.sources: dict[str, str] = {}
         self.packs: dict[str, str] = {}
+        self.digests: list[str] = []
         self._repository = repository
         self._tree = tree
         self._files = repository.files(tree) if repository else {}
@@ -109,11 +115,13 @@ class _Loader:
                 f"{path} is a link, or is larger than {_LARGEST_KB} KB.", "Commit a plain file."
             )
         self._paths.add(path)
+        self.digests.append(digest_of(content))
         return content
 
     def from_disk(self, path: Path, what: str) -> bytes:
         content = read_bytes(path, what, _LARGEST_KB)
         self._contents.append(content)
+        self.digests.append(digest_of(content))
         if self._repository:
             inside = os.path.relpath(path.resolve(), self._repository.checkout.resolve())
             self._paths.add(posixpath.normpath(self._repository.prefix + inside))
