@@ -55,7 +55,9 @@ def take_given(trial: Trial) -> Red:
     files = {test.file for test in given} | {
         c.path for c in trial.candidate.having("test") if c.new
     }
-    selection = Selection(files=() if "" in files else tuple(sorted(files)))
+    # What did not load may be shared by every test, as a conftest.py is.
+    whole = "" in files or any(test.id == test.file for test in given)
+    selection = Selection(files=() if whole else tuple(sorted(files)))
     (after,) = finished(trial.test(trial.candidate.tree, selection), "With the fix, the tests")
     known = {case.id: case for case in trial.grounds.baseline().cases}
     failing = []
