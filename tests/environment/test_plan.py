@@ -51,6 +51,11 @@ def test_a_setting_that_names_nothing_is_invalid(planned, key):
         planned(PLAIN, **{key: "absent"})
 
 
+def test_a_command_that_would_be_ignored_is_invalid(planned):
+    with pytest.raises(InvalidInput, match="no effect"):
+        planned(PLAIN, ecosystem="python", command="make test", report="out.xml")
+
+
 def test_a_broken_manifest_is_named(planned):
     with pytest.raises(PreparationError, match=r"pyproject\.toml is not valid TOML"):
         planned({**PLAIN, "pyproject.toml": "["})

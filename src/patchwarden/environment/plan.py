@@ -63,6 +63,11 @@ def _ecosystems(wanted: EnvironmentSettings) -> Sequence[Ecosystem]:
         raise InvalidInput(
             f"environment.ecosystem is {wanted.ecosystem!r}.", f"Use one of: {names}."
         )
+    if wanted.command and wanted.ecosystem not in (None, "custom"):
+        raise InvalidInput(
+            f"environment.command has no effect with the ecosystem {wanted.ecosystem}.",
+            "Remove one of the two settings.",
+        )
     return found
 
 

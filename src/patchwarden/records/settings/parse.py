@@ -15,12 +15,20 @@ from patchwarden.records.base import Record
 
 R = TypeVar("R", bound=Record)
 
+_PASTED = {
+    "```": "Remove the Markdown fence around it.",
+    "\xa0": "It holds a no-break space; use a plain one.",
+    "\u201c": "It holds curly quotes; use straight ones.",
+}
+
 
 def parse_toml(text: str, source: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InvalidInput(f"{source} is not valid TOML: {error}.", "Mend it there.") from error
+        # The line itself is not quoted: it may hold a probe's answer.
+        remedy = next((hint for sign, hint in _PASTED.items() if sign in text), "Mend it there.")
+        raise InvalidInput(f"{source} is not valid TOML: {error}.", remedy) from error
 
 
 def validate(model: type[R], data: Mapping[str, Any], source: str) -> R:
@@ -41,7 +49,10 @@ def _explain(model: type[Record], problem: ErrorDetails) -> tuple[str, str]:
     key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in where).lstrip(".")
     if problem["type"] != "extra_forbidden":
         said = problem["msg"].removeprefix("Value error, ")
-        return f"{key}: {said[0].lower()}{said[1:]}.", "Correct that value."
+        unquoted = problem["type"] in ("int_type", "float_type", "bool_type")
+        quoted = unquoted and isinstance(problem["input"], str)
+        remedy = "Write it without quotes." if quoted else "Correct that value."
+        return f"{key}: {said[0].lower()}{said[1:]}.", remedy
     name = str(where[-1]).lower().replace("-", "_")
     siblings = list(_table_at(model, where[:-1]).model_fields)
     homes = [
