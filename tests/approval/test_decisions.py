@@ -162,6 +162,14 @@ def test_a_capability_revoked_replaced_or_removed_since_is_refused(desk, propose
     assert (rules(desk.decide(proposed)), started) == (["capability-refused"], [])
 
 
+def test_a_call_that_was_shown_as_something_else_is_refused(desk, proposed, started):
+    data = proposed.details["proposal"]
+    data["plan"]["calls"][0]["command"] = ["true"]
+    shown, intake = ChangeProposal.model_validate(data), from_files(desk.issue, desk.evidence)
+    result = carry_out(desk.options, intake, shown, decision(digest(shown)))
+    assert (rules(result), started) == (["capability-refused"], [])
+
+
 def test_a_replay_is_refused_also_from_a_copy(desk, proposed, started, tmp_path):
     copy = shutil.copytree(proposed.run, tmp_path / "copy")
     desk.decide(proposed)
@@ -211,7 +219,7 @@ def test_a_rejected_action_is_not_retried(desk, started):
     assert "is rejected" in Path(result.run, "outbox/comment.json").read_text()
     assert rules(desk.decide(first)) == ["approval-used"]
     assert rules(desk.decide(twin)) == ["action-rejected"]
-    desk.model.plans(summary="The same, in other words.")
+    desk.model.plans(summary="In other words.", paths=["ledger/money.py", "tests/test_b.py"])
     again = desk.propose()
     assert (again.outcome, rules(again), started) == ("declined", ["action-rejected"], [])
     append(desk.issue, "Please keep the rounding as it is.\n")

@@ -14,7 +14,7 @@ from patchwarden.records.chain import digest_of
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.result import Story
-from patchwarden.records.settings.layout import matches
+from patchwarden.records.settings.layout import Layout, matches
 from patchwarden.records.settings.load import Configuration
 
 _ASK_AGAIN = "Ask for the fix again, to get a new proposal."
@@ -92,10 +92,10 @@ def policy_of(configuration: Configuration) -> str:
 
 
 def action_of(proposal: ChangeProposal) -> str:
-    """Name what a rejection rules out, however it is worded and whenever it is proposed."""
+    """Name what a rejection rules out, however it is worded and wherever its test goes."""
     calls = [digest(planned.call) for planned in proposal.plan.calls]
-    incident = proposal.incident
-    return _hashed([incident.number, incident.digest, sorted(proposal.plan.paths), calls])
+    paths = sorted(path for path in proposal.plan.paths if Layout().role(path) != "test")
+    return _hashed([proposal.incident.number, proposal.incident.digest, paths, calls])
 
 
 def require_match(proposal: ChangeProposal, typed: str) -> None:
@@ -135,7 +135,7 @@ def outside(plan: FixPlan, paths: Iterable[str], *, calls_ran: bool) -> Iterator
             yield Finding(
                 rule="outside-approval",
                 severity="error",
-                message="This path is not among those that were approved.",
+                message=f"{path!a} is not among the paths that were approved.",
                 path=path,
                 remedy=f"Change only {', '.join(plan.paths)}.",
             )

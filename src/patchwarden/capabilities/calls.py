@@ -57,6 +57,18 @@ def plan_call(capability: Capability, call: CapabilityCall, ground: Ground) -> P
     """Check a call's parameters and target, and the prerequisites."""
     for fault in _faults(capability, call, ground):
         raise CallRefused(f"The call of {capability.id} is refused: {fault}.")
+    return _described(capability, call)
+
+
+def require_as_shown(registry: Registry, planned: PlannedCall) -> None:
+    """Check that a call is still promoted, and that its approver was told the truth about it."""
+    capability, call = promoted(registry, planned.call), planned.call
+    complete = call.parameters.keys() == capability.parameters.keys()
+    if not complete or _described(capability, call) != planned:
+        raise CallRefused(f"The proposal does not describe {call.id} as the registry does.")
+
+
+def _described(capability: Capability, call: CapabilityCall) -> PlannedCall:
     return PlannedCall(
         call=call,
         title=capability.title,

@@ -105,11 +105,9 @@ def proposal_in_words(result: "Result", inputs: Sequence[tuple[str, object]]) ->
     for planned in plan.calls:
         call, radius = planned.call, planned.radius
         yield f"  run {shlex.join(planned.command)} ({call.id}, version {call.version}),"
-        yield f"    for {radius.lines} lines in {radius.files} files of {', '.join(radius.paths)}"
-    yield (
-        f"  spend {budget.max_attempts} attempts, ${budget.max_cost:.2f} "
-        f"and {budget.budget_seconds:g} seconds"
-    )
+        yield f"    which may change {radius.extent} among {', '.join(radius.paths)}"
+    attempts = f"{budget.max_attempts} attempt{'s' * (budget.max_attempts > 1)}"
+    yield f"  spend {attempts}, ${budget.max_cost:.2f} and {budget.budget_seconds:g} seconds"
     command = ["patchwarden", "approve", str(result.run), "--digest", str(result.details["digest"])]
     command += [word for name, value in inputs if value for word in (f"--{name}", str(value))]
     yield f"Until {proposal.expires_at:%Y-%m-%d %H:%M %Z}, approve with this, or add --reject:"

@@ -72,7 +72,7 @@ def _account(entry: Promotion) -> list[str]:
         f"**{'each time with' if each_use else 'with no further'} approval**:",
         block(fit(shlex.join(capability.command), 4000), "sh"),
         quote(capability.summary),
-        f"- It may change {radius.lines} lines in {radius.files} files among "
+        f"- It may change {radius.extent} among "
         f"{', '.join(map(code, radius.paths))}.\n"
         f"- Reviewed by {code(review.by)}{' (simulated)' * (review.via == 'simulated')} "
         f"at {review.at:%Y-%m-%d %H:%M %Z}.\n"

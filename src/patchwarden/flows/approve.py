@@ -16,7 +16,7 @@ from patchwarden.approval.contract import (
     require_standing,
 )
 from patchwarden.approval.local_ledger import LocalLedger
-from patchwarden.capabilities.executor import authorised
+from patchwarden.capabilities.calls import require_as_shown
 from patchwarden.capabilities.registry import read_registry
 from patchwarden.errors import BrokenRecord, InvalidInput, Outcome, PatchwardenError
 from patchwarden.flows.fix import Intake, attempt_fix, hire, take_in
@@ -155,7 +155,7 @@ def _as_approved(tip: Project, incident: Incident, proposal: ChangeProposal) -> 
     require_standing(proposal, now)
     registry = read_registry(repository, tip.base.tree)
     for planned in proposal.plan.calls:
-        authorised(registry, planned.call, approved=True)
+        require_as_shown(registry, planned)
     commit = proposal.base_commit
     moved = {"commit": commit, "tree": repository.tree_of(commit), "branch": proposal.branch}
     return replace(tip, base=tip.base.model_copy(update=moved))

@@ -109,6 +109,12 @@ class BlastRadius(Record):
     lines: int = Field(ge=1, le=100_000)
     """Added and removed, together."""
 
+    @property
+    def extent(self) -> str:
+        """Say, for instance, "60 lines in 1 file"."""
+        lines, files = self.lines, self.files
+        return f"{lines} line{'s' * (lines > 1)} in {files} file{'s' * (files > 1)}"
+
 
 class Capability(Record):
     """A command that may run in the network-none container, and whose result is more patch."""
