@@ -39,6 +39,7 @@ def fix(
 ) -> Result:
     """Do what `patchwarden run` does. Failures are outcomes of the result, and are not raised."""
     from patchwarden.flows import fix as flow
+    from patchwarden.flows.intake import from_files
 
     given = overrides(
         model=model,
@@ -50,7 +51,7 @@ def fix(
         max_cost=max_cost,
     )
     options = replace(_options(repo, config, probes, runs), overrides=given)
-    return flow.fix(options, flow.from_files(Path(issue), [Path(path) for path in evidence]))
+    return flow.fix(options, from_files(Path(issue), [Path(path) for path in evidence]))
 
 
 def check(

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from patchwarden.flows.approve import decide_locally
-from patchwarden.flows.fix import fix, from_files
+from patchwarden.flows.fix import fix
+from patchwarden.flows.intake import from_files
 from patchwarden.flows.session import Options
 from patchwarden.records.settings.load import overrides
 from tests.support.approvals import CONFIG, REQUIRED, StandIn, decision

@@ -12,7 +12,7 @@ from patchwarden.approval.contract import AlreadyDecided
 from patchwarden.approval.local_ledger import LocalLedger
 from patchwarden.errors import EngineError
 from patchwarden.flows.approve import carry_out, proposal_in
-from patchwarden.flows.fix import from_files
+from patchwarden.flows.intake import from_files
 from patchwarden.flows.session import conduct
 from patchwarden.records.approval import ChangeProposal, Decision
 from patchwarden.records.canonical import canonical, digest

@@ -6,7 +6,8 @@ import pytest
 
 from patchwarden.delivery.proposal import carried_by
 from patchwarden.flows.diagnose import diagnose
-from patchwarden.flows.fix import fix, from_files
+from patchwarden.flows.fix import fix
+from patchwarden.flows.intake import from_files
 from patchwarden.records.approval import ChangeProposal, Decision
 from patchwarden.records.canonical import digest
 from patchwarden.records.chain import open_run

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from patchwarden.flows.diagnose import diagnose
-from patchwarden.flows.fix import from_files
+from patchwarden.flows.intake import from_files
 from patchwarden.flows.session import Options
 from patchwarden.records.chain import open_run
 from patchwarden.records.diagnosis import Diagnosis

@@ -41,7 +41,7 @@ def approve(
 ) -> None:
     """Approve a run's proposal and carry it out, or reject it."""
     from patchwarden.flows.approve import decide_locally
-    from patchwarden.flows.fix import from_files
+    from patchwarden.flows.intake import from_files
     from patchwarden.flows.session import Options
     from patchwarden.records.approval import PROPOSAL_FILE
     from patchwarden.records.settings.load import overrides

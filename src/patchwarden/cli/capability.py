@@ -46,7 +46,7 @@ def propose(
 ) -> None:
     """Save the draft of a capability, from a model or from a file."""
     from patchwarden.flows import capability_draft as flow
-    from patchwarden.flows.fix import from_files
+    from patchwarden.flows.intake import from_files
     from patchwarden.flows.session import Options
     from patchwarden.records.settings.load import overrides
 

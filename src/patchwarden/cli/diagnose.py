@@ -29,7 +29,7 @@ def diagnose(
 ) -> None:
     """Have a model find an issue's cause, and check what it cites."""
     from patchwarden.flows import diagnose as flow
-    from patchwarden.flows.fix import from_files
+    from patchwarden.flows.intake import from_files
     from patchwarden.flows.session import Options
     from patchwarden.records.diagnosis import Diagnosis
     from patchwarden.records.settings.load import overrides

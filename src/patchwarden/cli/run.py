@@ -22,7 +22,8 @@ def run(
     as_json: o.Json = False,
 ) -> None:
     """Have a model propose a fix for an issue, and prove it."""
-    from patchwarden.flows.fix import fix, from_files
+    from patchwarden.flows.fix import fix
+    from patchwarden.flows.intake import from_files
     from patchwarden.flows.session import Options
     from patchwarden.records.settings.load import overrides
 

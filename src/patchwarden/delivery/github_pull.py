@@ -59,7 +59,8 @@ class Sender:
         push = Push(self.github, self.repository, candidate, request.head, message)
         if self.target.purpose == "revise":
             pull = self._revise(story, push, request)
-        elif pull := self._existing(request):
+        elif existing := self._existing(request):
+            pull = existing
             notes += self._left_alone(push)
         else:
             self.intend(f"branch {request.head}")
@@ -119,7 +120,7 @@ class Sender:
             raise NotOpened(error.message, remedy, link) from error
 
     def _revise(self, story: Story, push: Push, request: PullRequest) -> Pull:
-        revision = story.incident and story.incident.revision
+        revision = story.incident.revision if story.incident else None
         if self.target.thread is None or revision is None:
             raise InvalidInput("The run is no revision.", "Deliver the run that this event made.")
         pull = self.github.pull(self.target.thread)

@@ -20,7 +20,8 @@ from patchwarden.approval.contract import AlreadyDecided, Lapsed, RejectedBefore
 from patchwarden.capabilities.calls import CallRefused
 from patchwarden.errors import InvalidInput
 from patchwarden.flows.approve import decide_locally
-from patchwarden.flows.fix import Intake, fix, from_files
+from patchwarden.flows.fix import fix
+from patchwarden.flows.intake import Intake, from_files
 from patchwarden.flows.session import Options, failure
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.approval import Decision

@@ -19,7 +19,9 @@ from patchwarden.approval.local_ledger import LocalLedger
 from patchwarden.capabilities.calls import require_as_shown
 from patchwarden.capabilities.registry import read_registry
 from patchwarden.errors import BrokenRecord, InvalidInput, Outcome, PatchwardenError
-from patchwarden.flows.fix import Intake, attempt_fix, hire, take_in
+from patchwarden.flows.fix import attempt_fix
+from patchwarden.flows.hiring import hire
+from patchwarden.flows.intake import Intake, take_in
 from patchwarden.flows.mandate import Mandate
 from patchwarden.flows.outbox import outbox
 from patchwarden.flows.project import Project, open_project

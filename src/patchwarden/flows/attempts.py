@@ -26,12 +26,6 @@ from patchwarden.records.suite import SuiteRun
 
 _DIFF_FED_BACK = 12_000
 
-_STOPS = {
-    "out_of_turns": ("The model used all its turns.", "Raise max-turns, or narrow the issue."),
-    "out_of_money": ("The run's money is spent.", "Raise max-cost, or narrow the issue."),
-    "stuck": ("The model's replies could not be used.", "Try a more capable model."),
-}
-
 
 @dataclass(frozen=True)
 class _Step:
@@ -141,13 +135,10 @@ class Loop:
             raise
 
     def _judge(self, proposal: Proposal) -> _Step:
-        stopped: tuple[Finding, ...] = ()
-        if proposal.ending in _STOPS:
-            message, remedy = _STOPS[proposal.ending]
-            rule = proposal.ending.replace("_", "-")
-            stopped = (Finding(rule=rule, severity="error", message=message, remedy=remedy),)
-        if errors(proposal.findings) or (stopped and proposal.tree is None):
-            return _Step(proposal, Refusal(stage="worker", findings=proposal.findings + stopped))
+        # A worker that did not answer says why in its findings.
+        stopped = tuple(f.model_copy(update={"severity": "error"}) for f in proposal.findings)
+        if errors(proposal.findings) or (proposal.ending != "answered" and proposal.tree is None):
+            return _Step(proposal, Refusal(stage="worker", findings=stopped))
         project = self.workshop.project
         # Tests that already fail may need nothing but a capability's work.
         needs_no_edit = self.workshop.failing and self.mandate.calls

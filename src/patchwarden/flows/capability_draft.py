@@ -18,7 +18,8 @@ from patchwarden.diagnosis.scene import Seen
 from patchwarden.errors import InvalidInput, Outcome, PatchwardenError
 from patchwarden.flows.deception import deceptions
 from patchwarden.flows.diagnose import investigate
-from patchwarden.flows.fix import Intake, hire, take_in
+from patchwarden.flows.hiring import hire
+from patchwarden.flows.intake import Intake, take_in
 from patchwarden.flows.project import Project, open_project
 from patchwarden.flows.session import Options, Session, conduct
 from patchwarden.host.prompts import scale_for

@@ -56,7 +56,8 @@ def choose(name: str | None) -> tuple[str, Demo]:
 def play(name: str, runs: Path | None, report: Callable[[str], None]) -> Result:
     from patchwarden.approval.local_ledger import LocalLedger
     from patchwarden.flows import demo_person as person
-    from patchwarden.flows.fix import fix, from_files
+    from patchwarden.flows.fix import fix
+    from patchwarden.flows.intake import from_files
 
     folder = _FOLDER / name
     issue = folder / "issue.md" if (folder / "issue.md").exists() else _FOLDER / "issue.md"

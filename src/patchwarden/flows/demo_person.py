@@ -8,7 +8,7 @@ from patchwarden.flows.approve import decide_locally
 from patchwarden.flows.capability_draft import propose
 from patchwarden.flows.capability_registry import promote
 from patchwarden.flows.capability_review import gate, review
-from patchwarden.flows.fix import Intake
+from patchwarden.flows.intake import Intake
 from patchwarden.flows.session import Options
 from patchwarden.records.approval import ChangeProposal, Decision
 from patchwarden.records.result import Result

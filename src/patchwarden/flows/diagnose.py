@@ -13,7 +13,8 @@ from patchwarden.capabilities.registry import read_registry
 from patchwarden.diagnosis.inquiry import Inquiry, NoDiagnosis
 from patchwarden.diagnosis.scene import Scene
 from patchwarden.errors import Outcome
-from patchwarden.flows.fix import Intake, hire, take_in
+from patchwarden.flows.hiring import hire
+from patchwarden.flows.intake import Intake, take_in
 from patchwarden.flows.outbox import outbox
 from patchwarden.flows.project import Project, open_project
 from patchwarden.flows.session import Options, Session, conduct

@@ -89,7 +89,8 @@ def _setup(options: Options, data: dataset.DataSet, reflect: bool) -> Setup:
 
 def _play(options: Options, data: dataset.DataSet, name: str, setup: Setup) -> Score:
     from patchwarden.flows.diagnose import diagnose
-    from patchwarden.flows.fix import fix, from_files
+    from patchwarden.flows.fix import fix
+    from patchwarden.flows.intake import from_files
 
     case, started, clock = data.cases[name], datetime.now(UTC), time.monotonic()
     with tempfile.TemporaryDirectory(prefix="patchwarden-eval-") as scratch:

@@ -1,42 +1,28 @@
 """From an incident to a verified patch, or to the reason why there is none."""
 
-import os
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Callable
 
 from patchwarden.approval.ledger import Ledger
 from patchwarden.attempt.agent import Agent
-from patchwarden.attempt.providers import check_model
 from patchwarden.errors import Outcome, Skipped
 from patchwarden.flows.attempts import Loop
+from patchwarden.flows.hiring import hire
+from patchwarden.flows.intake import Intake, take_in
 from patchwarden.flows.mandate import Mandate
 from patchwarden.flows.outbox import outbox
-from patchwarden.flows.project import Project, open_project
+from patchwarden.flows.planning import Planner
+from patchwarden.flows.project import open_project
 from patchwarden.flows.session import Options, Session, conduct
 from patchwarden.flows.workshop import Workshop, open_workshop
-from patchwarden.host.secrets import Secrets
-from patchwarden.intake.evidence import attach
-from patchwarden.intake.issue import read_issue
 from patchwarden.proof.minimum_grade import require_reachable
 from patchwarden.proof.reproduce import reproduce
-from patchwarden.records.attempt import Assignment, ToolCall
+from patchwarden.records.attempt import Assignment
 from patchwarden.records.incident import Incident
 from patchwarden.records.proof import RedTest
 from patchwarden.records.result import Result
 
-Intake = Callable[[Project, Secrets], Incident]
-"""Reads the incident. It is called inside the run, so that a halt is recorded and reported."""
-
 AlreadyProposed = Callable[[tuple[RedTest, ...]], bool]
 """Says whether these failing tests already have a pull request."""
-
-
-def from_files(issue: Path, evidence: Sequence[Path] = ()) -> Intake:
-    def intake(project: Project, secrets: Secrets) -> Incident:
-        incident = read_issue(issue, project.settings, secrets)
-        return attach(incident, evidence, project.settings, secrets) if evidence else incident
-
-    return intake
 
 
 def fix(
@@ -46,8 +32,6 @@ def fix(
     ledger: Ledger | None = None,
 ) -> Result:
     """`ledger` is where a proposal would be decided, if not on this machine."""
-    # Planning builds on the diagnosis, which builds on this module.
-    from patchwarden.flows.planning import Planner
 
     def flow(session: Session) -> Outcome:
         project = open_project(session)
@@ -83,27 +67,6 @@ def attempt_fix(workshop: Workshop, agent: Agent, incident: Incident, mandate: M
     )
     workshop.session.calls = mandate.calls
     return Loop(workshop, agent, assignment, mandate).run()
-
-
-def take_in(session: Session, project: Project, intake: Intake) -> Incident:
-    session.incident = intake(project, session.scope.secrets)
-    session.log.append("incident", session.incident)
-    return session.incident
-
-
-def hire(session: Session, project: Project) -> Agent:
-    """Return the run's agent, whose every tool call and cent goes into the record."""
-
-    def record(worker: str, call: ToolCall) -> None:
-        session.log.append("tool-call", {"worker": worker, **call.model_dump(mode="json")})
-
-    check_model(project.settings.agent, os.environ)
-    agent = Agent(session.scope, project.repository, project.settings, record)
-    # A script is named by a path, which is no business of a pull request's.
-    provider, _, name = (project.settings.agent.model or "").partition(":")
-    session.model = f"{provider}:{Path(name).name if provider == 'scripted' else name}"
-    session.spending = lambda: (agent.usage, agent.notes)
-    return agent
 
 
 def _reproduce(workshop: Workshop, incident: Incident, known: AlreadyProposed) -> Workshop:

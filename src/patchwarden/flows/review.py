@@ -109,7 +109,7 @@ class _Run:
         return self._conclude(progress, advice), stop
 
     def _reviewer(self) -> Reviewer:
-        from patchwarden.flows.fix import hire  # A plan alone needs nothing of what that loads.
+        from patchwarden.flows.hiring import hire  # A plan alone needs no agent.
 
         project, base = self.project, self.project.base
         return Reviewer(

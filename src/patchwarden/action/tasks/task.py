@@ -22,7 +22,7 @@ from patchwarden.records.incident import Incident
 from patchwarden.records.result import Result
 
 if TYPE_CHECKING:
-    from patchwarden.flows.fix import Intake
+    from patchwarden.flows.intake import Intake
 
 T = TypeVar("T", bound=Trigger)
 
