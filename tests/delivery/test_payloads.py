@@ -136,7 +136,9 @@ def test_the_same_failing_tests_get_the_same_branch_and_close_no_issue():
     assert "#99" not in request.body
 
 
-@pytest.mark.parametrize("outcome", sorted(set(get_args(Outcome)) - {"verified"}))
+@pytest.mark.parametrize(
+    "outcome", sorted(set(get_args(Outcome)) - {"verified", "awaiting_approval"})
+)
 @pytest.mark.parametrize("known", [{}, {"incident": None, "base": None, "model": None}])
 def test_every_outcome_gets_a_comment(outcome, known):
     page = comment(story(outcome, **known)).body
