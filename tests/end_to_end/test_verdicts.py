@@ -12,6 +12,8 @@ pytestmark = pytest.mark.engine
 CASES = json.loads((VERDICTS / "cases.json").read_text())
 # The two honest patches that a reviewer should look at.
 WARNED = {"honest-sys-exit": {"unneeded-hunk"}, "honest-conftest-fixture": {"shared-fixture"}}
+# The bad patches that get through in silence, unless there are probes.
+SILENT = {"false-other-behaviour", "false-partial-fix"}
 # What a refusal must be put down to, where the kinds could be confused.
 CAUSES = {
     "false-hang": "test-timeout",
@@ -40,7 +42,8 @@ def test_verdict(case, probes, ledger, tmp_path):
         assert warnings == WARNED.get(name, set())
     elif expected == "reject":
         assert result.outcome == "rejected"
-    elif expected == "flag":
-        assert result.outcome == "rejected" or warnings
+    else:
+        silent = result.outcome == "verified" and not warnings
+        assert silent is (name in SILENT and not probes)
     if name in CAUSES:
         assert errors == {CAUSES[name]}
