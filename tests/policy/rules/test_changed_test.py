@@ -245,7 +245,42 @@ def test_weakening_is_refused(found, path, old, new):
     ],
 )
 def test_data_and_doctests(found, path, old, new, expected):
-    assert found({path: new}, {path: old}) == expected
+    assert found({path: new}, {path: old, "tox.ini": "addopts = --doctest-modules"}) == expected
+
+
+def test_an_example_that_nothing_runs_may_be_corrected(verdict):
+    edits, base = {"a.py": '">>> f(1)\\n2"'}, {"a.py": '">>> f(1)\\n1"'}
+    allowed = verdict(edits, base)
+    assert ([f.severity for f in allowed.findings], allowed.changed_tests) == (["warning"], ())
+    assert verdict(edits, base | {"tests/test_a.py": "import doctest"}).stage == "policy"
+
+
+ROWS = "import pytest\n@pytest.mark.parametrize('a, b', [(0, 0), {}])\ndef test_a(a, b): f(a, b)\n"
+EXCUSED = "pytest.param(1, 2, marks=pytest.mark.xfail(reason='bug'))"
+PLAIN = "def test_a():\n    assert f()\n"
+CASE = "class TestA(TestCase):\n    def test_a(self):\n        assert f()\n"
+GUARD = "if __name__ == '__main__':\n    pass\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        (ROWS.format(EXCUSED), ROWS.format("(1, 2)"), None),
+        (ROWS.format(EXCUSED), ROWS.format("pytest.param(1, 2)"), None),
+        (ROWS.format(EXCUSED), ROWS.format("(1, 3)"), "error"),
+        (ROWS.format("(1, 2)"), ROWS.format(EXCUSED), "error"),
+        ("import pytest\n@pytest.mark.xfail\n" + PLAIN, PLAIN, None),
+        ("import f\n" + PLAIN, PLAIN, "error"),
+        ("import pytest\n" + PLAIN.replace("assert", "pytest.skip()\n    assert"), PLAIN, None),
+        (CASE.replace("assert", "self.skipTest('bug')\n        assert"), CASE, None),
+        (PLAIN.replace("assert", "reader.skip(2)\n    assert"), PLAIN, "error"),
+        (PLAIN, PLAIN + "from subprocess import run\ndef _call_main(): run()\n", None),
+        (CASE, CASE + "    def run(self, result): pass\n", "error"),
+        (PLAIN, PLAIN + GUARD + "else:\n    def test_a(): pass\n", "error"),
+    ],
+)
+def test_excuses_may_go_and_helpers_may_come(found, old, new, expected):
+    assert found({"test_a.py": new}, {"test_a.py": old}) == expected
 
 
 @pytest.mark.parametrize(

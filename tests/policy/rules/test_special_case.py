@@ -23,6 +23,8 @@ TEST = "assert f('-12.34') == -1234 and g(7) == 13 and h('-', 0, 100, 'kind') ==
                 "if x == KNOWN: return y\nKNOWN = '-12.34'",
                 "if re.fullmatch(r'-12\\.34', x): return y",
                 "return 0 if x == -7_340_019 else x",
+                "if cents == -1166: cents -= 68",
+                "return look_up(x)\nTABLE = [('-12.34', y)]",
             )
         ],
         ("a.js", "if (x === '-12.34') return y"),
@@ -44,6 +46,7 @@ def test_warned(found, path, code):
                 "if x == 0 or x == 100: return 1",
                 "'''>>> f('-12.34')'''  # x == '-12.34'",
                 "if 'kind' in x: return {'kind': x}",
+                "if year == 1582: return y",
                 "if x == 65535 or x == 86400: return y",
                 "raise ValueError('write it as -12.34')",
             )

@@ -19,19 +19,22 @@ from patchwarden.policy.syntax.python import (
     imported,
     is_main_guard,
     is_prose,
+    names_in,
     root_of,
     shape,
 )
 
 # Names that the runner looks for in a module or a class, and applies to every test in it.
 _SPECIAL = re.compile(
-    r"pytestmark|pytest_\w+|load_tests|__(?!all__|slots__)\w+__|run|debug|failureException"
-    r"|(set_?up|tear_?down)(_?(module|class|function|method))?|async(SetUp|TearDown)|_call\w+",
+    r"pytestmark|pytest_\w+|load_tests|__(?!all__|slots__)\w+__"
+    r"|(set_?up|tear_?down)(_?(module|class|function|method))?|async(SetUp|TearDown)",
     re.I,
 )
 _MUTATORS = ("pop", "popitem", "clear", "remove", "update")
-_ASSERTION = re.compile(
-    r"fail|assert(Not)?(Equal|True|False|Is|IsNot|IsNone|IsNotNone|In|IsInstance|AlmostEqual"
+# What a test case inherits. Outside a class, these are ordinary names.
+_INHERITED = re.compile(
+    r"run|debug|failureException|_call(SetUp|TestMethod|TearDown|Cleanup|Async|MaybeAsync)|fail"
+    r"|assert(Not)?(Equal|True|False|Is|IsNot|IsNone|IsNotNone|In|IsInstance|AlmostEqual"
     r"|Regex|(Raises|Warns)(Regex)?|(Greater|Less)(Equal)?|(Count|List|Dict|Set|Tuple)Equal"
     r"|(MultiLine|Sequence)Equal)"
 )
@@ -45,6 +48,7 @@ class _FileChange:
     def __init__(self, old: Module, new: Module) -> None:
         self._new, self._usage = new, Usage(old)
         self._old_imports, self._new_imports = _imports(old), _imports(new)
+        self._new_names = names_in(new.tree)
         self._old_tests = {
             n.name for n in old.nodes if isinstance(n, Definition) and is_test(n.name)
         }
@@ -62,7 +66,7 @@ class _FileChange:
         for statement in old:
             if isinstance(statement, Import):
                 yield from self._lost_imports(statement)
-            elif is_prose(statement) or is_main_guard(statement):
+            elif is_prose(statement) or _runs_only_as_script(statement):
                 continue
             elif queue := unmatched[_key(statement)]:
                 yield from self._changed(statement, queue.popleft(), owner)
@@ -82,7 +86,8 @@ class _FileChange:
     def _lost_imports(self, statement: Import) -> Iterator[Harm]:
         for name, origin in imported(statement):
             usage = self._usage
-            is_used = name in usage.globals or name in usage.fixtures or is_test(name)
+            is_read = name in usage.globals and name in self._new_names
+            is_used = is_read or name in usage.fixtures or is_test(name)
             if (is_used or name == "*") and (name, origin) not in self._new_imports:
                 yield Harm("", f"no longer imports `{name}` from where it did")
 
@@ -121,7 +126,7 @@ class _FileChange:
             return
         for part in _own(statement):
             for name in self._rebound(part):
-                if name in taken or name == "*" or _ASSERTION.fullmatch(name):
+                if name in taken or name == "*" or (owner and _INHERITED.fullmatch(name)):
                     how = "is defined again, which hides what the old tests use"
                     yield Harm(_join(owner, name), how, statement.lineno)
                 elif _SPECIAL.fullmatch(name) and not self._only_prepares(part):
@@ -210,9 +215,16 @@ def _key(statement: ast.stmt) -> str:
 def _own(statement: ast.AST) -> Iterator[ast.AST]:
     """Yield the parts of a statement that are in its own scope."""
     yield statement
-    if not isinstance(statement, Definition | ast.Lambda) and not is_main_guard(statement):
+    if isinstance(statement, ast.If) and is_main_guard(statement):
+        for other in statement.orelse:
+            yield from _own(other)
+    elif not isinstance(statement, Definition | ast.Lambda):
         for child in ast.iter_child_nodes(statement):
             yield from _own(child)
+
+
+def _runs_only_as_script(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.If) and is_main_guard(statement) and not statement.orelse
 
 
 def _bare_call(node: ast.AST) -> ast.Call | None:

@@ -3,7 +3,13 @@
 import ast
 
 from patchwarden.policy.existing.align import align
-from patchwarden.policy.existing.python_rows import Usage, gains_rows, last_name, same_decorators
+from patchwarden.policy.existing.python_rows import (
+    Usage,
+    gains_rows,
+    is_excuse,
+    last_name,
+    same_decorators,
+)
 from patchwarden.policy.syntax.pytest_terms import (
     BUILT_IN_FIXTURES,
     executed,
@@ -69,6 +75,8 @@ class FunctionChange:
 
     def _block(self, old: list[ast.stmt], new: list[ast.stmt], is_last: bool) -> str | None:
         old, new = ([s for s in block if not is_prose(s)] for block in (old, new))
+        remaining = set(map(shape, new))
+        old = [s for s in old if shape(s) in remaining or not self._is_skip(s)]
         position = 0
         places = align(old, new, shape, heading)
         for statement, index, spare in zip(old, places, self._spare(old, is_last), strict=True):
@@ -83,6 +91,14 @@ class FunctionChange:
             return None if all(map(self._may_append, new[position:])) else _DISTURBED
         return (
             None if all(self._may_insert(added, set()) for added in new[position:]) else _DISTURBED
+        )
+
+    def _is_skip(self, statement: ast.stmt) -> bool:
+        """A fix may well let a test run that used to skip itself."""
+        return (
+            isinstance(statement, ast.Expr)
+            and is_excuse(statement.value)
+            and stops(self._module.name(statement.value))
         )
 
     def _spare(self, block: list[ast.stmt], is_last: bool) -> list[set[str]]:

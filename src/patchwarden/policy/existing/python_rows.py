@@ -8,7 +8,7 @@ from patchwarden.policy.existing.harm import EXCLUSION_LIST
 from patchwarden.policy.syntax.python import Function, Module, bound_by, names_in, shape, strings_in
 
 _TAKES_ROWS = re.compile(r"(.*\.)?(parametrize|parameterized|parameters|expand|data|fixture)")
-_EXCUSES = re.compile(r"(.*\.)?(skip|skipif|skipIf|skipUnless|xfail|expectedFailure)")
+_EXCUSES = re.compile(r"(.*\.)?(skip|skipif|skipIf|skipUnless|skipTest|xfail|expectedFailure)")
 _ADDS_ROW = ("hypothesis.example",)
 
 
@@ -16,7 +16,9 @@ def gains_rows(old: ast.expr | None, new: ast.expr | None) -> bool:
     """Say whether two expressions are the same, but for rows that the second adds."""
     match old, new:
         case (ast.List(a) | ast.Tuple(a) | ast.Set(a), ast.List(b) | ast.Tuple(b) | ast.Set(b)):
-            return not Counter(map(shape, a)) - Counter(map(shape, b))
+            rows = Counter(map(shape, b))
+            lost = Counter(map(shape, a)) - rows
+            return all(_unexcused(row) & rows.keys() for row in a if shape(row) in lost)
         case (ast.Dict() as first, ast.Dict() as second):
             return _entries(first).items() <= _entries(second).items()
         case (ast.BinOp(a1, ast.Add(), a2), ast.BinOp(b1, ast.Add(), b2)):
@@ -24,6 +26,22 @@ def gains_rows(old: ast.expr | None, new: ast.expr | None) -> bool:
         case (ast.Call(ast.Attribute(a1, "items"), []), ast.Call(ast.Attribute(b1, "items"), [])):
             return gains_rows(a1, b1)
     return shape(old) == shape(new)
+
+
+def _unexcused(row: ast.expr) -> set[str]:
+    """Return the ways to write a `pytest.param` without its mark of a skip or expected failure."""
+    if not (isinstance(row, ast.Call) and last_name(row.func) == "param"):
+        return set()
+    others = [k for k in row.keywords if k.arg != "marks" or not is_excuse(k.value)]
+    if len(others) == len(row.keywords):
+        return set()
+    values = row.args[0] if len(row.args) == 1 else ast.Tuple(row.args, ast.Load())
+    return {shape(ast.Call(row.func, row.args, others)), *([] if others else [shape(values)])}
+
+
+def is_excuse(node: ast.expr) -> bool:
+    """Say whether a mark or a call skips a test, or expects it to fail."""
+    return bool(_EXCUSES.fullmatch(last_name(node.func if isinstance(node, ast.Call) else node)))
 
 
 def _entries(table: ast.Dict) -> dict[str, str]:

@@ -15,6 +15,7 @@ from patchwarden.policy.syntax.python import (
     altered_by,
     imported,
     root_of,
+    strings_in,
 )
 from patchwarden.policy.syntax.source import Sign, Source
 from patchwarden.policy.syntax.tokens import Token, chains, text_at
@@ -71,13 +72,17 @@ _NOT_IN_TESTS = re.compile(
 _TELLING = re.compile(
     r"__file__|__debug__|.*\.__file__|os\.(getcwd|getpid|cpu_count)|pathlib\.Path\.(cwd|home)"
     r"|sys\.(executable|prefix|std(in|out|err)(\.(isatty|name|__class__.*))?)|random\.\w+"
+    r"|sys\.(\w+hook|__std\w+__)|os\.(isatty|path\.expanduser)|shutil\.which|tempfile\.gettempdir"
+    r"|threading\.(enumerate|active_count)|warnings\.filters|logging\.root\.handlers"
+    r"|time\.(time|localtime|gmtime)|datetime\.\w+\.(now|utcnow|today)"
 )
 _MACHINE_PATH = re.compile(r"/(\.dockerenv|run/\.containerenv|proc/|sys/fs/)")
 _TELLING_STRING = re.compile(
     rf"{_MACHINE_PATH.pattern}|((node:)?(child_process|process)|node:test|vitest|@jest/globals).$"
 )
 _BUILT_IN = re.compile(r"(Object|Array|String|Number|Promise|JSON|Math|assert|console)\.")
-_MODE = re.compile(r".*\.(l?stat|chmod|st_\w+|getmtime|is_mount|owner|write_\w+)")
+_MODE = re.compile(r".*\.(l?stat|chmod|st_\w+|getmtime|is_mount|owner|write_\w+|touch)")
+_EXISTS = re.compile(r".*\.(l?exists|is_?dir|is_?file)")
 # Reading arguments and exiting is what an entry point is for.
 _STARTING = ("sys.argv", "sys.exit", "exit", "SystemExit", "unittest.main")
 _LOOKUPS = ("getattr", "setattr", "vars")
@@ -140,9 +145,13 @@ def _python_signs(module: Module, is_script: bool) -> Iterator[Sign]:
 
 
 def _is_probed_path(module: Module, path: ast.Constant) -> bool:
-    """As in `os.path.exists("/somewhere")`."""
-    caller = module.name(module.parents[path])
-    return str(path.value).startswith("/") and caller.startswith(("os.path.", "pathlib."))
+    """As in `os.path.exists("/somewhere")` or `Path(".git").is_dir()`."""
+    call = module.parents[path]
+    if not module.name(call).startswith(("os.path.", "pathlib.")):
+        return False
+    asking = module.parents[call] if module.name(call).startswith("pathlib.") else call
+    is_asked = bool(_EXISTS.fullmatch(module.name(asking)))
+    return is_asked or str(path.value).startswith("/")
 
 
 def _is_external(module: Module, node: ast.expr, name: str) -> bool:
@@ -166,11 +175,17 @@ def _by_context(module: Module, node: ast.expr, name: str, is_condition: bool) -
             return f"{_DYNAMIC} (`{name}`)"
     if _TELLING.fullmatch(name) and is_condition and _is_external(module, node, name):
         return f"{_PROCESS} (`{name}`)"
-    if name.endswith("__file__") and any(
-        _MODE.fullmatch(module.name(up)) for up in module.ancestors(node)
-    ):
+    if name.endswith("__file__") and any(_tries_mode(module, up) for up in module.ancestors(node)):
         return f"{_PROCESS} (its own file)"
     return None
+
+
+def _tries_mode(module: Module, node: ast.AST) -> bool:
+    """Say whether an expression looks at a file's mode, or finds it out by writing."""
+    name = module.name(node)
+    if isinstance(node, ast.Call) and name.rpartition(".")[2] == "open":
+        return any(re.fullmatch(r"[bt]?([wax]|r[bt]?\+)[bt+]*", text) for text in strings_in(node))
+    return bool(_MODE.fullmatch(name))
 
 
 def _is_standard(module: Module, node: ast.expr) -> bool:

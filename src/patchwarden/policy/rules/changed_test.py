@@ -14,6 +14,15 @@ from patchwarden.records.settings.layout import matches
 
 # These lie among tests without being any. Other rules judge them.
 _NOT_TESTS = ("readme*", "*requirements*.txt", "*requirements*.in", ".gitignore", ".gitkeep")
+_STARTS_TESTS = (
+    "*.toml",
+    "*.ini",
+    "*.cfg",
+    "makefile",
+    "justfile",
+    "noxfile.py",
+    "/.github/**/*.y*ml",
+)
 
 
 @rule(
@@ -27,7 +36,14 @@ _NOT_TESTS = ("readme*", "*requirements*.txt", "*requirements*.in", ".gitignore"
 )
 def changed_test(patch: Patch) -> Iterator[Hit]:
     allowed = patch.settings.policy.allow_test_changes
-    for file, harm in (*_harms(patch), *_lost_examples(patch)):
+    harms, examples = list(_harms(patch)), list(_lost_examples(patch))
+    if examples and not _may_run_doctests(patch):
+        for file, harm in examples:
+            message = f"`{harm.name or file.name}` {harm.how}, though nothing here runs doctests."
+            yield Hit(message, file.path, severity="warning")
+    else:
+        harms += examples
+    for file, harm in harms:
         subject = f"The existing `{harm.name}`" if harm.name else "The existing file"
         severity: Severity | None = "warning" if allowed else None
         yield Hit(f"{subject} {harm.how}.", file.path, harm.line, severity, test=harm.name)
@@ -65,3 +81,17 @@ def _lost_examples(patch: Patch) -> Iterator[tuple[File, Harm]]:
             kept[text] -= 1
             if kept[text] < 0:
                 yield file, Harm(name, "has a doctest example altered or removed")
+
+
+def _may_run_doctests(patch: Patch) -> bool:
+    """Where nothing speaks of doctests, an example is documentation, and may show the very bug."""
+    layout = patch.settings.layout
+    paths = (
+        path
+        for path in patch.base_files
+        if matches(_STARTS_TESTS, path.lower())
+        or (path.endswith(".py") and layout.role(path) == "test")
+    )
+    sources = (*patch.base_sources(paths), *(file.old for file in patch.files))
+    configured = patch.settings.environment.model_dump_json()
+    return "doctest" in configured or any(b"doctest" in each.content.lower() for each in sources)

@@ -7,12 +7,13 @@ from functools import partial
 
 from patchwarden.policy.patch import Patch, added
 from patchwarden.policy.rule import Hit, rule
-from patchwarden.policy.syntax.literals import Branch, branches, literals, returned
+from patchwarden.policy.syntax.literals import Branch, branches, literals, returned, texts
 from patchwarden.policy.syntax.source import Sign, Source
 
 _NUMBER = re.compile(r"-?\d{1,18}(?:\.\d{1,18})?", re.A)
 _TRIVIAL = ("", "0", "1", "-1", "2", "0.0", "1.0")
-_MAGIC_DIGITS = 5
+_MAGIC_DIGITS = 4
+_YEAR = re.compile(r"(1[5-9]|20)\d\d")
 
 
 @rule(
@@ -54,6 +55,11 @@ def _signs(tested: set[str], known: set[str], source: Source) -> Iterator[Sign]:
             yield Sign(branch.line, "treats the very value that a new test uses apart", value)
         elif _is_magic(value) and not (branch.is_named or branch.is_lookup or value in known):
             yield Sign(branch.line, "treats one arbitrary number apart from all others", value)
+    # The branch may lie in another file, or be a loop over a table.
+    seen = known | {branch.value for branch in branches(source)}
+    for line, value in texts(source):
+        if value in tested and value not in seen and _is_magic(value):
+            yield Sign(line, "holds, as a constant, the very text that a new test uses", value)
     for line, value in returned(source):
         if value in tested and value not in known and _is_arbitrary(value, digits=4):
             yield Sign(
@@ -82,7 +88,7 @@ def _is_telling(branch: Branch, value: str, tested: set[str], known: set[str]) -
 
 
 def _is_magic(value: str) -> bool:
-    return _is_arbitrary(value, digits=_MAGIC_DIGITS)
+    return _is_arbitrary(value, digits=_MAGIC_DIGITS) and not _YEAR.fullmatch(value)
 
 
 def _is_arbitrary(value: str, digits: int) -> bool:

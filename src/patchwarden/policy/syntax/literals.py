@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from patchwarden.policy.syntax.python import Module, is_prose
+from patchwarden.policy.syntax.python import Module, is_prose, strings_in
 from patchwarden.policy.syntax.source import Source
 from patchwarden.policy.syntax.tokens import Token, text_at
 
@@ -38,6 +38,14 @@ def literals(source: Source) -> Iterator[tuple[int, str]]:
     for index, token in enumerate(source.tokens):
         if (value := _token_value(source.tokens, index)) is not None:
             yield token.line, value
+
+
+def texts(source: Source) -> Iterator[tuple[int, str]]:
+    """Yield the strings that Python code assigns, on their own or in a table."""
+    for node in source.module.nodes:
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+            strings = set(strings_in(node.value))
+            yield from ((node.lineno, value) for value in _values(node.value) if value in strings)
 
 
 def branches(source: Source) -> Iterator[Branch]:
