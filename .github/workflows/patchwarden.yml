@@ -49,6 +49,7 @@ on:
 permissions: {}
 
 # In each job, `./` is the caller's checkout, so this workflow's own commit is checked out inside it.
+# `$/` would be simpler, but it cannot name an action at the top of a repository.
 jobs:
   gate:
     name: Gate
@@ -80,7 +81,7 @@ jobs:
           path: .patchwarden-action
           persist-credentials: false
       - id: patchwarden
-        uses: ./.patchwarden-action
+        uses: ./.patchwarden-action # zizmor: ignore[self-repository]
         with:
           stage: gate
           model: ${{ inputs.model }} # With one, a pull request is reviewed, not checked.
@@ -117,7 +118,7 @@ jobs:
           path: .patchwarden-action
           persist-credentials: false
       - id: patchwarden
-        uses: ./.patchwarden-action
+        uses: ./.patchwarden-action # zizmor: ignore[self-repository]
         with:
           stage: work
           ticket: ${{ needs.gate.outputs.ticket }}
@@ -157,7 +158,7 @@ jobs:
           path: .patchwarden-action
           persist-credentials: false
       - id: patchwarden
-        uses: ./.patchwarden-action
+        uses: ./.patchwarden-action # zizmor: ignore[self-repository]
         with:
           stage: deliver
           model: ${{ inputs.model }}

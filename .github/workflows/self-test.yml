@@ -36,7 +36,7 @@ jobs:
           git init --quiet && git add --all
           git -c user.name=Test -c user.email=test@example.invalid commit --quiet --message Start
       - id: patchwarden
-        uses: ./
+        uses: ./ # zizmor: ignore[self-repository] `$/` cannot name an action at the top.
         continue-on-error: true
         env:
           BASH_ENV: ${{ github.workspace }}/tests/action/self_test/labelled.sh
