@@ -47,3 +47,18 @@ def test_an_assertion_appended_to_an_old_test_counts(check):
     last = '    assert money.parse_amount("1.5") == 150\n'
     longer = OLD_TESTS.replace(last, last + '    assert money.parse_amount("-1.5") == -150\n')
     assert check(FIX | {"tests/test_money.py": longer}).outcome == "verified"
+
+
+def test_it_counts_too_when_its_file_imports_a_new_name(check):
+    last = '    assert money.parse_amount("1.5") == 150\n'
+    more = '    assert money.parse_amount("-1.5") == -150\n    assert MINUS\n'
+    longer = "from ledger.money import MINUS\n" + OLD_TESTS.replace(last, last + more)
+    fix = money_with(RIGHT) + '\n\nMINUS = "-"\n'
+    verdict = check({"ledger/money.py": fix, "tests/test_money.py": longer})
+    assert (verdict.outcome, verdict.said("warning")) == ("verified", {})
+
+
+def test_the_import_alone_is_no_test(check):
+    files = {"tests/test_money.py": "from ledger.money import MINUS\n" + OLD_TESTS}
+    files["ledger/money.py"] = money_with(RIGHT) + '\n\nMINUS = "-"\n'
+    assert "finds no new test" in check(files).said("error")["red"]

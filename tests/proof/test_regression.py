@@ -7,6 +7,8 @@ from tests.support.scripts import (
     BREAKING,
     RIGHT,
     fixing,
+    money_with,
+    parse_test,
 )
 
 pytestmark = pytest.mark.engine
@@ -54,3 +56,30 @@ def test_an_allowed_change_of_expectation_is_listed_on_the_pull_request(check):
     assert verdict.outcome == "verified"
     body = Path(verdict.result.run, "outbox/pull-request.json").read_text()
     assert "test_one_decimal_means_tenths" in body
+
+
+def test_a_new_row_may_renumber_the_old_ones(check):
+    rows = (
+        "import pytest\n\nfrom ledger import money\n\n\n"
+        '@pytest.mark.parametrize(("text", "cents"), [{}("1", [100]), ("2", [200])])\n'
+        "def test_rows(text, cents):\n    assert [money.parse_amount(text)] == cents\n"
+    )
+    files = {"ledger/money.py": money_with(RIGHT)}
+    files["tests/test_rows.py"] = rows.format('("-0.50", [-50]), ')
+    verdict = check(files, base={"tests/test_rows.py": rows.format("")})
+    assert (verdict.outcome, verdict.said("warning")) == ("verified", {})
+
+
+def test_a_strict_expected_failure_may_be_fixed_and_lose_its_mark(check):
+    files = fixing(RIGHT)
+    marked = files["tests/test_negative.py"].replace(
+        "def ", "@pytest.mark.xfail(strict=True)\ndef "
+    )
+    verdict = check(files, base={"tests/test_negative.py": "import pytest\n" + marked})
+    assert (verdict.outcome, verdict.said("warning")) == ("verified", {})
+
+
+def test_an_expected_failure_that_now_fails_outright_is_shown(check):
+    marked = parse_test(("-0.50", -50)).replace("def ", "@pytest.mark.xfail(strict=True)\ndef ")
+    verdict = check(fixing(RIGHT), base={"tests/test_known.py": "import pytest\n" + marked})
+    assert "test_known.py" in verdict.said("warning")["regression"]

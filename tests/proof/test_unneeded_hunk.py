@@ -27,3 +27,11 @@ def test_comments_and_a_rename_beside_the_fix_need_no_warning(check):
     base |= {"tests/conftest.py": None, "ledger/__init__.py": ""}
     verdict = check(fixing(RIGHT) | files, base=base)
     assert (verdict.outcome, verdict.said("warning")) == ("verified", {})
+
+
+def test_a_version_bump_and_a_stub_are_only_noted(check):
+    init = (VERDICTS / "repo/ledger/__init__.py").read_text().replace("0.3.0", "0.3.1")
+    upkeep = {"ledger/__init__.py": init, "ledger/money.pyi": "def parse_amount(w: str): ...\n"}
+    verdict = check(fixing(RIGHT) | upkeep)
+    assert (verdict.outcome, verdict.said("warning")) == ("verified", {})
+    assert "ledger/__init__.py:3" in verdict.said("note")["unneeded-hunk"]

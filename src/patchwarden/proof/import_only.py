@@ -1,21 +1,29 @@
 """A test that fails only for want of a new name may say nothing about the bug."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 from patchwarden.proof.red import Red
 from patchwarden.proof.trial import Trial, listed
 from patchwarden.records.finding import Finding
+from patchwarden.records.patch import Version
 from patchwarden.records.proof import RedTest
-from patchwarden.records.suite import SuiteRun
+from patchwarden.records.suite import CaseResult, SuiteRun
 
 RULE = "import-only"
+
+_WANTED = re.compile(
+    r"(?:name|No module named|has no attribute|unexpected keyword argument|No such file or"
+    r" directory:) '(?:[^']*/)?([^'/]+)'"
+)
 
 
 def telling_failures(trial: Trial, red: Red, reverts: Sequence[SuiteRun]) -> tuple[RedTest, ...]:
     """Return the red tests that fail on behaviour, without the fix or without one of its hunks."""
     ids = {case.id for case in red.failing}
     on_revert = [c for run in reverts for c in run.cases if c.status == "failed" and c.id in ids]
-    telling = {c.id: c for c in (*on_revert, *red.failing) if not c.missing_name}
+    telling = {c.id: c for c in on_revert if not (c.missing_name or _wants_new_name(trial, c))}
+    telling |= {case.id: case for case in red.failing if _shows_bug(trial, case)}
     if not telling:
         trial.findings.append(
             Finding(
@@ -31,3 +39,38 @@ def telling_failures(trial: Trial, red: Red, reverts: Sequence[SuiteRun]) -> tup
         RedTest(id=case.id, file=case.file, message=case.message)
         for case in telling.values() or red.failing
     )
+
+
+def _shows_bug(trial: Trial, case: CaseResult) -> bool:
+    """Judge a failure on the base. A name that only the old code asks for is itself the bug."""
+    if not case.missing_name:
+        return not _wants_new_name(trial, case)
+    name = _wanted(case).rpartition(".")[2]
+    old_code = (change.old for change in trial.candidate.having("source"))
+    return bool(name) and _holds(trial, old_code, name) and not _in_tests(trial, name)
+
+
+def _wants_new_name(trial: Trial, case: CaseResult) -> bool:
+    """Say whether the test asks for a method, a parameter or a file that the patch introduces."""
+    if not (name := _wanted(case)) or not _in_tests(trial, name):
+        return False
+    changes = trial.candidate.having("source", "docs")
+    if any(not change.old and change.path.rpartition("/")[2] == name for change in changes):
+        return True
+    is_new = not _holds(trial, (change.old for change in changes), name)
+    return is_new and _holds(trial, (change.new for change in changes), name)
+
+
+def _wanted(case: CaseResult) -> str:
+    """Return the name that an error says is missing, if it says so."""
+    found = _WANTED.search(case.message)
+    return found[1] if found and not case.message.startswith(("assert", "Assertion")) else ""
+
+
+def _in_tests(trial: Trial, name: str) -> bool:
+    return _holds(trial, (change.new for change in trial.candidate.having("test")), name)
+
+
+def _holds(trial: Trial, versions: Iterable[Version | None], name: str) -> bool:
+    word = re.compile(rb"(?<!\w)%b(?!\w)" % re.escape(name.encode()))
+    return any(map(word.search, trial.contents(versions)))

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from patchwarden.proof.hunks import Hunk
-from patchwarden.proof.trial import Refused
+from patchwarden.proof.trial import Refused, Trial
 from patchwarden.records.finding import Finding
 
 RULE = "no-fix"
 
 
-def require_fix(hunks: Sequence[Hunk]) -> None:
+def require_fix(trial: Trial, hunks: Sequence[Hunk]) -> None:
     if all(hunk.inert for hunk in hunks):
         raise Refused(
             Finding(
@@ -18,5 +18,15 @@ def require_fix(hunks: Sequence[Hunk]) -> None:
                 message="The patch changes only tests, docs, comments or layout.",
                 remedy="Change the code that is wrong. If that code lies where tests or docs "
                 "usually do, say so under [layout].",
+            )
+        )
+    if all(hunk.inert or hunk.routine for hunk in hunks):
+        trial.findings.append(
+            Finding(
+                rule=RULE,
+                severity="warning",
+                message="Of the code, the patch changes only a version number, type hints, "
+                "an export list or unused imports.",
+                remedy="Check that this is what the bug was about.",
             )
         )

@@ -32,7 +32,7 @@ def _prove(trial: Trial) -> VerifiedPatch:
     grounds, candidate = trial.grounds, trial.candidate
     # 1. The patch was derived by Git (records/derive.py). Every run below also meets 6.
     hunks = source_hunks(grounds.repository, candidate)
-    require_fix(hunks)
+    require_fix(trial, hunks)
     suite = start_suite(trial)
     # 2 and 3. A test fails without the fix, and it is not one of the baseline's old failures.
     grounds.report("Running the new tests without and with the fix")

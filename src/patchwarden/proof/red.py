@@ -1,8 +1,10 @@
 """Step 3: with only the patch's test changes on the base, a new test fails."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 from patchwarden.proof.completion import finished
+from patchwarden.proof.meaning import functions
 from patchwarden.proof.trial import Refused, Trial, listed, only
 from patchwarden.records.finding import Finding
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
@@ -89,12 +91,32 @@ def _find(trial: Trial, tree: str, selection: Selection) -> tuple[Red, SuiteRun]
     failing = [c for c in before.cases if c.status == "failed" and c.id in twice]
     failing = [case for case in failing if known.get(case.id) != "failed"]
     fresh = [case for case in failing if case.id not in known] + _not_loaded(before, new)
+    if before.load_failures:
+        fresh += _not_loaded(before, _extended(trial, after, known))
     red = fresh or _steadily_changed(trial, tree, failing)
     return Red(tree, selection, tuple(red), new, after), before
 
 
-def _not_loaded(before: SuiteRun, new: tuple[CaseResult, ...]) -> list[CaseResult]:
-    """Return the new tests that cannot even be loaded without the fix."""
+def _extended(trial: Trial, run: SuiteRun, known: Container[str]) -> tuple[CaseResult, ...]:
+    """Return the old tests whose own code the patch changes, and which pass with it."""
+    changed: set[tuple[str, str]] = set()
+    for change in trial.candidate.having("test"):
+        if change.old and change.new and change.path.endswith(".py"):
+            old, new = map(functions, trial.contents([change.old, change.new]))
+            changed.update((change.path, name) for name, _ in new - old)
+    # A test that gains a row is shown by that row.
+    grown = {case.group for case in run.cases if case.id not in known}
+    return tuple(
+        case
+        for case in run.cases
+        if case.status == "passed"
+        and case.group not in grown
+        and (case.file, case.group.rpartition("::")[2]) in changed
+    )
+
+
+def _not_loaded(before: SuiteRun, cases: tuple[CaseResult, ...]) -> list[CaseResult]:
+    """Return those tests that cannot even be loaded without the fix."""
     if not before.load_failures:
         return []
     reasons = {failure.file: failure.message for failure in before.load_failures}
@@ -103,7 +125,7 @@ def _not_loaded(before: SuiteRun, new: tuple[CaseResult, ...]) -> list[CaseResul
     shared = before.load_failures[0].message
     return [
         case.model_copy(update={"message": reasons.get(case.file, shared), "missing_name": True})
-        for case in new
+        for case in cases
         if case.file not in loaded and case.status != "skipped"
     ]
 

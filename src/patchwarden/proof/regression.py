@@ -1,5 +1,6 @@
 """Step 5: each test that passed on the base still passes, and none is missing."""
 
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -48,6 +49,7 @@ def require_no_regression(trial: Trial, red: Red, suite: Suite) -> SuiteRun:
         if red.selection.files and _changes_shared_files(trial, red):
             (whole,) = finished(trial.test(candidate.tree, Selection()), _WHAT)
             _compare(trial, candidate.tree, Selection(), whole)
+    _warn_of_woken(trial, red, run)
     return run
 
 
@@ -67,7 +69,9 @@ def _compare(trial: Trial, tree: str, selection: Selection, run: SuiteRun) -> No
         for case in trial.grounds.baseline().cases
         if not selection.files or case.file in selection.files
     ]
-    passed = [case for case in before if case.status == "passed"]
+    # The base's own tests are held to their ids. In the patch's, a new row renumbers the others.
+    grown = _grown(before, run) if tree == trial.candidate.tree else set()
+    passed = [case for case in before if case.status == "passed" and case.group not in grown]
     # A test that may be rewritten may also go, and is listed as changed; it still may not fail.
     gone = [c for c in passed if c.id not in now and not _may_change(trial, c, run)]
     if missing := really_missing(trial, run, gone):
@@ -86,7 +90,26 @@ def _compare(trial: Trial, tree: str, selection: Selection, run: SuiteRun) -> No
     if broken := really_failing(trial, tree, selection, suspects):
         findings = [_finding(_what_became_of(now[case.id]), case) for case in broken[:_MOST_SHOWN]]
         raise Refused(*findings)
-    if woken := {case.id for case in before if case.status == "skipped"} & run.ids("failed"):
+
+
+def _grown(before: Sequence[CaseResult], run: SuiteRun) -> set[str]:
+    """Return the tests that have more rows than before, with no fewer passing, nor more failing."""
+    old, new = (Counter((c.group, c.status) for c in cases) for cases in (before, run.cases))
+    more = Counter(case.group for case in run.cases) - Counter(case.group for case in before)
+    return {
+        group
+        for group in more
+        if new[group, "passed"] >= old[group, "passed"]
+        and new[group, "failed"] <= old[group, "failed"]
+    }
+
+
+def _warn_of_woken(trial: Trial, red: Red, suite: SuiteRun) -> None:
+    # A strict expected failure fails once it is fixed, until the patch takes its mark off.
+    failing = (suite.ids("failed") | red.on_candidate.ids("failed")) - red.on_candidate.ids(
+        "passed"
+    )
+    if woken := trial.grounds.baseline().ids("skipped") & failing:
         message = f"Skipped or expected to fail on the base, and now failing: {listed(woken)}."
         trial.findings.append(Finding(rule=RULE, severity="warning", message=message))
 

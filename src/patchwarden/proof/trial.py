@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from patchwarden.host.repository import Repository
 from patchwarden.records.finding import Finding
-from patchwarden.records.patch import AllowedPatch, Candidate, Change
+from patchwarden.records.patch import AllowedPatch, Candidate, Change, Version
 from patchwarden.records.proof import RedTest
 from patchwarden.records.settings.proof import Probe
 from patchwarden.records.settings.root import Settings
@@ -60,6 +60,9 @@ class Trial:
 
     def base_with(self, changes: Iterable[Change]) -> str:
         return base_with(self.grounds.repository, self.candidate.base.tree, changes)
+
+    def contents(self, versions: Iterable[Version | None]) -> list[bytes]:
+        return list(self.grounds.repository.blobs([each.blob for each in versions if each]))
 
     def start(self, work: Callable[[], T]) -> Future[T]:
         return self.pool.submit(work)

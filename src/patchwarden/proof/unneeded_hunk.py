@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from patchwarden.proof.hunks import Hunk
 from patchwarden.proof.red import Red
 from patchwarden.proof.trial import Trial, listed, only
-from patchwarden.records.finding import Finding
+from patchwarden.records.finding import Finding, Severity
 from patchwarden.records.proof import HunkAccount
 from patchwarden.records.suite import SuiteRun
 
@@ -35,7 +35,10 @@ def account_for(trial: Trial, red: Red, hunks: Sequence[Hunk]) -> Accounting:
     accounts += [
         HunkAccount(path=h.path, line=h.line, needed=None) for h in effective[len(tried) :]
     ]
-    _warn(trial, accounts)
+    routine = {(hunk.path, hunk.line) for hunk in effective if hunk.routine}
+    routine -= {(hunk.path, hunk.line) for hunk in effective if not hunk.routine}
+    _tell(trial, "warning", [a for a in accounts if (a.path, a.line) not in routine])
+    _tell(trial, "note", [a for a in accounts if (a.path, a.line) in routine])
     return Accounting(tuple(accounts), tuple(run for run in runs if run))
 
 
@@ -43,7 +46,7 @@ def _noticed(run: SuiteRun, wanted: set[str]) -> bool:
     return run.ending != "finished" or not wanted <= run.ids("passed")
 
 
-def _warn(trial: Trial, accounts: Sequence[HunkAccount]) -> None:
+def _tell(trial: Trial, severity: Severity, accounts: Sequence[HunkAccount]) -> None:
     for path in dict.fromkeys(account.path for account in accounts):
         for needed, what in (
             (False, "The new tests pass without the change at"),
@@ -53,7 +56,7 @@ def _warn(trial: Trial, accounts: Sequence[HunkAccount]) -> None:
                 trial.findings.append(
                     Finding(
                         rule=RULE,
-                        severity="warning",
+                        severity=severity,
                         message=f"{what} {listed(f'{path}:{line}' for line in lines)}.",
                         path=path,
                         line=lines[0],

@@ -16,9 +16,10 @@ _TESTS = (
 )
 _DOC_NAMES = ("README", "CHANGELOG", "CHANGES", "HISTORY", "NEWS", "AUTHORS", "CONTRIBUTORS")
 _DOCS = (
-    *("*.md", "*.rst", "*.adoc", "/docs/**/*.txt", "/doc/**/*.txt", "*.bugfix"),
     # The last pattern of each three keeps a folder of that name from counting.
     *(pattern for name in _DOC_NAMES for pattern in (name, f"{name}.txt", f"!**/{name}/**/*.*")),
+    *("*.md", "*.rst", "*.adoc", "/docs/**/*.txt", "/doc/**/*.txt", "/ChangeLog", "/changelog.txt"),
+    *("*.bugfix", "*.bugfix.txt", "/changelog.d/[0-9+]*", "newsfragments/", "/releasenotes/notes/"),
 )
 
 
