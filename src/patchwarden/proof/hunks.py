@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from unidiff.patch import PatchSet
 
@@ -18,8 +19,13 @@ class Hunk:
     """The edits to the candidate's tree that take this hunk back."""
     inert: bool = False
     """It changes only comments, docstrings or layout."""
-    routine: bool = False
-    """It is upkeep: a version number, type hints, an import that nothing uses."""
+    contents: tuple[bytes, bytes] | None = None
+    """Its file without it and with it, unless the file moves or goes."""
+
+    @cached_property
+    def is_routine(self) -> bool:
+        """Say whether it is upkeep: a version number, type hints, an import that nothing uses."""
+        return self.contents is not None and is_routine(self.path, *self.contents)
 
 
 def source_hunks(repository: Repository, candidate: Candidate) -> list[Hunk]:
@@ -34,8 +40,8 @@ def source_hunks(repository: Repository, candidate: Candidate) -> list[Hunk]:
             origin = removed.pop(change.new.blob, None)
             back = {origin.path: change.new.entry} if origin else {}
             (content,) = repository.blobs([change.new.blob])
-            routine = not origin and is_routine(change.path, b"", content)
-            hunks.append(Hunk(change.path, 1, {change.path: None, **back}, routine=routine))
+            contents = None if origin else (b"", content)
+            hunks.append(Hunk(change.path, 1, {change.path: None, **back}, contents=contents))
     moved = {path for hunk in hunks for path in hunk.undo}
     return hunks + [
         Hunk(change.path, 1, {change.path: change.old.entry})
@@ -68,7 +74,7 @@ def _edits(
             max(hunk.target_start, 1),
             {change.path: Entry(new.mode, repository.store(content))},
             inert=meant is not None and meant == meaning(change.path, content),
-            routine=is_routine(change.path, content, patched),
+            contents=(content, patched),
         )
 
 

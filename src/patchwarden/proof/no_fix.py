@@ -9,7 +9,7 @@ from patchwarden.records.finding import Finding
 RULE = "no-fix"
 
 
-def require_fix(trial: Trial, hunks: Sequence[Hunk]) -> None:
+def require_fix(hunks: Sequence[Hunk]) -> None:
     if all(hunk.inert for hunk in hunks):
         raise Refused(
             Finding(
@@ -20,7 +20,10 @@ def require_fix(trial: Trial, hunks: Sequence[Hunk]) -> None:
                 "usually do, say so under [layout].",
             )
         )
-    if all(hunk.inert or hunk.routine for hunk in hunks):
+
+
+def warn_of_mere_upkeep(trial: Trial, hunks: Sequence[Hunk]) -> None:
+    if all(hunk.inert or hunk.is_routine for hunk in hunks):
         trial.findings.append(
             Finding(
                 rule=RULE,

@@ -4,7 +4,7 @@ from patchwarden.proof import green
 from patchwarden.proof.baseline import old_failures
 from patchwarden.proof.hunks import source_hunks
 from patchwarden.proof.import_only import telling_failures
-from patchwarden.proof.no_fix import require_fix
+from patchwarden.proof.no_fix import require_fix, warn_of_mere_upkeep
 from patchwarden.proof.probe import judge_probes, start_probes
 from patchwarden.proof.red import prove_red, take_given
 from patchwarden.proof.regression import require_no_regression, start_suite
@@ -32,7 +32,7 @@ def _prove(trial: Trial) -> VerifiedPatch:
     grounds, candidate = trial.grounds, trial.candidate
     # 1. The patch was derived by Git (records/derive.py). Every run below also meets 6.
     hunks = source_hunks(grounds.repository, candidate)
-    require_fix(trial, hunks)
+    require_fix(hunks)
     suite = start_suite(trial)
     # 2 and 3. A test fails without the fix, and it is not one of the baseline's old failures.
     grounds.report("Running the new tests without and with the fix")
@@ -42,6 +42,7 @@ def _prove(trial: Trial) -> VerifiedPatch:
     repeats = green.start_repeats(trial, red)
     probes = [start_probes(trial, tree) for tree in (candidate.base.tree, candidate.tree)]
     # 7. While the suite runs: each hunk is accounted for.
+    warn_of_mere_upkeep(trial, hunks)
     accounting = account_for(trial, red, hunks)
     green_runs = green.require_repeats(trial, red, repeats)
     # 5. Nothing else broke.

@@ -35,10 +35,9 @@ def account_for(trial: Trial, red: Red, hunks: Sequence[Hunk]) -> Accounting:
     accounts += [
         HunkAccount(path=h.path, line=h.line, needed=None) for h in effective[len(tried) :]
     ]
-    routine = {(hunk.path, hunk.line) for hunk in effective if hunk.routine}
-    routine -= {(hunk.path, hunk.line) for hunk in effective if not hunk.routine}
-    _tell(trial, "warning", [a for a in accounts if (a.path, a.line) not in routine])
-    _tell(trial, "note", [a for a in accounts if (a.path, a.line) in routine])
+    doubted = [(a, hunk) for a, hunk in zip(accounts, effective, strict=True) if not a.needed]
+    _tell(trial, "warning", [account for account, hunk in doubted if not hunk.is_routine])
+    _tell(trial, "note", [account for account, hunk in doubted if hunk.is_routine])
     return Accounting(tuple(accounts), tuple(run for run in runs if run))
 
 
