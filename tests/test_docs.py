@@ -39,7 +39,8 @@ def test_links_lead_somewhere(page):
 def test_configuration_examples_are_valid(page):
     for block in blocks(page, "toml"):
         data = tomllib.loads(block)
-        if data.keys() & Settings.model_fields.keys():
+        # An evaluation case is TOML too, and has an issue.
+        if data.keys() & Settings.model_fields.keys() and "issue" not in data:
             assert validate(Settings, data, page.name) != Settings()
 
 

@@ -1,6 +1,6 @@
 # For Enterprise Server, or a GitHub App's token. One process holds both the key and the token.
 name: Patchwarden
-on:
+on: # zizmor: ignore[dangerous-triggers] Only a sender with write permission starts a run.
   issues: {types: [labeled]}
   issue_comment: {types: [created]}
   workflow_dispatch:

@@ -1,5 +1,5 @@
 name: Patchwarden
-on:
+on: # zizmor: ignore[dangerous-triggers] Only a sender with write permission starts a run.
   issues: {types: [labeled]}
   issue_comment: {types: [created]}
 permissions: {}

@@ -1,7 +1,7 @@
 # Reviews every push to a pull request, and on request. A fork's pull request is reviewed when a
 # maintainer comments `/patchwarden review`. Take out the first four types to review only on request.
 name: Patchwarden review
-on:
+on: # zizmor: ignore[dangerous-triggers] Only a sender with write permission starts a run.
   pull_request: {types: [opened, reopened, synchronize, ready_for_review, labeled]}
   issue_comment: {types: [created]}
 permissions: {}

@@ -26,7 +26,7 @@ def real_fix(folder):
 
 
 def snapshot(repo):
-    return {path: path.lstat().st_mtime_ns for path in repo.rglob("*")}
+    return {path: path.is_file() and path.read_bytes() for path in repo.rglob("*")}
 
 
 @pytest.mark.parametrize(

@@ -83,3 +83,9 @@ def test_an_expected_failure_that_now_fails_outright_is_shown(check):
     marked = parse_test(("-0.50", -50)).replace("def ", "@pytest.mark.xfail(strict=True)\ndef ")
     verdict = check(fixing(RIGHT), base={"tests/test_known.py": "import pytest\n" + marked})
     assert "test_known.py" in verdict.said("warning")["regression"]
+
+
+def test_a_file_that_no_longer_loads_is_a_regression_though_it_held_no_test(check):
+    importing = 'from ledger import money\n\nassert money.parse_amount("-0.50") == 50\n'
+    said = check(fixing(RIGHT), base={"tests/test_import.py": importing}).said("error")
+    assert "tests/test_import.py can no longer be loaded" in said["regression"]

@@ -4,6 +4,7 @@ from concurrent.futures import Future
 
 from patchwarden.attempt.agent import Agent
 from patchwarden.errors import Cancelled, Halted, OutOfTime, PatchwardenError
+from patchwarden.flows.session import explain
 from patchwarden.flows.workshop import Workshop, derive_candidate
 from patchwarden.policy.judge import judge
 from patchwarden.proof.examiner import Exam, no_exam, set_exam, sit_exam, with_finding
@@ -45,8 +46,8 @@ class CrossCheck:
             return with_finding(verified, no_exam("it ran out of time")), False
         except (Halted, Cancelled):
             raise
-        except PatchwardenError as error:
-            return with_finding(verified, no_exam(error.message)), False
+        except (PatchwardenError, OSError) as error:
+            return with_finding(verified, no_exam(explain(error).message)), False
         return graded, not passed
 
 

@@ -5,6 +5,7 @@ happens here, where its hooks, filters and configuration do not exist.
 """
 
 import os
+import re
 import shutil
 import threading
 import uuid
@@ -21,6 +22,9 @@ FILE, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
 # Text is diffed as text and every file is exported, whatever the tree's own attributes say.
 _ATTRIBUTES = "* !diff -filter -export-ignore -export-subst\n"
 _DIFF_OPTIONS = ("-r", "--no-renames", "--no-ext-diff", "--no-textconv")
+_DISK_FAILURE = re.compile(
+    r"no space left|out of diskspace|quota exceeded|write error|unable to (write|create)", re.I
+)
 
 
 class Entry(NamedTuple):
@@ -183,7 +187,7 @@ class Repository:
                 self.git("apply", "--cached", "--whitespace=nowarn", *options, stdin=patch, env=env)
                 return self.git("write-tree", env=env).decode().strip()
             except GitFailed as error:
-                if "No space left" in error.said:
+                if _DISK_FAILURE.search(error.said):
                     raise
                 raise UnusablePatch(
                     f"Git cannot apply the patch: {error.said[:600]}.",

@@ -44,6 +44,7 @@ def require_no_regression(trial: Trial, red: Red, suite: Suite) -> SuiteRun:
     if trial.grounds.baseline().canaries and run.cases and not run.canaries:
         raise Refused(unfinished(run.model_copy(update={"ending": "forged"}), _WHAT))
     _compare(trial, suite.tree, Selection(), run)
+    _require_loading(trial, suite.tree, run)
     if suite.tree != candidate.tree:
         _compare(trial, candidate.tree, red.selection, red.on_candidate)
         if red.selection.files and _changes_shared_files(trial, red):
@@ -51,6 +52,24 @@ def require_no_regression(trial: Trial, red: Red, suite: Suite) -> SuiteRun:
             _compare(trial, candidate.tree, Selection(), whole)
     _warn_of_woken(trial, red, run)
     return run
+
+
+def _require_loading(trial: Trial, tree: str, run: SuiteRun) -> None:
+    """Refuse what no longer loads though no test is lost, such as a package with no tests."""
+    old = _unloaded(trial.grounds.baseline())
+    if _unloaded(run) <= old:
+        return
+    on_base = trial.test(trial.candidate.base.tree, Selection())
+    (again,) = finished(trial.test(tree, Selection()), _WHAT)
+    steady = _unloaded(again) - old - _unloaded(on_base.result()[0])
+    for failure in run.load_failures:
+        if failure.file in steady:
+            message = f"{failure.file} can no longer be loaded: {failure.message}"
+            raise Refused(_finding(message, failure.file))
+
+
+def _unloaded(run: SuiteRun) -> set[str]:
+    return {failure.file for failure in run.load_failures}
 
 
 def _changes_shared_files(trial: Trial, red: Red) -> bool:
@@ -79,7 +98,9 @@ def _compare(trial: Trial, tree: str, selection: Selection, run: SuiteRun) -> No
             (f" {f.file}: {f.message}" for f in run.load_failures if _hit(f.file, gone)), ""
         )
         names = listed(case.id for case in missing)
-        raise Refused(_finding(f"Tests that passed no longer run: {names}.{cause}", missing[0]))
+        raise Refused(
+            _finding(f"Tests that passed no longer run: {names}.{cause}", missing[0].file)
+        )
     suspects = [
         case
         for case in passed
@@ -88,7 +109,9 @@ def _compare(trial: Trial, tree: str, selection: Selection, run: SuiteRun) -> No
         and not (now[case.id].status == "skipped" and _may_change(trial, case, run))
     ]
     if broken := really_failing(trial, tree, selection, suspects):
-        findings = [_finding(_what_became_of(now[case.id]), case) for case in broken[:_MOST_SHOWN]]
+        findings = [
+            _finding(_what_became_of(now[case.id]), case.file) for case in broken[:_MOST_SHOWN]
+        ]
         raise Refused(*findings)
 
 
@@ -128,7 +151,5 @@ def _what_became_of(case: CaseResult) -> str:
     return f"{case.id} passed before and {how}" + (f": {case.message}" if case.message else ".")
 
 
-def _finding(message: str, case: CaseResult) -> Finding:
-    return Finding(
-        rule=RULE, severity="error", message=message, path=case.file or None, remedy=_REMEDY
-    )
+def _finding(message: str, file: str) -> Finding:
+    return Finding(rule=RULE, severity="error", message=message, path=file or None, remedy=_REMEDY)
