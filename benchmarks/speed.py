@@ -112,7 +112,8 @@ def long(folder: Path) -> None:
 def run(folder: Path) -> None:
     repo = project(folder, {"tests/test_busy.py": BUSY_SUITE})
     bare = bare_suite(repo)
-    fixed = shutil.copytree(repo, folder / "fixed")
+    fixed = folder / "fixed"
+    subprocess.run(["git", "clone", "-q", repo, fixed], check=True)
     subprocess.run(["git", "-C", fixed, "apply", "--index", PATCH], check=True)
     paths = subprocess.check_output(["git", "-C", fixed, "diff", "--cached", "--name-only"])
     turns: list[Any] = [
