@@ -1,12 +1,9 @@
 """An agent on a scratch repository, with all that it reports kept for a test to look at."""
 
 import json
-import os
-import shutil
 import uuid
 
 import psutil
-import pytest
 
 from patchwarden.attempt.agent import Agent
 from patchwarden.host.deadline import Deadline
@@ -18,13 +15,10 @@ from patchwarden.records.attempt import Assignment
 from patchwarden.records.incident import Incident
 from patchwarden.records.settings.root import Settings
 from tests.support.repos import base_of, commit
+from tests.support.tools import require
 
 WORKERS = ("python", "typescript")
 SECRET = "a-Secret-value-0123"
-
-
-def lacking(what):
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"This test needs {what}.")
 
 
 def tool(name, /, **args):
@@ -40,8 +34,8 @@ def assignment_for(repository, hidden=(), **fields):
 
 class Bench:
     def __init__(self, folder, cache, worker="python", files=None):
-        if worker == "typescript" and not shutil.which("npm"):
-            lacking("Node.js")
+        if worker == "typescript":
+            require("npm")
         self.folder, self.worker, self.calls, self.intents = folder, worker, [], []
         for name in ("scratch", "git"):
             (folder / name).mkdir(exist_ok=True)

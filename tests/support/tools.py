@@ -11,4 +11,4 @@ def require(name):
     if path := shutil.which(name):
         return path
     stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-    return stop(f"{name} is not on PATH. Run the tests with scripts/test.")
+    return stop(f"{name} is not on PATH. Install it, or run the tests with scripts/test.")
