@@ -184,3 +184,39 @@ def test_a_version_from_git(planned, files, tag, version):
 def test_a_suite_for_unittest_keeps_its_file_names(planned, files, pattern):
     request = json.loads(planned(files).files["/opt/patchwarden/settle.json"])
     assert request["unittest_pattern"] == pattern
+
+
+MANAGE = 'os.environ.setdefault("DJANGO_SETTINGS_MODULE", "site.settings")'
+SITE = {"manage.py": MANAGE, "site/settings.py": "", "site/for_tests/__init__.py": ""}
+
+
+@pytest.mark.parametrize(
+    ("files", "settings", "path"),
+    [
+        (SITE, "site.settings", None),
+        ({"web/manage.py": MANAGE, "web/site/settings.py": ""}, "site.settings", "web"),
+        (
+            SITE | {"Makefile": "\tdjango-admin test --settings=site.for_tests"},
+            "site.for_tests",
+            None,
+        ),
+        (
+            SITE | {"tox.ini": "[testenv]\nsetenv = DJANGO_SETTINGS_MODULE = site.for_tests"},
+            "site.for_tests",
+            None,
+        ),
+        (SITE | {"requirements.txt": "pytest\npytest-django"}, "site.settings", None),
+        (SITE | {"requirements.txt": "pytest"}, None, None),
+        (
+            SITE
+            | {"requirements.txt": "pytest-django", "tox.ini": "[pytest]\naddopts = --ds=other"},
+            None,
+            None,
+        ),
+        ({"example/manage.py": MANAGE, "example/site/settings.py": ""}, None, None),
+        ({"manage.py": MANAGE}, None, None),
+    ],
+)
+def test_djangos_settings_are_found_unless_pytest_is_told(planned, files, settings, path):
+    env = planned(files).env
+    assert (env.get("DJANGO_SETTINGS_MODULE"), env.get("PYTHONPATH")) == (settings, path)

@@ -77,3 +77,29 @@ def test_a_lock_is_honoured_and_what_is_left_unsaid_is_supplied(scope, repositor
     told = []
     made = prepared(replace(scope, report=told.append), repository_of(UNSAID))
     assert made.test().ids("passed") == {"tests/test_app.py::test_app"}, told
+
+
+DJANGO = {
+    "requirements.txt": "Django\n",
+    "web/manage.py": "import os\nos.environ.setdefault('DJANGO_SETTINGS_MODULE', 'settings')\n",
+    "web/settings.py": """
+INSTALLED_APPS = ["shop"]
+DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3"}}
+""",
+    "web/shop/__init__.py": "",
+    "web/shop/models.py": "from django.db import models\nclass Order(models.Model): pass\n",
+    "web/shop/tests.py": """
+from django.test import TestCase
+from shop.models import Order
+
+class Orders(TestCase):
+    def test_saved(self):
+        Order.objects.create()
+        self.assertEqual(Order.objects.count(), 1)
+""",
+}
+
+
+def test_a_suite_for_djangos_runner_gets_its_settings_and_a_database(scope, repository_of):
+    run = prepared(scope, repository_of(DJANGO)).test()
+    assert (run.ids("passed"), run.canaries) == ({"web/shop/tests.py::Orders::test_saved"}, True)

@@ -9,6 +9,7 @@ from importlib.resources import files
 from patchwarden.environment.ecosystem import Ecosystem
 from patchwarden.environment.places import TOOLS, TREE, in_tree
 from patchwarden.environment.project import Project
+from patchwarden.environment.python import django
 from patchwarden.environment.python.installs import installs
 from patchwarden.environment.python.locks import LOCKS, find_lock, pins
 from patchwarden.environment.python.manifests import Manifests, strings, table
@@ -53,7 +54,10 @@ def detect(project: Project, settings: EnvironmentSettings) -> Recipe | None:
     commands = installs(manifests, chosen, constraints)
     version = version_from_git(manifests)
     own_image = bool(settings.image or settings.dockerfile)
-    pattern = _unittest_pattern(project, "pytest" in declared(found, project))
+    requirements = declared(found, project)
+    pattern = _unittest_pattern(project, "pytest" in requirements)
+    # Tests that are written for pytest alone may have no use for Django's settings.
+    for_django = django.variables(manifests) if pattern or django.PLUGIN in requirements else {}
     recipe = Recipe(
         ecosystem="python",
         runner="pytest",
@@ -67,7 +71,7 @@ def detect(project: Project, settings: EnvironmentSettings) -> Recipe | None:
             *_manifests(project, included(found, project)),
             *([lock[0].from_top(lock[1])] if lock else ()),
         ),
-        env={"VIRTUAL_ENV": VENV},
+        env={"VIRTUAL_ENV": VENV, **for_django},
         setup_env=_setup_env(manifests, version),
         path=(f"{VENV}/bin", f"{_UV}/bin"),
         options={"unittest_pattern": pattern} if pattern else {},
@@ -76,7 +80,8 @@ def detect(project: Project, settings: EnvironmentSettings) -> Recipe | None:
         "args": settings.args,
         "name": manifests.name,
         "constraints": constraints if settings.setup is None else [],
-        "declared": declared(found, project),
+        "declared": requirements,
+        "plugins": [django.PLUGIN] if for_django else [],
     }
     written = {
         **_driver(),

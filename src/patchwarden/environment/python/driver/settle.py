@@ -43,6 +43,8 @@ def main(request_path: str) -> int:
     request = json.loads(Path(request_path).read_text(encoding="utf-8"))
     _make_editable(request["tree"])
     _ensure_pytest(request)
+    for plugin in request["plugins"]:
+        _install(request, plugin)
     _remove_namesake(request["name"], request["tree"])
     tried: set[str] = set()
     found = _supply(request, _collect(request), tried)
