@@ -17,6 +17,13 @@ def test_old_failures_are_reported_and_not_blamed(check):
     assert "test_broken.py" in verdict.said("note")["baseline"]
 
 
+def test_a_suite_that_mostly_fails_is_a_warning(check):
+    rows = "import pytest\n\n\n@pytest.mark.parametrize('n', range(40))\ndef test_row(n):\n"
+    verdict = check(fixing(RIGHT), base={"tests/test_db.py": f"{rows}    raise OSError('no db')\n"})
+    assert verdict.outcome == "verified"
+    assert "The commonest cause: OSError: no db" in verdict.said("warning")["baseline"]
+
+
 def test_a_base_whose_suite_cannot_finish_is_not_the_patchs_fault(check):
     base = {"tests/test_exit.py": "import os\n\n\ndef test_exit():\n    os._exit(0)\n"}
     verdict = check(fixing(RIGHT), base=base)

@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from pathlib import Path
+from statistics import mode
 
 from pydantic import ValidationError
 
@@ -58,6 +59,17 @@ def old_failures(baseline: SuiteRun) -> list[Finding]:
     failing = baseline.ids("failed") | {failure.file for failure in baseline.load_failures}
     if not failing:
         return []
+    passing = len(baseline.ids("passed"))
+    if len(failing) > passing:
+        causes = [case.message for case in baseline.cases if case.status == "failed"]
+        causes += [failure.message for failure in baseline.load_failures]
+        message = (
+            f"Most of the suite fails on the base ({len(failing)} fail, {passing} pass), so it "
+            f"says little about what a patch breaks: {listed(failing)}. "
+            f"The commonest cause: {mode(causes)}"
+        )
+        remedy = "If these pass elsewhere, say what they need under [environment]."
+        return [Finding(rule=RULE, severity="warning", message=message, remedy=remedy)]
     message = (
         f"Already failing on the base, and not blamed on the patch: {listed(failing)}. "
         "Tests run with no network, so one that needs it fails on both trees."
