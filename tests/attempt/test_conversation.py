@@ -35,6 +35,7 @@ def talk(scope):
         Replied(calls=(LIST, Call(tool="ls", args="{"))),
         Replied(finish="MALFORMED_FUNCTION_CALL"),
         Replied(finish="refusal"),
+        Replied(text="\n", finish="stop"),
         Replied(text='Let me look.\n<tool_call>{"name": "ls"}</tool_call>'),
         Replied(text='```json\n{"name": "ls", "arguments": {"path": "/"}}\n```'),
     ],
@@ -47,12 +48,18 @@ def test_a_bad_reply_is_corrected_three_times_and_never_an_answer(talk, reply):
 
 
 @pytest.mark.parametrize(
-    "text", ["", '{"cause": "x", "name": "y"}', "The parser dropped `<tool_call>` tags."]
+    "text", ['{"cause": "x", "name": "y"}', "The parser dropped `<tool_call>` tags."]
 )
 def test_closing_text_is_an_answer(talk, text):
     conversation = talk()
     assert conversation.hear(Replied(text=text, finish="stop")) == Ruling()
     assert conversation.hear(Ended(reason="answered")).text == text
+
+
+def test_silence_is_an_answer_after_an_edit_and_from_a_script(talk):
+    conversation = talk()
+    conversation.hear(Called(call=Call(tool="edit_file"), result="", failed=False))
+    assert conversation.hear(Replied()) == talk("scripted:x").hear(Replied()) == Ruling()
 
 
 def test_a_loop_of_calls_is_noticed(talk):
@@ -136,6 +143,14 @@ def test_a_model_with_no_price_says_so_and_is_bounded_by_tokens(talk):
     conversation.hear(Spent(output_tokens=1))
     answer = conversation.hear(Asking())
     assert (answer.ending, answer.usage.cost_usd) == ("out_of_money", None)
+
+
+def test_a_request_with_no_token_counts_is_not_taken_for_free():
+    meter = Meter(Settings(agent={"model": "openai:gpt-4o"}, limits={"max_cost": 0.01}))
+    meter.charge(Spent())
+    assert (meter.usage.cost_usd, meter.notes[0].rule) == (None, "unknown-usage")
+    meter.charge(Spent(input_tokens=10_000))
+    assert "max-cost" in meter.exhausted()
 
 
 def relayed(scope, conversation, *lines):

@@ -45,6 +45,7 @@ WRITES = {
     "rewritten-latin.txt": (b"\xe9", "\xe8", b"\xe8"),
     "new/deep/file.py": (None, "x", b"x"),
     "new/__init__.py": (None, "", b""),
+    "second/app/x.py": (None, "x", b"x"),
 }
 FILES = {
     **{name: case[0] for name, case in (EDITS | WRITES).items() if case[0] is not None},
@@ -77,6 +78,9 @@ REFUSED = {
     "empty text": tool("edit_file", file_path="twice.txt", old_string="", new_string="b"),
     "ambiguous": tool("edit_file", file_path="twice.txt", old_string="a", new_string="b"),
     "unencodable": tool("edit_file", file_path="narrow.txt", old_string="\n", new_string="表"),
+    "other root": tool("read_file", file_path="/home/me/project/app/[...slug]/page.ts"),
+    "other root write": tool("write_file", file_path="/workspace/app/x.py", content="x"),
+    "written again later": tool("write_file", file_path="/second/app/x.py", content="x"),
     "no arguments": tool("edit_file"),
     "execute": tool("execute", command="echo x > made"),
     "delete": tool("delete", file_path="/twice.txt"),
@@ -147,6 +151,12 @@ def test_modes_and_links_survive(played):
 def test_a_bad_call_is_a_tool_error(played, name):
     assert played.calls[name].failed, played.calls[name].result
     assert str(played.scratch) not in played.calls[name].result
+
+
+def test_a_path_under_another_root_gets_the_right_one(played):
+    assert "did you mean /app/[...slug]/page.ts?" in played.calls["other root"].result
+    assert "did you mean /app/x.py?" in played.calls["other root write"].result
+    assert "did you mean" not in played.calls["git"].result
 
 
 def test_nothing_outside_the_root_is_reached(played):

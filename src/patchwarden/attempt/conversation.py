@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pydantic import JsonValue
 
 from patchwarden.attempt.meter import Meter
+from patchwarden.attempt.providers import parse_model
 from patchwarden.attempt.replies import Judge
 from patchwarden.errors import Halted, ProviderError
 from patchwarden.host.deadline import POLL_SECONDS, Deadline
@@ -37,7 +38,7 @@ class Conversation:
         self._settings = settings
         self._meter = meter
         self._record = record
-        self._judge = Judge()
+        self._judge = Judge(scripted=parse_model(settings.agent)[0] is None)
         self._usage = Usage()
         self._calls: list[ToolCall] = []
         self._text = ""

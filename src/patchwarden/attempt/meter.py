@@ -18,10 +18,19 @@ class Meter:
         self._provider, self._name = parse_model(settings.agent)
         self._lock = threading.Lock()
         self._priced = self._price(Spent()) is not None
+        self._uncounted = 0
+        self._known_cost = 0.0
         self.usage = Usage()
 
     @property
     def notes(self) -> tuple[Finding, ...]:
+        if self._uncounted:
+            message = (
+                f"The provider reported no token counts for {self._uncounted} of "
+                f"{self.usage.requests} requests, so their cost is not known. "
+                "Only max-turns and budget-seconds bound such requests."
+            )
+            return (Finding(rule="unknown-usage", severity="note", message=message),)
         if self._priced:
             return ()
         message = (
@@ -32,22 +41,27 @@ class Meter:
 
     def charge(self, spent: Spent) -> Usage:
         """Add one request to the run's total, and return what it came to."""
+        # No request is free of input: some compatible servers leave the counts out.
+        counted = bool(spent.input_tokens or spent.output_tokens) or self._provider is None
         usage = Usage(
             requests=1,
             input_tokens=spent.input_tokens,
             cached_tokens=min(spent.cache_read_tokens, spent.input_tokens),
             output_tokens=spent.output_tokens,
-            cost_usd=self._price(spent) if self._priced else None,
+            cost_usd=self._price(spent) if self._priced and counted else None,
         )
         with self._lock:
             self.usage += usage
+            self._uncounted += not counted
+            self._known_cost += usage.cost_usd or 0
         return usage
 
     def exhausted(self) -> str | None:
         """Name the limit that forbids another request, if one does."""
         usage, limits = self.usage, self._settings.limits
-        if usage.cost_usd is not None:
-            return f"max-cost (${limits.max_cost:g})" if usage.cost_usd >= limits.max_cost else None
+        if self._priced:
+            over = self._known_cost >= limits.max_cost
+            return f"max-cost (${limits.max_cost:g})" if over else None
         over = usage.input_tokens + usage.output_tokens >= limits.max_tokens
         return f"limits.max_tokens ({limits.max_tokens:,})" if over else None
 

@@ -42,6 +42,10 @@ WITHHELD = Fault(
     "The provider withheld that reply. Go on in another way, or say why you cannot.",
     "Reword the issue, or try another model.",
 )
+EMPTY = Fault(
+    "empty",
+    "Your reply was empty. Go on with a tool call, or finish with your closing words.",
+)
 REPEATED = Fault(
     "the same tool call again and again",
     "You have made this very call several times, and it was not run again. "
@@ -52,7 +56,9 @@ REPEATED = Fault(
 class Judge:
     """Follows one conversation."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, scripted: bool) -> None:
+        # Silence is how a script ends. A model's is a fault, unless it has edits to show.
+        self._may_be_silent = scripted
         self._seen: Counter[str] = Counter()
         self._latest = ""
 
@@ -64,6 +70,8 @@ class Judge:
             return WITHHELD
         if finish in _MALFORMED or any(isinstance(call.args, str) for call in reply.calls):
             return MALFORMED
+        if not (reply.calls or reply.text.strip() or self._may_be_silent):
+            return EMPTY
         if not reply.calls:
             return MALFORMED if _CALL_AS_TEXT.search(reply.text) else None
         self._latest = json.dumps([call.model_dump() for call in reply.calls], sort_keys=True)
@@ -73,4 +81,5 @@ class Judge:
     def note(self, called: Called) -> None:
         """After an edit, an earlier call may well have a new result."""
         if called.call.tool in ("write_file", "edit_file") and not called.failed:
+            self._may_be_silent = True
             self._seen = Counter({self._latest: self._seen[self._latest]})

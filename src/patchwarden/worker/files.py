@@ -38,6 +38,7 @@ _GLOB_FLAGS = wildcards.BRACE | wildcards.GLOBSTAR | wildcards.DOTGLOB | wildcar
 class Files(BackendProtocol):
     def __init__(self, root: Path) -> None:
         self._root = root.resolve()
+        self._questioned: set[str] = set()
 
     def ls(self, path: str) -> LsResult:
         with self._at(path) as folder:
@@ -54,6 +55,10 @@ class Files(BackendProtocol):
             # A model that stutters can nest folders deeper than anything can remove.
             if len(file.parts) > _DEEPEST_PATH:
                 raise ValueError("the path is too deep")
+            # A file that lands under the wrong root could not be deleted again.
+            if file_path not in self._questioned and (hint := self._other_root(file_path)):
+                self._questioned.add(file_path)
+                raise ValueError(f"not written{hint} If you do want the new folder, write it again")
             old = Document.decode(file.read_bytes()) if file.is_file() else None
             encoded = (old or Document()).rewritten(content).encode()
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -108,9 +113,21 @@ class Files(BackendProtocol):
                 raise ValueError("it leads outside the repository")
             yield real
         except OSError as error:
-            raise ValueError(f"{path}: {error.strerror}") from error
+            hint = self._other_root(path) if isinstance(error, FileNotFoundError) else ""
+            raise ValueError(f"{path}: {error.strerror}{hint}") from error
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from error
+
+    def _other_root(self, path: str) -> str:
+        """Return a hint if a path begins as on another machine, as in a stack trace."""
+        parts = [part for part in path.split("/") if part]
+        top = {child.name: child for child in os.scandir(self._root)}
+        if parts and parts[0] in top:
+            return ""
+        for start, part in enumerate(parts[:-1]):
+            if part in top and top[part].is_dir(follow_symlinks=False):
+                return f". The repository is at /: did you mean /{'/'.join(parts[start:])}?"
+        return ""
 
     def _find(self, path: str | None, pattern: str | None) -> Iterator[Path]:
         """Yield the regular files at or below a path. Links are not followed."""

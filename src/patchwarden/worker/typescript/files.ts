@@ -30,6 +30,7 @@ const DEEPEST_PATH = 100;
 
 export class Files implements BackendProtocolV2 {
   private readonly root: string;
+  private readonly questioned = new Set<string>();
 
   constructor(root: string) {
     this.root = fs.realpathSync(root);
@@ -68,6 +69,12 @@ export class Files implements BackendProtocolV2 {
     return this.at(path, (file) => {
       // A model that stutters can nest folders deeper than anything can remove.
       if (file.split("/").length > DEEPEST_PATH) throw new Error("the path is too deep");
+      // A file that lands under the wrong root could not be deleted again.
+      const hint = this.questioned.has(path) ? "" : this.otherRoot(path);
+      if (hint) {
+        this.questioned.add(path);
+        throw new Error(`not written${hint} If you do want the new folder, write it again`);
+      }
       const old = fs.existsSync(file) ? Document.decode(fs.readFileSync(file)) : undefined;
       const encoded = (old ?? new Document()).rewritten(content).encode();
       fs.mkdirSync(dirname(file), { recursive: true });
@@ -131,8 +138,22 @@ export class Files implements BackendProtocolV2 {
         throw new Error("it leads outside the repository");
       return act(real);
     } catch (error) {
-      throw new Error(`${path}: ${(error as Error).message.replaceAll(this.root, "")}`);
+      const { code, message } = error as NodeJS.ErrnoException;
+      const hint = code === "ENOENT" ? this.otherRoot(path) : "";
+      throw new Error(`${path}: ${message.replaceAll(this.root, "")}${hint}`);
     }
+  }
+
+  /** Return a hint if a path begins as on another machine, as in a stack trace. */
+  private otherRoot(path: string): string {
+    const parts = path.split("/").filter(Boolean);
+    const top = children(this.root);
+    if (top.some(({ name }) => name === parts[0])) return "";
+    const start = parts
+      .slice(0, -1)
+      .findIndex((part) => top.some((child) => child.name === part && child.isDirectory()));
+    if (start < 0) return "";
+    return `. The repository is at /: did you mean /${parts.slice(start).join("/")}?`;
   }
 
   /** Return the regular files at or below a path. Links are not followed. */
