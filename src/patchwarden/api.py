@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from patchwarden.flows.session import Options
+from patchwarden.host.places import runs_folder
 from patchwarden.records.finding import Finding
 from patchwarden.records.result import Result
 from patchwarden.records.settings.load import overrides
+from patchwarden.records.store import find_run
 from patchwarden.records.usage import Usage
 
 if TYPE_CHECKING:
@@ -27,7 +29,7 @@ def fix(
     model: str | None = None,
     *,
     base_url: str | None = None,
-    evidence: Sequence[AnyPath] = (),
+    evidence: AnyPath | Sequence[AnyPath] = (),
     probes: AnyPath | None = None,
     worker: str | None = None,
     max_attempts: int | None = None,
@@ -51,7 +53,8 @@ def fix(
         max_cost=max_cost,
     )
     options = replace(_options(repo, config, probes, runs), overrides=given)
-    return flow.fix(options, from_files(Path(issue), [Path(path) for path in evidence]))
+    files = [evidence] if isinstance(evidence, str | os.PathLike) else evidence
+    return flow.fix(options, from_files(Path(issue), [Path(path) for path in files]))
 
 
 def check(
@@ -81,7 +84,9 @@ def verify(
     """Do what `patchwarden verify` does. A broken record gives the outcome `rejected`."""
     from patchwarden.flows import verify as flow
 
-    return flow.verify(Path(run), _options(repo, config, probes, runs) if replay else None, digest)
+    options = _options(repo, config, probes, runs)
+    folder = find_run(Path(run), runs_folder(options.runs))
+    return flow.verify(folder, options if replay else None, digest)
 
 
 def approval_graph(

@@ -97,6 +97,34 @@ def test_preflight_passes_with_no_model_request(ledger):
     assert patchwarden("preflight", "--repo", ledger, *NOWHERE, **KEY).code == 0
 
 
+def test_preflight_sees_a_runs_folder_that_cannot_be_made(ledger):
+    ran = patchwarden("preflight", "--repo", ledger, "--runs", ISSUE / "runs", "--json")
+    assert "Cannot make a folder" in ran.stderr
+
+
+def test_init_writes_nothing_into_a_bare_repository(ledger, tmp_path):
+    git(tmp_path, "clone", "--quiet", "--bare", str(ledger), "bare.git")
+    refused(patchwarden("init", "--repo", tmp_path / "bare.git", "--json"), 2, "bare")
+    assert not (tmp_path / "bare.git/.github").exists()
+
+
+@pytest.mark.parametrize("command", [["check", "--head", "HEAD"], ["preflight"], ["dump-policy"]])
+def test_a_configuration_that_is_not_committed_is_pointed_out(ledger, command):
+    commit(ledger, {CONFIG_PATH: "[limits]\npatch_kb = 5\n"})
+    for text, told in (("[limits]\r\npatch_kb = 5\r\n", False), ("[limits]\n", True)):
+        (ledger / CONFIG_PATH).write_text(text)
+        notes = patchwarden(*command, "--repo", ledger, "--json").rules("note")
+        assert ("uncommitted-configuration" in notes) is told
+
+
+@pytest.mark.engine
+def test_a_model_that_declines_is_quoted(ledger, tmp_path):
+    (tmp_path / "script.json").write_text('{"fixer": [[{"say": "It is meant to."}]]}')
+    model = f"scripted:{tmp_path / 'script.json'}"
+    ran = patchwarden("run", "--repo", ledger, "--issue", ISSUE, "--model", model)
+    assert "The model says: It is meant to.\ndeclined" in ran.stdout
+
+
 def test_dump_policy_says_where_a_value_came_from(ledger):
     commit(ledger, {CONFIG_PATH: 'extends = ["p"]', "p/pack.toml": "[limits]\npatch_kb = 5\n"})
     shown = patchwarden("dump-policy", "--repo", ledger).stdout

@@ -14,7 +14,7 @@ def dump_policy(
     from patchwarden.flows.session import Options
     from patchwarden.records.result import Result
 
-    policy = describe_policy(Options(repo, config, runs=runs))
+    policy, notes = describe_policy(Options(repo, config, runs=runs))
     lines = (
         *(f"{key} = {json.dumps(s.value)}  # {s.source}" for key, s in policy.settings.items()),
         "",
@@ -22,4 +22,5 @@ def dump_policy(
         *(f"rule {name}: {summary}" for name, summary in policy.rules.items()),
         f"fingerprint: {policy.fingerprint}",
     )
-    finish(Result(outcome="done", details=policy.model_dump(mode="json")), as_json, lines)
+    result = Result(outcome="done", findings=notes, details=policy.model_dump(mode="json"))
+    finish(result, as_json, lines)

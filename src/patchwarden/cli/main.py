@@ -1,6 +1,5 @@
 """The `patchwarden` command. Each subcommand loads what it needs only when it runs."""
 
-import io
 import os
 import sys
 from typing import Annotated
@@ -23,9 +22,10 @@ from patchwarden.cli.prepare import prepare
 from patchwarden.cli.report import report
 from patchwarden.cli.review import review
 from patchwarden.cli.run import run
+from patchwarden.cli.streams import lost_output, steady_streams
 from patchwarden.cli.terminal import show
 from patchwarden.cli.verify import verify
-from patchwarden.errors import InvalidInput
+from patchwarden.errors import HostError, InvalidInput
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -62,10 +62,17 @@ def _top(
 
 
 def main(arguments: list[str] | None = None) -> int:
-    """Run a command. Errors that no flow recorded are caught here, once."""
-    arguments = sys.argv[1:] if arguments is None else arguments
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # The locale may be ASCII.
+    """Run a command, and return its exit code."""
+    steady_streams()
+    code = _run(sys.argv[1:] if arguments is None else arguments)
+    if error := lost_output():
+        message = f"Standard output could not be written: {error.strerror}."
+        return _fail(HostError(message, "Send it somewhere else."), [])
+    return code
+
+
+def _run(arguments: list[str]) -> int:
+    """Errors that no flow recorded are caught here, once."""
     try:
         return int(app(arguments, prog_name="patchwarden", standalone_mode=False) or 0)
     except typer.TyperException as error:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from patchwarden.cli import options as o
-from patchwarden.cli.terminal import finish
+from patchwarden.cli.terminal import dollars, finish
 
 
 def report(
@@ -29,7 +29,7 @@ def report(
     found = recent(runs_folder(runs))
     rows = [("Run", "Command", "Outcome", "Grade", "Cost", "Issue")]
     for line in found:
-        cost = "" if line.cost_usd is None else f"${line.cost_usd:.2f}"
+        cost = "" if line.cost_usd is None else dollars(line.cost_usd)
         rows.append((line.run, line.command, line.outcome, line.grade or "", cost, line.title[:50]))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = tuple("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

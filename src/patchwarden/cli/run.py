@@ -40,7 +40,8 @@ def run(
         options = Options(repo, config, probes, runs, given, report=report)
         result = fix(options, from_files(issue, evidence or ()))
     if result.outcome != "awaiting_approval":
-        finish(result, as_json)
+        reason = result.details.get("reason")
+        finish(result, as_json, (f"The model says: {reason}",) if reason else ())
     inputs = {"repo": repo, "issue": issue, "model": model, "base-url": base_url, "worker": worker}
     inputs |= {"probes": probes, "config": config, "runs": runs}
     again = [*inputs.items(), *(("evidence", path) for path in evidence or ())]

@@ -68,17 +68,25 @@ def _in_words(result: "Result", lines: tuple[str, ...]) -> None:
     for finding in result.findings:
         if not (failed and finding.severity == "error"):
             screen.print(_finding(finding))
-    if failed:
-        return
+    if not failed:
+        screen.print(_verdict(result))
+    # The record of a run that got bad input tells no more than its message.
+    if result.run and result.outcome != "invalid":
+        screen.print(Text(harmless(f"Run: {result.run}"), "dim"))
+
+
+def dollars(cost: float) -> str:
+    return "under $0.01" if 0 < cost < 0.01 else f"${cost:.2f}"
+
+
+def _verdict(result: "Result") -> Text:
     verdict = Text(result.outcome, "bold green" if result.exit_code == 0 else "bold red")
     facts: list[str] = [result.grade] if result.grade else []
     if result.attempts:
         facts.append(f"{result.attempts} attempt{'s' * (result.attempts > 1)}")
     if result.usage.cost_usd:
-        facts.append(f"${result.usage.cost_usd:.2f}")
-    screen.print(Text.assemble(verdict, f" ({', '.join(facts)})" if facts else ""))
-    if result.run:
-        screen.print(Text(harmless(f"Run: {result.run}"), "dim"))
+        facts.append(dollars(result.usage.cost_usd))
+    return Text.assemble(verdict, f" ({', '.join(facts)})" if facts else "")
 
 
 def _finding(finding: "Finding") -> Text:

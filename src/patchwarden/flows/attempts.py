@@ -58,7 +58,7 @@ class Loop:
         while True:
             step = self._attempt(feedback)
             if step.verdict is None:
-                self.session.summary = step.proposal.summary
+                self.session.summary = self.session.details["reason"] = step.proposal.summary
                 return "declined"
             if isinstance(step.verdict, VerifiedPatch):
                 return self._settle(step, step.verdict, cross_check)

@@ -10,6 +10,7 @@ from patchwarden.host.places import checkout_top
 from patchwarden.host.secrets import Secrets
 from patchwarden.policy.judge import RULES
 from patchwarden.records.base import Record
+from patchwarden.records.finding import Finding
 from patchwarden.records.settings.load import load_configuration
 from patchwarden.records.store import redacted
 
@@ -26,13 +27,14 @@ class Policy(Record):
     fingerprint: str
 
 
-def describe_policy(options: Options) -> Policy:
+def describe_policy(options: Options) -> tuple[Policy, tuple[Finding, ...]]:
     if options.repo.parts or checkout_top(options.repo):
         with unrecorded_scope() as scope:
-            configuration = read_project(scope, options).configuration
+            project = read_project(scope, options)
+        configuration, notes = project.configuration, project.notes
     else:
         # With no repository named or at hand, the defaults are still worth seeing.
-        configuration = load_configuration(None, config=options.config)
+        configuration, notes = load_configuration(None, config=options.config), ()
     secrets = Secrets.from_environ(os.environ)
     values: dict[str, JsonValue] = {}
     for table, content in configuration.public().items():
@@ -45,7 +47,7 @@ def describe_policy(options: Options) -> Policy:
         found = [s for k, s in configuration.sources.items() if k == key or k.startswith(f"{key}.")]
         return ", ".join(dict.fromkeys(found)) or "default"
 
-    return Policy(
+    policy = Policy(
         settings={
             k: Setting(value=redacted(v, secrets), source=source(k)) for k, v in values.items()
         },
@@ -53,3 +55,4 @@ def describe_policy(options: Options) -> Policy:
         rules={rule.name: rule.summary for rule in RULES},
         fingerprint=configuration.fingerprint,
     )
+    return policy, notes

@@ -31,6 +31,11 @@ def init(options: Options) -> Result:
 
     def flow(session: Session) -> Outcome:
         project = open_project(session)
+        if not (top / ".git").exists():
+            raise InvalidInput(
+                f"{top} is a bare repository, with no place for a workflow.",
+                "Point --repo at a clone of it.",
+            )
         workflow = workflow_for(project.settings.agent.model or _USUAL_MODEL)
         try:
             warm(session, project)

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 from patchwarden.attempt.providers import check_model
 from patchwarden.environment.images import base_image, may_pull, named_image
 from patchwarden.environment.plan import plan
 from patchwarden.environment.recipe import Recipe
-from patchwarden.errors import EXIT_CODES, Outcome, PatchwardenError, PreparationError
+from patchwarden.errors import EXIT_CODES, InvalidInput, Outcome, PatchwardenError, PreparationError
 from patchwarden.flows.project import Project, read_project, unrecorded_scope
 from patchwarden.flows.session import Options, runs_outside_checkout
 from patchwarden.host.engine import Engine
@@ -45,11 +46,12 @@ def preflight(options: Options) -> Result:
     checklist = _Checklist()
     check = checklist.check
     with unrecorded_scope() as scope:
-        check("runs", lambda: runs_outside_checkout(options))
+        check("runs", lambda: _runs(options))
         project = check("repository", lambda: read_project(scope, options), _describe)
         engine = check("engine", Engine.connect, lambda e: f"Docker API {e.api.api_version}")
         check("model", lambda: _model(project, options))
         if project:
+            checklist.findings += project.notes
             repository, base, settings = project.repository, project.base, project.settings
             recipe = check("tests", lambda: plan(repository, base, settings), lambda r: r.command)
             if engine and recipe:
@@ -60,6 +62,14 @@ def preflight(options: Options) -> Result:
         details={"passed": dict(checklist.passed)},
     )
     return Result.model_validate(redacted(result.model_dump(mode="json"), scope.secrets))
+
+
+def _runs(options: Options) -> Path:
+    runs = runs_outside_checkout(options)
+    nearest = next(folder for folder in (runs, *runs.parents) if os.path.lexists(folder))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        raise InvalidInput(f"Cannot make a folder in {runs}.", "Choose another with --runs.")
+    return runs
 
 
 def _describe(project: Project) -> str:

@@ -10,13 +10,14 @@ from pathlib import Path
 from patchwarden.errors import InvalidInput
 from patchwarden.flows.session import Options, Session
 from patchwarden.host.deadline import Deadline
-from patchwarden.host.places import cache_folder
+from patchwarden.host.places import cache_folder, checkout_top
 from patchwarden.host.repository import Repository
 from patchwarden.host.scope import Scope
 from patchwarden.host.secrets import Secrets
+from patchwarden.records.finding import Finding
 from patchwarden.records.patch import Base
 from patchwarden.records.settings.load import Configuration, load_configuration
-from patchwarden.records.settings.root import Settings
+from patchwarden.records.settings.root import CONFIG_PATH, Settings
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Project:
     repository: Repository
     base: Base
     configuration: Configuration
+    notes: tuple[Finding, ...] = ()
 
     @property
     def settings(self) -> Settings:
@@ -52,7 +54,24 @@ def read_project(scope: Scope, options: Options) -> Project:
     check_size(repository, tree, configuration.settings)
     branch = options.branch or repository.branch() or "main"
     base = Base(commit=commit, tree=tree, branch=branch, hidden=configuration.hidden)
-    return Project(repository, base, configuration)
+    return Project(repository, base, configuration, _uncommitted(repository, tree, options))
+
+
+def _uncommitted(repository: Repository, tree: str, options: Options) -> tuple[Finding, ...]:
+    """Tell someone who has just edited the configuration why nothing changed."""
+    top = checkout_top(options.repo)
+    if options.config or options.commit != "HEAD" or not top or not (top / CONFIG_PATH).is_file():
+        return ()
+    committed = repository.read(tree, CONFIG_PATH) or b""
+    if (top / CONFIG_PATH).read_bytes().splitlines() == committed.splitlines():
+        return ()
+    note = Finding(
+        rule="uncommitted-configuration",
+        severity="note",
+        message=f"{CONFIG_PATH} has changes that are not committed, and so are not in force.",
+        remedy="Commit them, or name the file with --config.",
+    )
+    return (note,)
 
 
 def check_size(repository: Repository, tree: str, settings: Settings) -> None:
@@ -70,6 +89,7 @@ def open_project(session: Session) -> Project:
     project = read_project(session.scope, session.options)
     configuration = project.configuration
     session.base = project.base
+    session.findings += project.notes
     session.limit(project.settings.limits)
     session.log.append(
         "configuration",

@@ -144,7 +144,8 @@ def explain(error: Exception) -> PatchwardenError:
     if isinstance(error, PatchwardenError):
         return error
     if isinstance(error, OSError):
-        return HostError(f"{error}.", "Check that the disk has room, and that we may write there.")
+        what = f"Cannot use {error.filename}: {error.strerror}" if error.filename else error
+        return HostError(f"{what}.", "Check that the disk has room, and that we may write there.")
     return PatchwardenError(
         f"Patchwarden failed: {type(error).__name__}: {error}.",
         "This is a bug; please report it, with the run's record.",

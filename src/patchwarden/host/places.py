@@ -13,12 +13,17 @@ def runs_folder(chosen: Path | None = None) -> Path:
     default = os.environ.get("PATCHWARDEN_RUNS") or platformdirs.user_state_path(
         "patchwarden"
     ).joinpath("runs")
-    return Path(chosen or default).expanduser().absolute()
+    return _absolute(chosen or default)
 
 
 def cache_folder() -> Path:
     chosen = os.environ.get("PATCHWARDEN_CACHE") or platformdirs.user_cache_path("patchwarden")
-    return Path(chosen).expanduser().absolute()
+    return _absolute(chosen)
+
+
+def _absolute(path: str | Path) -> Path:
+    # Unlike pathlib's, this leaves a `~name` that names no user as it is, as a shell does.
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
 
 
 def checkout_top(folder: Path) -> Path | None:

@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import patchwarden
+from tests.support.repos import VERDICTS
+
+
+def test_one_evidence_file_needs_no_list(ledger):
+    result = patchwarden.fix(ledger, VERDICTS / "issue.md", evidence="absent.log")
+    assert "absent.log" in result.findings[0].message
+
+
+def test_verify_finds_a_run_by_its_name(ledger, tmp_path):
+    run = patchwarden.check(ledger, "absent.patch", runs=tmp_path / "own").run
+    assert patchwarden.verify(Path(run).name, runs=tmp_path / "own").outcome == "done"
+
+
+def test_a_folder_that_cannot_be_made_is_named(ledger, monkeypatch):
+    monkeypatch.setenv("PATCHWARDEN_CACHE", str(VERDICTS / "issue.md"))
+    (finding,) = patchwarden.check(ledger, "absent.patch").findings
+    assert finding.message == f"Cannot use {VERDICTS / 'issue.md'}: File exists."
+
+
+def test_a_tilde_that_names_no_user_is_a_plain_name(ledger, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert patchwarden.check(ledger, "absent.patch", runs="~no-such-user").outcome == "invalid"
