@@ -35,7 +35,11 @@ on:
     outputs:
       outcome:
         description: How it ended, such as `verified`, `exhausted` or `skipped`.
-        value: ${{ jobs.deliver.outputs.outcome || jobs.work.outputs.outcome || jobs.gate.outputs.outcome || 'skipped' }}
+        # A fork's verdict stands though its delivery is skipped. Work that died unheard is an error.
+        value: >-
+          ${{ jobs.deliver.outputs.outcome != 'skipped' && jobs.deliver.outputs.outcome
+          || jobs.work.outputs.outcome || jobs.deliver.outputs.outcome
+          || jobs.gate.outputs.ticket && 'error' || jobs.gate.outputs.outcome || 'skipped' }}
       grade:
         description: The verified patch's grade.
         value: ${{ jobs.work.outputs.grade }}

@@ -171,6 +171,42 @@ def test_a_refused_draft_leaves_the_setting_and_a_link(world, github, status, sa
     assert_delivered_once(github, result)
 
 
+def test_with_no_issue_to_comment_on_the_summary_has_the_link(world, github):
+    github.faults.append(Fault("POST .*/pulls", 403))
+    result = world.claim(FIX, Incident(kind="ci", title="CI fails"))
+    step = world.deliver(result, world.failed_run(), "failed-run")
+    assert step.ending == ("error", 3) and "/compare/main...patchwarden/ci-" in step.summary
+
+
+def test_one_jobs_summary_begins_with_how_it_ended(world, github):
+    github.faults.append(Fault("PATCH .*/comments", 403, "It is locked"))
+    step = world.run(world.labelled())  # The work alone ends `invalid`, as no model is set.
+    assert step.ending == ("error", 3) and step.summary.startswith("## Patchwarden: error\n")
+    assert step.summary.index("It is locked") < step.summary.index("No model is set")
+
+
+def test_the_last_comment_still_leads_to_the_workflow_run(world, github):
+    for deliver in (
+        lambda: world.run(world.labelled()),
+        lambda: world.deliver(world.claim(FIX), record_digest="0" * 64),
+        lambda: world.deliver(world.claim(FIX)),
+    ):
+        deliver()
+        assert github.comments[0]["body"].endswith("/octo/ledger/actions/runs/42)")
+
+
+def test_a_bug_in_delivery_still_leaves_a_comment(world, github, monkeypatch):
+    monkeypatch.setattr("patchwarden.flows.deliver.judge", None)
+    assert world.deliver(world.claim(FIX)).ending == ("error", 3)
+    assert_nothing_pushed(github, "This is a bug")
+
+
+def test_a_pull_request_from_the_owners_fork_is_not_taken_for_ours(world, github):
+    world.deliver(world.claim(FIX))
+    github.pulls[0]["head"]["repo"] = {"full_name": "octo/ledger-fork"}
+    assert world.run(world.labelled(), stage="gate").ending == ("done", 0)
+
+
 def test_a_branch_that_blocks_our_prefix_is_named(world, github):
     github.git("branch", "patchwarden", "main")
     assert world.deliver(world.claim(FIX)).ending == ("error", 3)

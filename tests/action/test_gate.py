@@ -130,6 +130,7 @@ def test_a_strangers_copy_of_the_marker_is_not_taken_for_the_status(world, githu
     for _ in range(2):
         world.run(world.labelled())
     assert planted["body"].endswith("mine") and len(github.comments) == 2
+    assert github.requests.count(("GET /user", None)) == 2
 
 
 def test_a_missing_checkout_is_explained_in_the_comment(world, github):
@@ -152,6 +153,14 @@ def test_only_a_failure_on_our_own_default_branch_is_taken(world_of, changes):
     world = world_of({CONFIG: "[github]\nfix_failed_runs = true\n"})
     assert world.run(world.failed_run(), stage="gate").ending == ("done", 0)
     assert world.run(world.failed_run(**changes), stage="gate").ending == ("skipped", 0)
+
+
+@pytest.mark.parametrize("status", [403, 410, 502])
+def test_a_failed_run_goes_on_without_a_log_that_cannot_be_had(world_of, status):
+    world = world_of({CONFIG: "[github]\nfix_failed_runs = true\n"})
+    world.github.logs[1] = "FAILED test_total"
+    world.github.faults.append(Fault("/logs", status, times=99))
+    assert world.run(world.failed_run()).story.incident.evidence == ()
 
 
 def test_failed_runs_are_opt_in(world):

@@ -49,6 +49,27 @@ def test_only_an_accepted_event_joins_a_queue():
         assert "needs.gate.outputs.subject" in JOBS[name]["concurrency"]["group"]
 
 
+@pytest.mark.parametrize(
+    ("ticket", "gate", "work", "deliver", "outcome"),
+    [
+        ("", "", "", "", "skipped"),
+        ("", "invalid", "", "", "invalid"),
+        ("{}", "done", "verified", "", "verified"),
+        ("{}", "done", "verified", "error", "error"),
+        ("{}", "done", "rejected", "skipped", "rejected"),
+        ("{}", "done", "", "skipped", "skipped"),
+        ("{}", "done", "", "", "error"),
+    ],
+)
+def test_the_workflows_outcome_is_the_last_that_says_anything(ticket, gate, work, deliver, outcome):
+    # These operators mean the same in Python.
+    text = CALL["outputs"]["outcome"]["value"].strip("${} ")
+    text = text.replace("&&", "and").replace("||", "or")
+    text = text.replace("jobs.gate.outputs.ticket", "ticket")
+    text = re.sub(r"jobs\.(\w+)\.outputs\.outcome", r"\1", text)
+    assert eval(text, {"ticket": ticket, "gate": gate, "work": work, "deliver": deliver}) == outcome
+
+
 def test_every_input_reaches_the_program_under_its_own_name():
     [step] = [step for step in ACTION["runs"]["steps"] if step.get("id") == "run"]
     assert step["run"].startswith("exec ")

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given
 
-from patchwarden.delivery.markdown import block, cell, code, fit, inline, plain, quote
+from patchwarden.delivery.markdown import block, code, fit, inline, plain, quote
 from tests.delivery.page import ACTS, CLOSES, HOSTILE, PARSER, SEEDED, kinds, prose, tokens
 
 PARAGRAPH = {"paragraph_open", "paragraph_close", "inline", "text"}
@@ -43,16 +43,6 @@ def test_a_quote_is_never_left(text):
     assert top == ["blockquote_open", "blockquote_close", "paragraph_open", "paragraph_close"]
     assert kinds(page) <= PARAGRAPH | {*top, "code_inline", "softbreak", "fence"}
     assert_inert(page)
-
-
-@SEEDED
-@given(HOSTILE)
-def test_a_cell_is_never_left(text):
-    table = f"| a | b |\n|---|---|\n| {cell(text)} | last |"
-    cells = [token for token in tokens(table) if token.type == "inline"]
-    assert (len(cells), cells[-1].content) == (4, "last")
-    assert {child.type for child in cells[2].children} <= {"text"}
-    assert_inert(table)
 
 
 @SEEDED

@@ -50,6 +50,12 @@ class Job:
     def branch(self) -> str:
         return self.event.branch or self.repository.branch() or "main"
 
+    @property
+    def link(self) -> str:
+        """Markdown that leads from a comment to the log and the uploaded record."""
+        run = self.inputs.run_id
+        return f"[The workflow run]({self.github.url}/actions/runs/{run})" if run else ""
+
     def at_checkout(self) -> Options:
         """Trust the commit that was checked out, as is right for an event on a branch."""
         inputs = self.inputs

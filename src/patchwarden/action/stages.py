@@ -34,7 +34,7 @@ def handle(event: Event, inputs: Inputs, runner: Runner) -> list[Report]:
         job = Job(event, inputs, runner, deadline, Path(scratch))
         try:
             tasks = _tasks(job)
-        except (InvalidInput, Skipped) as error:
+        except InvalidInput as error:
             return [Report.of(error)]
         with cancel_on_signals(deadline):
             if inputs.stage:
@@ -49,7 +49,7 @@ def gate(task: AnyTask) -> Report:
     _admit(task)
     ticket = task.ticket()
     if task.may_write and task.doing:
-        _status(task).write(f"**Patchwarden is {task.doing}.** {_job_link(task)}")
+        _status(task).write(f"**Patchwarden is {task.doing}.** {task.job.link}")
     heading = "## Patchwarden: accepted"
     return Report("done", heading, ticket=ticket.model_dump_json(), subject=task.subject)
 
@@ -89,7 +89,7 @@ def deliver(task: AnyTask, done: Report | None = None) -> Report:
     else:
         _admit(task)
         reason = "The work was cancelled, or failed before its record was uploaded."
-    delivery = report_failure(HostError(reason), task.target(), task.job.github, _job_link(task))
+    delivery = report_failure(HostError(reason), task.target(), task.job.github, task.job.link)
     return done or summary.of_delivery(delivery, None)
 
 
@@ -102,8 +102,6 @@ _STAGES: dict[str, Callable[[AnyTask], Report]] = {
 
 def _tasks(job: Job) -> list[AnyTask]:
     inputs, triggers = job.inputs, job.event.triggers
-    if type(triggers[0]) not in TASKS:
-        raise Skipped("This version of Patchwarden has no such task.")
     if inputs.stage and len(triggers) > 1:
         raise InvalidInput(
             "Each issue needs a call of its own. Add this to the job that calls Patchwarden:",
@@ -145,8 +143,3 @@ def _reported(stage: Callable[[AnyTask], Report], task: AnyTask) -> Report:
 
 def _status(task: AnyTask) -> StatusComment:
     return StatusComment(task.job.github, task.target())
-
-
-def _job_link(task: AnyTask) -> str:
-    run = task.job.inputs.run_id
-    return f"[The job's log]({task.job.github.url}/actions/runs/{run})" if run else ""

@@ -48,12 +48,13 @@ def of_work(result: Result, will_be_sent: bool) -> Report:
 
 
 def of_delivery(delivery: Delivery, work: Report | None) -> Report:
-    """Add to the work's report, if the same job did the work."""
-    before = work or Report(delivery.outcome, f"## Patchwarden: {delivery.outcome}")
+    """Say how it ended, and then what the work's report says, if the same job did the work."""
+    before = work or Report(delivery.outcome, "")
     url = delivery.pull_request_url or ""
     report = replace(
         before,
         outcome=delivery.outcome,
+        summary=f"## Patchwarden: {delivery.outcome}",
         grade=delivery.grade or before.grade,
         pull_request_url=url,
         annotations=(*_annotations(delivery.findings, failed=True), *before.annotations),
@@ -61,7 +62,8 @@ def of_delivery(delivery: Delivery, work: Report | None) -> Report:
     said = [quoted(f"{finding.message} {finding.remedy}") for finding in delivery.findings]
     if url:
         said.insert(0, f"The draft pull request is <{url}>.")
-    return _with(report, f"### Delivery: {delivery.outcome}", *said)
+    _, _, below_heading = before.summary.partition("\n\n")
+    return _with(report, *said, below_heading)
 
 
 def _with(report: Report, *parts: str) -> Report:

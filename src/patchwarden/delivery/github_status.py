@@ -52,7 +52,7 @@ class StatusComment:
 def is_ours(github: GitHubRepository, remark: Remark, marker: str) -> bool:
     # Anyone can write the marker, and could later edit whatever was put into their comment.
     return remark.body.startswith(marker) and (
-        remark.user.is_bot or remark.user.login == github.token_owner()
+        remark.user.is_bot or remark.user.login == github.token_owner
     )
 
 

@@ -52,11 +52,6 @@ def code(text: str) -> str:
     return f"{ticks}{pad}{content}{pad}{ticks}"
 
 
-def cell(text: str) -> str:
-    """Return the content of a table cell."""
-    return _escape(_one_line(text))
-
-
 def block(text: str, language: str = "text") -> str:
     """Return a fenced block, which must begin its line. `language` is trusted."""
     content = _defuse_code(_printable(text).strip("\n"))

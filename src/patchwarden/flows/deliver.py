@@ -47,16 +47,17 @@ def deliver(
     target: Target,
     github: GitHubRepository,
     trusted: Callable[[], Options],
+    link: str = "",
 ) -> Delivery:
     """Send the pull request and the comment.
 
     `trusted` gives the commit that a patch must have been verified on. Whatever stops the
-    pull request is told in the comment.
+    pull request is told in the comment, which ends with `link`: trusted Markdown.
     """
     try:
         run, story = read_story(folder, digest)
     except PatchwardenError as error:
-        return report_failure(error, target, github)
+        return report_failure(error, target, github, link)
     with resume_run(folder, Secrets.from_environ(os.environ)) as log:
         delivery = Delivery(repository=github.name, target=target, outcome=story.outcome)
         try:
@@ -68,10 +69,12 @@ def deliver(
                 _intend(log, github.name, f"proposal on {target.thread}")
                 post_proposal(github, target.thread, payloads.comment(story).body)
         except NotOpened as error:
+            text = _comment(story, None, [_finding(error)])
+            text += f"\nThe branch is pushed: [compare it, and open it yourself]({error.link})."
+            # Also for the job's page and the terminal: a failed run has no issue to comment on.
+            error.remedy += f" To open it yourself: {error.link}"
             delivery = _failed(delivery, error)
-            text = _comment(story, None, delivery.findings)
-            text += f"\n\nThe branch is pushed: [compare it, and open it yourself]({error.link})."
-        except (PatchwardenError, OSError) as error:
+        except Exception as error:
             delivery = _failed(delivery, explain(error))
             text = _failure_text(delivery)
         else:
@@ -80,7 +83,7 @@ def deliver(
             text = _comment(story, delivery.pull_request_url, delivery.findings)
         if target.thread:
             log.intend("remote", f"{github.name}: comment on {target.thread}")
-        delivery = _tell(delivery, text, github)
+        delivery = _tell(delivery, text, link, github)
         log.append("delivery", delivery)
     return delivery
 
@@ -125,9 +128,9 @@ def deliver_own(
 def report_failure(
     error: PatchwardenError, target: Target, github: GitHubRepository, link: str = ""
 ) -> Delivery:
-    """Leave a comment for work that has no record to speak for it. `link` is trusted Markdown."""
+    """Leave a comment for work that has no record to speak for it."""
     delivery = _failed(Delivery(repository=github.name, target=target, outcome="error"), error)
-    return _tell(delivery, f"{_failure_text(delivery)}\n{link}", github)
+    return _tell(delivery, _failure_text(delivery), link, github)
 
 
 def _send(
@@ -205,16 +208,19 @@ def _line(finding: Finding) -> str:
     return markdown.inline(markdown.fit(f"{finding.message} {finding.remedy}", 700)) + "\n"
 
 
-def _tell(delivery: Delivery, text: str, github: GitHubRepository) -> Delivery:
+def _tell(delivery: Delivery, text: str, link: str, github: GitHubRepository) -> Delivery:
     try:
-        StatusComment(github, delivery.target).write(text)
+        StatusComment(github, delivery.target).write(f"{text.rstrip()}\n\n{link}")
     except PatchwardenError as error:
         return _failed(delivery, error)
     return delivery
 
 
 def _failed(delivery: Delivery, error: PatchwardenError) -> Delivery:
-    secrets = Secrets.from_environ(os.environ)
-    finding = Finding.of(error).model_copy(update={"message": secrets.redact(error.message)})
-    update = {"outcome": error.outcome, "findings": (*delivery.findings, finding)}
+    update = {"outcome": error.outcome, "findings": (*delivery.findings, _finding(error))}
     return delivery.model_copy(update=update)
+
+
+def _finding(error: PatchwardenError) -> Finding:
+    secrets = Secrets.from_environ(os.environ)
+    return Finding.of(error).model_copy(update={"message": secrets.redact(error.message)})

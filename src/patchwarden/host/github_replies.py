@@ -78,7 +78,6 @@ class Side(Reply):
 
 class Pull(Reply):
     number: int
-    title: str = ""
     state: str = "open"
     html_url: str = ""
     head: Side = Side()

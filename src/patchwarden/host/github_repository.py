@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import cached_property
 from urllib.parse import quote
 
 from patchwarden.errors import GitHubError, InvalidInput
@@ -37,8 +38,9 @@ class GitHubRepository:
         found = self._api.find(f"{self._path}/collaborators/{quote(login, safe='')}/permission")
         return replies.Permission.of(found or {}).permission
 
+    @cached_property
     def token_owner(self) -> str | None:
-        """Return the login behind a personal token; None for an app's, GITHUB_TOKEN included."""
+        """The login behind a personal token; None for an app's, GITHUB_TOKEN included."""
         try:
             return replies.Account.of(self._api.call("GET", "/user")).login
         except Refused:
@@ -68,15 +70,15 @@ class GitHubRepository:
 
     def pull_from(self, branch: str, state: str = "open") -> replies.Pull | None:
         """Return the newest pull request from a branch of this repository."""
-        head = f"{self.name.partition('/')[0]}:{branch}"
+        name, head = self.name.lower(), f"{self.name.partition('/')[0]}:{branch}"
         pulls = map(replies.Pull.of, self._api.pages(f"{self._path}/pulls", head=head, state=state))
-        return next((pull for pull in pulls if pull.head.ref in (branch, "")), None)
+        # GitHub filters by owner, and an organisation can own a fork of its own repository.
+        ours = (pull for pull in pulls if pull.head.repo.full_name.lower() in (name, ""))
+        return next((pull for pull in ours if pull.head.ref in (branch, "")), None)
 
     def review_remarks(self, number: int) -> Iterator[replies.Remark]:
-        for kind in ("reviews", "comments"):
-            yield from map(
-                replies.Remark.of, self._api.pages(f"{self._path}/pulls/{number}/{kind}")
-            )
+        yield from self.reviews(number)
+        yield from map(replies.Remark.of, self._api.pages(f"{self._path}/pulls/{number}/comments"))
 
     def reviews(self, number: int) -> Iterator[replies.Remark]:
         return map(replies.Remark.of, self._api.pages(f"{self._path}/pulls/{number}/reviews"))

@@ -106,7 +106,7 @@ class ApproveTask(Task[Decide]):
         target = self.target()
         with suppress(NotApproved):  # The run then has only its refusal to tell.
             target = target.model_copy(update={"base_branch": self._proposal.branch})
-        return deliver(run, digest, target, self.job.github, approved_commit)
+        return deliver(run, digest, target, self.job.github, approved_commit, self.job.link)
 
     @property
     def _command(self) -> tuple[str, str]:

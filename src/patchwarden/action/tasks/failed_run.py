@@ -7,10 +7,9 @@ from patchwarden.action.tasks.task import Task
 from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import FailedRun
 from patchwarden.delivery.payloads import branch_name
-from patchwarden.errors import Skipped
+from patchwarden.errors import GitHubError, Skipped
 from patchwarden.flows.project import Project
 from patchwarden.flows.session import Options
-from patchwarden.host.github import Refused
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.delivery import Target
 from patchwarden.records.incident import Incident
@@ -67,7 +66,7 @@ class FailedRunTask(Task[FailedRun]):
                 # The cut may have split a character.
                 if log := github.job_log(job.id, limit).decode(errors="ignore").strip():
                     yield f"{job.name.replace('/', '-')}.log", log.encode()
-        except Refused as error:
+        except GitHubError as error:
             # The baseline shows what fails, with or without a log.
             self.job.runner.log(
                 f"Going on without logs, which need `actions: read`. {error.message}"

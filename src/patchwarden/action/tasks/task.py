@@ -82,7 +82,7 @@ class Task(ABC, Generic[T]):
     def work(self, options: Options, ticket: Ticket) -> Result: ...
 
     def deliver(self, run: Path, digest: str) -> Delivery:
-        return deliver(run, digest, self.target(), self.job.github, self.options)
+        return deliver(run, digest, self.target(), self.job.github, self.options, self.job.link)
 
     def ready_model(self) -> tuple[Finding, ...]:
         """Get ready to call a model, and return what the run must say about who asked."""
