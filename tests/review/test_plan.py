@@ -71,6 +71,24 @@ def test_no_kind_of_change_is_dropped(branch, run):
     }
 
 
+def test_a_new_name_hides_no_edit(branch, run):
+    moves = {"auth.py": "misc.py", "core.py": "heart.py", "ours.py": "vendor/ours.py"}
+    moves |= {"vendor/a.py": "vendor/b.py", "db.py": "tests/db.py"}
+    before = {old: TEXT.replace("line", old) for old in moves}
+    after = dict.fromkeys(moves) | {new: before[old] + "more\n" for old, new in moves.items()}
+    config = '[review]\nsecurity = ["core.py"]\ncritical = ["core.py"]'
+    planned = run(branch(after, before), config, plan_only=True)
+    assert [row[:2] for row in rows(planned)] == [
+        ("critical", "security:heart.py"),
+        ("critical", "security:misc.py"),
+        ("high", "security:tests/db.py"),
+        ("medium", "performance:tests/db.py"),
+        ("medium", "style:vendor/ours.py"),
+        ("medium", "test_coverage:tests/db.py"),
+    ]
+    assert planned.skipped == {"vendor/b.py": "vendored"}
+
+
 def test_only_the_bases_attributes_and_configuration_count(branch, run):
     before = {".gitattributes": "api/* linguist-generated\nlib/* linguist-vendored=true\n"}
     after = {".gitattributes": "* linguist-generated\n", "api/a.py": "a", "lib/b.py": "b"}

@@ -7,12 +7,13 @@ from patchwarden.review.topics import topics_of
 TOPICS = {
     "authentication": """auth.py src/auth/views.ts AuthController.java OAuth2Client.cs basicauth.go
         app/authorization.rb Authenticator.kt login.php SignIn.tsx reset_password.py jwt_utils.rs
-        middleware/session.js permissions.py lib/two_factor.ex JWTFilter.java unauthorized.vue""",
+        middleware/session.js permissions.py lib/two_factor.ex JWTFilter.java unauthorized.vue
+        config/initializers/devise.rb jwks.go encryption.py""",
     "payment": """payments/api.py PaymentService.java billing.go Checkout.tsx stripe_webhook.rb
         app/refunds.php InvoiceController.cs""",
     "database": """db.py app/models/user.rb models.py UserRepository.java UserDAO.java queries.ts
         migrations/0001_initial.py init.sql schema.prisma internal/postgres/users.go
-        DataAccess/Orders.cs user.entity.ts AppDbContext.cs""",
+        DataAccess/Orders.cs user.entity.ts AppDbContext.cs media/queries.py""",
     "test": """tests/test_auth.py auth_test.go src/payment.spec.ts PaymentTest.java conftest.py
         src/test/java/Db.java spec/models/user_spec.rb App.Tests/Login.cs Tests/A.swift
         __tests__/a.js login.cy.ts db_test.exs parser_unittest.cc""",
@@ -20,7 +21,9 @@ TOPICS = {
     None: """author.py authors/list.ts CoAuthor.java authority.go payload.py tokenizer.py
         feedback.py sandbox.rs catalog_index.py contest.py latest.py Contest.java attestation.go
         report.py format.c login.css Dockerfile blogin.py discharge.py remodel.js
-        lexer/token.go design-tokens.ts ml/model.py UserViewModel.kt event.schema.json""",
+        lexer/token.go design-tokens.ts ml/model.py UserViewModel.kt event.schema.json
+        hooks/useMediaQuery.ts lib/query-string.ts html/entities.go CancellationToken.cs
+        pkg/git/checkout.go pubsub/subscription.go""",
 }
 
 
@@ -35,6 +38,8 @@ def test_a_path_tells_the_topic(topic):
     [
         ('cursor.execute("select 1")', {"database"}),
         ('rows, err := q("SELECT name FROM users")', {"database"}),
+        ("const user = await prisma.user.findUnique({", {"database"}),
+        ("await db.select().from(users)", {"database"}),
         ("if password == stored:", {"authentication"}),
         ("claims = jwt.decode(raw)", {"authentication"}),
         ("await stripe.charges.create(order)", {"payment"}),
@@ -54,11 +59,14 @@ def test_the_layout_has_the_last_word_on_tests():
 SKIPPED = {
     "lock file": """package-lock.json web/pnpm-lock.yaml yarn.lock Cargo.lock go.sum uv.lock
         Gemfile.lock packages.lock.json gradle.lockfile Package.resolved bun.lockb""",
-    "vendored": "vendor/auth/a.go web/node_modules/a/b.js third_party/x.c Pods/A/b.m _vendor/b.py",
+    "vendored": """vendor/auth/a.go web/node_modules/a/b.js third_party/x.c Pods/A/b.m _vendor/b.py
+        app/assets/vendor/a.js node_modules/a/components/vendor/b.js vendor/a/app/b.php
+        services/api/vendor/github.com/a/b.go""",
     "generated": """api_pb2.py auth.pb.go dist/a.js a.min.js a.js.map src/__generated__/q.ts
         user.g.dart Form1.Designer.cs zz_generated.deepcopy.go""",
     None: """lock.py clock.json vendors.py src/build/a.py generator.py app/pods/a.js package.json
-        tests/test_generated.py""",
+        tests/test_generated.py app/Http/Controllers/Vendor/PayoutController.php
+        src/main/java/com/shop/vendor/Vendor.java src/pages/vendor/index.tsx""",
 }
 
 

@@ -23,6 +23,11 @@ class Change:
         return name_of(self.path)
 
     @property
+    def paths(self) -> tuple[str, ...]:
+        """Its path, and before that any that it was renamed from."""
+        return tuple(dict.fromkeys((self.old_path, self.path)))
+
+    @property
     def sides(self) -> tuple[Entry, ...]:
         return tuple(entry for entry in (self.old, self.new) if entry)
 

@@ -1,7 +1,7 @@
 """Making the plan by rules. Every changed file gets a task, or a reason why it has none."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from posixpath import basename
 
@@ -18,8 +18,9 @@ from patchwarden.records.settings.root import Settings
 from patchwarden.review import skips
 from patchwarden.review.changes import Change, Comparison, lines_of
 from patchwarden.review.patterns import overruled
-from patchwarden.review.topics import topics_of, words_of
+from patchwarden.review.topics import Topic, topics_of, words_of
 
+_SENSITIVE: Set[Topic] = frozenset(("authentication", "payment", "database"))
 _CONFIGURED = "the configuration asks for it"
 _TOKENS_OF_ANY_TASK = 1500  # the prompt, and the tools' descriptions
 _CHARACTERS_IN_A_TOKEN = 4
@@ -36,7 +37,8 @@ class Planner:
     def plan(self) -> tuple[tuple[Task, ...], tuple[SkippedFile, ...]]:
         changes = list(self.comparison.changes.values())
         repository = self.comparison.repository
-        marked = skips.by_attributes(repository, self.base_tree, [c.path for c in changes])
+        paths = [path for change in changes for path in change.paths]
+        marked = skips.by_attributes(repository, self.base_tree, paths)
         reasons = {change.name: self._skip_unread(change, marked) for change in changes}
         to_read = [change for change in changes if not reasons[change.name]]
         tasks: list[Task] = []
@@ -50,10 +52,15 @@ class Planner:
     def _skip_unread(self, change: Change, marked: Mapping[str, str]) -> str | None:
         if change.path in self.withheld:
             return self.withheld[change.path]
-        usual = skips.for_its_path(change.path) or marked.get(change.path)
-        if overruled(bool(usual), self.settings.review.skip, change.path):
+        # Moving a file into vendor/ must not hide what else was done to it.
+        reasons = [self._skip_path(path, marked) for path in change.paths]
+        return reasons[-1] if all(reasons) else skips.for_its_form(change)
+
+    def _skip_path(self, path: str, marked: Mapping[str, str]) -> str | None:
+        usual = skips.for_its_path(path) or marked.get(path)
+        if overruled(bool(usual), self.settings.review.skip, path):
             return usual or "listed in review.skip"
-        return skips.for_its_form(change)
+        return None
 
     def _skip_read(self, change: Change, old: bytes, new: bytes) -> str | None:
         if skips.is_binary(old, new):
@@ -62,9 +69,9 @@ class Planner:
         return "generated" if overruled(stamped, self.settings.review.skip, change.path) else None
 
     def _tasks(self, change: Change, changed: list[str]) -> Iterator[Task]:
-        urgent = matches(self.settings.review.critical, change.path)
+        urgent = any(matches(self.settings.review.critical, path) for path in change.paths)
         size = sum(len(line) + 1 for line in changed)
-        for review_type, priority, reason in self._needs(change.path, changed):
+        for review_type, priority, reason in self._needs(change, changed):
             yield Task(
                 id=task_id(review_type, change.name),
                 file_path=change.name,
@@ -74,16 +81,24 @@ class Planner:
                 reason=reason,
             )
 
-    def _needs(self, path: str, changed: list[str]) -> list[tuple[ReviewType, Level, str]]:
-        topics, rules = topics_of(path, changed, self.settings.layout), self.settings.review
-        sensitive = sorted(topics & {"authentication", "payment", "database"})
+    def _needs(self, change: Change, changed: list[str]) -> list[tuple[ReviewType, Level, str]]:
+        """A renamed file gets what either of its names calls for."""
+        rules, layout = self.settings.review, self.settings.layout
+        by_path = {path: topics_of(path, changed, layout) for path in change.paths}
+        topics = by_path[change.path] | (by_path[change.old_path] & _SENSITIVE)
+
+        def calls_for(some: Set[Topic], patterns: tuple[str, ...]) -> bool:
+            return any(overruled(bool(t & some), patterns, path) for path, t in by_path.items())
+
+        sensitive = sorted(topics & _SENSITIVE)
         needs: list[tuple[ReviewType, Level, str]] = []
-        if overruled(bool(sensitive), rules.security, path):
+        if calls_for(_SENSITIVE, rules.security):
             level: Level = "critical" if topics & {"authentication", "payment"} else "high"
             reason = f"{' and '.join(sensitive)} code" if sensitive else _CONFIGURED
             needs.append(("security", level, reason))
-        if overruled(is_data := "database" in topics, rules.performance, path):
-            needs.append(("performance", "medium", "the data layer" if is_data else _CONFIGURED))
+        if calls_for({"database"}, rules.performance):
+            reason = "the data layer" if "database" in topics else _CONFIGURED
+            needs.append(("performance", "medium", reason))
         if "test" in topics:
             needs.append(("test_coverage", "medium", "a test"))
         if not needs and "docs" in topics:

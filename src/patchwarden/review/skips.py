@@ -8,6 +8,11 @@ from patchwarden.host.repository import SUBMODULE, Repository
 from patchwarden.records.settings.layout import matches
 from patchwarden.review.changes import LARGEST_FILE, Change, is_readable
 
+_OWN_CODE = (
+    *("controllers/**", "models", "features", "components", "pages/**", "routes/**", "src/app/**"),
+    *("main/java/**", "main/kotlin/**"),
+)
+"""Within these, a folder named vendor is about sellers."""
 # In lower case, as the path is when it is matched.
 _BY_PATH = {
     "lock file": (
@@ -17,7 +22,8 @@ _BY_PATH = {
         *("package.resolved", "cartfile.resolved", "cabal.project.freeze"),
     ),
     "vendored": (
-        *("vendor/", "vendored/", "_vendor/", "_vendored/", "/extern/", "/external/", "/deps/"),
+        *("vendor/", *(f"!**/{folder}/vendor/" for folder in _OWN_CODE)),
+        *("vendored/", "_vendor/", "_vendored/", "/extern/", "/external/", "/deps/"),
         *("third_party/", "third-party/", "thirdparty/", "3rdparty/", "3rd_party/", "3rd-party/"),
         *("node_modules/", "bower_components/", "jspm_packages/", "site-packages/", ".venv/"),
         *("/venv/", "/pods/", "**/ios/pods/", "/carthage/", "/godeps/", ".yarn/"),
@@ -25,16 +31,8 @@ _BY_PATH = {
     "generated": (
         *("generated/", "__generated__/", "_generated/", "generated-sources/", "autogen/", "/gen/"),
         *("dist/", "/build/", "/target/", ".next/", ".nuxt/", "__pycache__/", "*.egg-info/"),
-        *("*.generated.*", "*_generated.*", "*-generated.*", "zz_generated*", "*.gen.*"),
-        *(
-            "!test_generated.*",
-            "*_gen.go",
-            "*.min.js",
-            "*.min.mjs",
-            "*.min.css",
-            "*.bundle.js",
-            "*.snap",
-        ),
+        *("*.generated.*", "*_generated.*", "!test_generated.*", "*-generated.*", "zz_generated*"),
+        *("*.gen.*", "*_gen.go", "*.min.js", "*.min.mjs", "*.min.css", "*.bundle.js", "*.snap"),
         *("*.js.map", "*.mjs.map", "*.ts.map", "*.css.map"),
         *("*_pb2.py", "*_pb2.pyi", "*_pb2_grpc.py", "*.pb.*", "*_pb.js", "*_pb.ts", "*_pb.d.ts"),
         *("*_pb.rb", "*.g.dart", "*.freezed.dart", "*.g.cs", "*.designer.cs"),

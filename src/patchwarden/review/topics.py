@@ -21,16 +21,24 @@ _MORE_TESTS = (
     *("*Spec.scala", "*Spec.groovy", "*Spec.hs", "*[a-z]IT.java"),
 )
 _PROSE = ("*.md", "*.mdx", "*.markdown", "*.rst", "*.adoc", "LICENSE*", "NOTICE*", "COPYING*")
-_MORE_DOCS = (*_PROSE, "/docs/", "/doc/")
+_MORE_DOCS = ("/docs/", "/doc/")
 _NOT_CODE = (
     *("*.css", "*.scss", "*.sass", "*.less", "*.svg", "*.csv", "*.txt", "*schema.json"),
     *("*.po", "*.pot", "locale/", "locales/", "i18n/"),
 )
 _OTHER_SENSES = {
-    "token": {"lexer", "parser", "syntax", "compiler", "design", "theme", "styles", "nlp", "llm"},
-    "model": {"view", "ml", "llm", "nlp", "training"},
+    word: set(neighbours.split())
+    for words, neighbours in {
+        "token tokens": "lexer parser syntax compiler design theme styles nlp llm cancellation",
+        "model models": "view ml llm nlp training",
+        "query": "media string selector",
+        "entity entities": "html",
+        "checkout repo repos repository": "git",
+        "subscription subscriptions": "pubsub mqtt",
+    }.items()
+    for word in words.split()
 }
-"""Beside any of these in a path, a word says nothing about identity or data."""
+"""Beside any of these in a path, a word says nothing about identity, money or data."""
 
 _WORD = re.compile(r"2fa|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _LONGEST_LINE = 400
@@ -54,7 +62,8 @@ _SIGNS: dict[Topic, _Signs] = {
         words=r"\w*auth(?!or(?!i[sz])|entic(?!at))\w*|\w*passw(or)?d\w*|(log|sign) ?(in|out)s?"
         r"|sign ?(up|on)|(login|jwt)\w*|oidc|open ?id|saml|sso|ldap|kerberos|passport|passkeys?"
         r"|credentials?|sessions?|tokens?|api ?keys?|secrets?|permissions?|access control|rbac"
-        r"|acls?|iam|mfa|2fa|two factor|t?otp|csrf|xsrf|crypto|cryptography|bcrypt|security",
+        r"|acls?|iam|mfa|2fa|two factor|t?otp|csrf|xsrf|crypto|cryptography|bcrypt|security"
+        r"|(en|de)crypt\w*|jwks?|devise|keycloak",
         code=r"(?i)\b(bcrypt|argon2|scrypt|pbkdf2\w*|jsonwebtoken|passlib)\b|\bjwt\.\w"
         r"|(check|verify|hash|compare)_?password|password_?(hash|verify)|\bpassword\w* *[=!]="
         r"|[=!]= *[\w.]*password\b|\bauthenticate\(|login_required|\bis_?authenticated\b"
@@ -74,7 +83,8 @@ _SIGNS: dict[Topic, _Signs] = {
         code=r"\bSELECT\b.+\bFROM\b|\bUPDATE \S+ SET\b|\b(INSERT INTO|DELETE FROM)\b"
         r"|\b(CREATE|ALTER|DROP) (TABLE|INDEX)\b|(?i:[\"'`]select .+ from \w+ where\b)"
         r"|\b(cursor|conn|connection|db|session)\.(?i:exec(ute\w*)?|query\w*|raw)\("
-        r"|\.objects\.(all|filter|get|raw)\(|\.prepareStatement\(",
+        r"|\.objects\.(all|filter|get|raw)\(|\.prepareStatement\(|\bjdbcTemplate\.\w"
+        r"|\bprisma\.(\$|\w+\.)\w+|\bknex[.(]|\bdb\.(?i:select|insert|update|delete|where)\(",
     ),
 }
 
@@ -89,7 +99,7 @@ def topics_of(path: str, changed: list[str], layout: Layout) -> set[Topic]:
     if matches(_NOT_CODE, path):
         return set()
     named = words_of(path)
-    words = [w for w in named if _OTHER_SENSES.get(w.removesuffix("s"), set()).isdisjoint(named)]
+    words = [w for w in named if _OTHER_SENSES.get(w, set()).isdisjoint(named)]
     words += map(" ".join, pairwise(named))
     lines = "\n".join(line[:_LONGEST_LINE] for line in changed)
     return {topic for topic, signs in _SIGNS.items() if signs.show_in(words, lines)}
