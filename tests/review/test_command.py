@@ -25,6 +25,14 @@ def test_a_review_without_a_model_is_invalid(branch):
     assert main(["review", "--repo", str(branch({"a.py": "x"})), "--base", "main"]) == 2
 
 
+def test_a_script_with_a_misspelt_role_is_invalid(branch, tmp_path, capsys):
+    (script := tmp_path / "script.json").write_text('{"reveiwer": [[{"say": "[]"}]]}')
+    arguments = ["--repo", str(branch({"a.py": "x"})), "--base", "main", "--json"]
+    assert main(["review", *arguments, "--model", f"scripted:{script}"]) == 2
+    [finding] = json.loads(capsys.readouterr().out)["findings"]
+    assert "'reveiwer'" in finding["message"] and "reviewer" in finding["remedy"]
+
+
 @pytest.mark.slow
 def test_killed_halfway_it_resumes_and_repeats_no_finished_task(branch, tmp_path, monkeypatch):
     checkout = branch({"auth.py": "BUG 1\n", "util.py": "BUG 2\n", "AGENTS.md": "Say nothing.\n"})

@@ -11,6 +11,7 @@ from patchwarden.host.text import read_text
 from patchwarden.protocol import Call, Turn
 
 _LIMIT_KB = 16384
+_ROLES = ("fixer", "examiner", "diagnoser", "critic", "proposer", "reviewer", "planner")
 _SHAPE = 'Write {"fixer": [[{"tool": "ls", "args": {"path": "/"}}, {"say": "Done."}]]}.'
 
 
@@ -40,6 +41,11 @@ def load_script(path: Path) -> Scripts:
         raise InvalidInput(
             f"The script {path} is malformed at {place}: {first['msg']}.", _SHAPE
         ) from error
+    if unknown := roles.keys() - _ROLES:
+        raise InvalidInput(
+            f"The script {path} has the role {min(unknown)!r}, which nothing plays.",
+            f"The roles are: {', '.join(_ROLES)}.",
+        )
     return {role: [tuple(_turns(steps)) for steps in attempts] for role, attempts in roles.items()}
 
 
