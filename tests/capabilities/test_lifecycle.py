@@ -85,7 +85,7 @@ def test_code_strips_what_was_not_observed_and_supplies_the_evidence(propose):
 @pytest.mark.parametrize(
     ("change", "why"),
     [
-        ({"prerequisites": [{"path": "README.md"}]}, "was observed"),
+        ({"prerequisites": [{"path": "README.md"}]}, "observed in the commit: a file README.md"),
         ({"required_evidence": ["alert"]}, "not cited"),
         ({"command": ["bash", "-c", "make"]}, "is a shell"),
         ({"command": ["make", "gen\u200berate"]}, "printable ASCII"),

@@ -138,8 +138,7 @@ def _faults(capability: Capability, call: CapabilityCall, ground: Ground) -> Ite
         yield f"the target {call.target!a} is no file or folder among {allowed}"
     for needed in capability.prerequisites:
         if not needed.holds(ground.repository.read(ground.tree, needed.path)):
-            holding = f" that holds {needed.contains!a}" if needed.contains else ""
-            yield f"it needs a file {needed.path}{holding}"
+            yield f"it needs {needed.in_words}"
 
 
 def _is_allowed(patterns: tuple[str, ...], target: str, ground: Ground) -> bool:

@@ -41,9 +41,10 @@ def vetted(
     """Strip the prerequisites that were never observed. Raise if the rest cannot be saved."""
     kept = tuple(filter(observed, capability.prerequisites))
     if not kept:
+        wanted = "; ".join(needed.in_words for needed in capability.prerequisites)
         raise InvalidInput(
-            "None of the record's prerequisites was observed in the repository.",
-            "Name a file that was read, and on which the command depends.",
+            f"None of the record's prerequisites was observed in the commit: {wanted}.",
+            "Name a committed file on which the command depends. A model must have read all of it.",
         )
     stripped = [_stripped(needed) for needed in capability.prerequisites if needed not in kept]
     capability = capability.model_copy(update={"prerequisites": kept})

@@ -98,6 +98,11 @@ class Prerequisite(Record):
     contains: str = Field(default="", max_length=300)
     """Text that it must hold."""
 
+    @property
+    def in_words(self) -> str:
+        holding = f" that holds {self.contains!a}" if self.contains else ""
+        return f"a file {self.path}{holding}"
+
     def holds(self, content: bytes | None) -> bool:
         return content is not None and self.contains.encode(errors="replace") in content
 
