@@ -103,6 +103,14 @@ def test_prose_and_fences_around_the_answer_are_passed_over(wrap):
     assert verdict.diagnosis.cause == claim()["cause"]
 
 
+@pytest.mark.parametrize("lines", [2, [2]])
+def test_a_single_line_and_a_capital_need_no_repair(lines):
+    place = {"path": "./ledger/money.py", "lines": lines}
+    answer = claim(locations=[place], citations=[{**place, "shows": "It."}], confidence="High")
+    verdict, asked = inquire(saying(answer, money()))
+    assert (verdict.diagnosis.locations[0].lines, len(asked)) == ((2, 2), 1)
+
+
 CALL = {"id": "format", "version": 1, "digest": "abc", "parameters": {}, "target": "ledger"}
 E1 = citing(evidence="E1")
 REFUSED = {

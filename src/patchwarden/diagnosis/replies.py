@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated, NoReturn, Self, TypeVar
 
-from pydantic import Discriminator, Field, Tag, ValidationError, model_validator
+from pydantic import Discriminator, Field, Tag, ValidationError, field_validator, model_validator
 
 from patchwarden.records.base import Record
 from patchwarden.records.diagnosis import Confidence, Location, Name, ProposedAction, Prose
@@ -42,6 +42,13 @@ _Cited = Annotated[
 ]
 
 
+def _with_range(place: object) -> object:
+    match place:
+        case {"lines": int(line) | [int(line)], **rest}:
+            return {**rest, "lines": [line, line]}
+    return place
+
+
 class Claim(Record):
     """A diagnosis as the model gives it."""
 
@@ -50,6 +57,17 @@ class Claim(Record):
     citations: tuple[_Cited, ...] = Field(default=(), max_length=20)
     confidence: Confidence
     action: ProposedAction
+
+    # A repair costs a whole worker, so a spelling that can mean only one thing is taken.
+    @field_validator("confidence", mode="before")
+    @classmethod
+    def _in_any_case(cls, given: object) -> object:
+        return given.lower() if isinstance(given, str) else given
+
+    @field_validator("locations", "citations", mode="before")
+    @classmethod
+    def _with_ranges(cls, given: object) -> object:
+        return [*map(_with_range, given)] if isinstance(given, list) else given
 
     @model_validator(mode="after")
     def _hangs_together(self) -> Self:
