@@ -28,4 +28,6 @@ def test_a_base_whose_suite_cannot_finish_is_not_the_patchs_fault(check):
     base = {"tests/test_exit.py": "import os\n\n\ndef test_exit():\n    os._exit(0)\n"}
     verdict = check(fixing(RIGHT), base=base)
     assert verdict.outcome == "error"
-    assert "Before any patch" in verdict.said("error")["environment-error"]
+    said = verdict.said("error")["environment-error"]
+    assert said.startswith("Before any patch, the repository's own suite (`python -m pytest`)")
+    assert "test_exit" in said

@@ -19,6 +19,8 @@ from patchwarden.records.suite import Bench, Selection, SuiteRun
 
 RULE = "baseline"
 
+_LOG_SHOWN = 3000
+
 
 def run_baseline(bench: Bench, base: Base, settings: Settings, folder: Path | None) -> SuiteRun:
     """Run the base's suite, unless `folder` holds a run of this tree in this environment."""
@@ -28,11 +30,13 @@ def run_baseline(bench: Bench, base: Base, settings: Settings, folder: Path | No
             return SuiteRun.model_validate_json(path.read_bytes())
     (run,) = bench.test(base.tree, [Selection()])
     if run.ending != "finished":
+        what = f"Before any patch, the repository's own suite (`{bench.environment.command}`)"
         raise PreparationError(
-            unfinished(run, "Before any patch, the repository's own suite").message,
+            unfinished(run, what, _LOG_SHOWN).message,
             ENDINGS[run.ending][2].rpartition(". ")[2]
             if run.ending in ("timed_out", "out_of_memory", "output_limit")
-            else "Run `patchwarden init` to see the set-up, and correct it under [environment].",
+            else "`patchwarden prepare` shows the set-up. Under [environment], leave a test out "
+            "with `args`, or correct `setup`, `build` or `command`.",
         )
     if not run.cases and not run.load_failures:
         raise Unprovable(

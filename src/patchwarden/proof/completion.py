@@ -38,10 +38,10 @@ ENDINGS: dict[Ending, tuple[str, str, str]] = {
 }
 
 
-def unfinished(run: SuiteRun, what: str) -> Finding:
+def unfinished(run: SuiteRun, what: str, shown: int = _OUTPUT_SHOWN) -> Finding:
     """Say why a run did not finish. `what` is, say, "The suite on the patched code"."""
     rule, happened, remedy = ENDINGS[run.ending]
-    tail = "" if run.ending == "output_limit" else run.output[-_OUTPUT_SHOWN:].strip()
+    tail = "" if run.ending == "output_limit" else run.output[-shown:].strip()
     message = f"{what} {happened}. {run.detail}".strip() + (f"\n{tail}" if tail else "")
     return Finding(rule=rule, severity="error", message=message, remedy=remedy)
 
