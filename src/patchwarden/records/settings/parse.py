@@ -52,7 +52,7 @@ def _explain(model: type[Record], problem: ErrorDetails) -> tuple[str, str]:
         unquoted = problem["type"] in ("int_type", "float_type", "bool_type")
         quoted = unquoted and isinstance(problem["input"], str)
         remedy = "Write it without quotes." if quoted else "Correct that value."
-        return f"{key}: {said[0].lower()}{said[1:]}.", remedy
+        return f"{key}: {said[0].lower()}{said[1:]}.".removeprefix(": "), remedy
     name = str(where[-1]).lower().replace("-", "_")
     siblings = list(_table_at(model, where[:-1]).model_fields)
     homes = [
