@@ -128,11 +128,14 @@ def test_nothing_but_a_verified_patch_becomes_a_pull_request():
 
 
 def test_the_same_failing_tests_get_the_same_branch_and_close_no_issue():
-    ci = Incident(kind="ci", title="CI fails", number=99)
-    assert branch_name(ci, "1" * 40, ["a", "b"]) == branch_name(ci, "2" * 40, ["b", "a"])
-    assert branch_name(ci, TREE, ["a"]) != branch_name(ci, TREE, ["b"])
-    request = pull_request(verified_story(incident=ci))
-    assert request.head == branch_name(ci, TREE, [RED.id])
+    def ci(*failing):
+        return Incident(kind="ci", title="CI fails", number=99, failing=failing)
+
+    assert branch_name(ci("a", "b"), "1" * 40) == branch_name(ci("b", "a"), "2" * 40)
+    assert branch_name(ci("a"), TREE) != branch_name(ci("b"), TREE)
+    # A file that does not load is known by its path, and proved by the tests in it.
+    request = pull_request(verified_story(incident=ci(RED.file)))
+    assert request.head == branch_name(ci(RED.file), "")
     assert "#99" not in request.body
 
 

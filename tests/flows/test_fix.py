@@ -48,5 +48,5 @@ def test_if_nothing_reproduces_no_model_is_called(ledger, tmp_path):
 
 
 def test_failures_that_have_a_pull_request_are_skipped(ledger, tmp_path):
-    result = fix_ci(ledger, tmp_path, "failed", already_proposed=lambda red: True)
+    result = fix_ci(ledger, tmp_path, "failed", already_proposed=lambda incident: True)
     assert (result.outcome, result.usage.requests) == ("skipped", 0)

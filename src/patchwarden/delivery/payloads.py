@@ -1,7 +1,6 @@
 """The pull request, its commit and the comment, each a pure function of a run's story."""
 
 import hashlib
-from collections.abc import Iterable
 
 from patchwarden.delivery.markdown import fit, plain
 from patchwarden.delivery.pages import render
@@ -16,12 +15,9 @@ _SUBJECT_LENGTH = 72
 _TESTS_IN_COMMIT = 10
 
 
-def branch_name(incident: Incident | None, tree: str, red: Iterable[str] = ()) -> str:
-    """Name the branch, so that the same issue or the same failing tests never get a second one.
-
-    `red` holds the ids of the failing tests, and matters only for a failing-CI incident.
-    """
-    if incident and incident.kind == "ci" and (ids := sorted(set(red))):
+def branch_name(incident: Incident | None, tree: str) -> str:
+    """Name the branch, so that the same issue or the same failing tests never get a second one."""
+    if incident and (ids := sorted(incident.failing)):
         digest = hashlib.sha256("\0".join(ids).encode(errors="replace")).hexdigest()
         return f"{BRANCH_PREFIX}ci-{digest[:12]}"
     if number := _issue_number(incident):
@@ -35,7 +31,7 @@ def pull_request(story: Story) -> PullRequest:
     return PullRequest(
         title=fit(_title(story), _TITLE_LENGTH),
         body=render("pull-request.md.j2", story, issue=_issue_number(story.incident)),
-        head=branch_name(story.incident, candidate.tree, (test.id for test in verified.proof.red)),
+        head=branch_name(story.incident, candidate.tree),
         base=candidate.base.branch,
         draft=True,
     )

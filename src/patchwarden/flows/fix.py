@@ -18,17 +18,16 @@ from patchwarden.proof.minimum_grade import require_reachable
 from patchwarden.proof.reproduce import reproduce
 from patchwarden.records.attempt import Assignment
 from patchwarden.records.incident import Incident
-from patchwarden.records.proof import RedTest
 from patchwarden.records.result import Result
 
-AlreadyProposed = Callable[[tuple[RedTest, ...]], bool]
-"""Says whether these failing tests already have a pull request."""
+AlreadyProposed = Callable[[Incident], bool]
+"""Says whether the incident's failing tests already have a pull request."""
 
 
 def fix(
     options: Options,
     intake: Intake,
-    already_proposed: AlreadyProposed = lambda red: False,
+    already_proposed: AlreadyProposed = lambda incident: False,
     ledger: Ledger | None = None,
 ) -> Result:
     """`ledger` is where a proposal would be decided, if not on this machine."""
@@ -73,6 +72,8 @@ def _reproduce(workshop: Workshop, incident: Incident, known: AlreadyProposed) -
     grounds, project = workshop.grounds(), workshop.project
     reruns = project.settings.proof.reruns
     red = reproduce(grounds.bench, project.base, grounds.baseline(), incident, reruns)
-    if known(red):
+    reproduced = incident.model_copy(update={"failing": tuple(test.id for test in red)})
+    workshop.session.incident = reproduced
+    if known(reproduced):
         raise Skipped("These failing tests already have a pull request.")
     return workshop.with_failing(red)

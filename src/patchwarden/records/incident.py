@@ -46,6 +46,8 @@ class Revision(Record):
 class Incident(Record):
     kind: Literal["issue", "ci"] = "issue"
     """For "ci", the tests that fail on the base are the red, and no new test is needed."""
+    failing: tuple[str, ...] = ()
+    """For "ci", those tests, once they are reproduced. A file that does not load counts as one."""
     title: str
     body: str = ""
     number: int | None = None

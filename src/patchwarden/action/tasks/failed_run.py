@@ -13,7 +13,6 @@ from patchwarden.flows.session import Options
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.delivery import Target
 from patchwarden.records.incident import Incident
-from patchwarden.records.proof import RedTest
 from patchwarden.records.result import Result
 
 _JOBS = 3
@@ -39,9 +38,8 @@ class FailedRunTask(Task[FailedRun]):
 
         return fix(options, self.for_model(self._incident), self._already_proposed)
 
-    def _already_proposed(self, red: tuple[RedTest, ...]) -> bool:
-        branch = branch_name(Incident(kind="ci", title=""), "", (test.id for test in red))
-        return self.job.github.pull_from(branch, state="all") is not None
+    def _already_proposed(self, incident: Incident) -> bool:
+        return self.job.github.pull_from(branch_name(incident, tree=""), state="all") is not None
 
     def _incident(self, project: Project, secrets: Secrets) -> Incident:
         from patchwarden.intake.evidence import attach
