@@ -100,7 +100,8 @@ def test_higher_grades_show_what_earned_them():
     ("fields", "expected"),
     [
         ({}, "12,345 tokens, about $0.07"),
-        ({"usage": Usage(requests=1, cost_usd=None)}, "price unknown"),
+        ({"usage": Usage(requests=1, cost_usd=None)}, "tokens and price unknown"),
+        ({"usage": Usage(requests=1, input_tokens=9, cost_usd=None)}, "9 tokens, price unknown"),
         ({"usage": Usage(requests=1, cost_usd=0.001)}, "under $0.01"),
         ({"model": "scripted:/home/ann/script.json"}, "The model was scripted"),
         ({"model": None}, "No model was used"),

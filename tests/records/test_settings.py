@@ -38,6 +38,8 @@ def test_configuration_comes_from_the_commit_and_not_the_working_tree(repository
         ("[limits]\ntest_seconds = 0", "greater than 0"),
         ("[limits]\nmax_cost = nan", "max_cost"),
         ('[limits]\nmemory_mb = "256"', "without quotes"),
+        ('[limits]\nmemory_mb = ""', "valid integer. Correct"),
+        ('[[probe]]\nname = "a"', r"probe\[1\].command is missing. Add it."),
         ("```toml\n[limits]\n```", "Markdown fence"),
         ("[limits]\nmemory_mb =\xa0256", "no-break space"),
         ("[limits", "not valid TOML"),

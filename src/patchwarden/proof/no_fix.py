@@ -17,7 +17,7 @@ def require_fix(hunks: Sequence[Hunk]) -> None:
                 severity="error",
                 message="The patch changes only tests, docs, comments or layout.",
                 remedy="Change the code that is wrong. If that code lies where tests or docs "
-                "usually do, say so under [layout].",
+                "usually do, a maintainer can say so under [layout].",
             )
         )
 

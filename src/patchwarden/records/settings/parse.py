@@ -47,10 +47,12 @@ def validate(model: type[R], data: Mapping[str, Any], source: str) -> R:
 def _explain(model: type[Record], problem: ErrorDetails) -> tuple[str, str]:
     where = problem["loc"]
     key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in where).lstrip(".")
+    if problem["type"] == "missing":
+        return f"{key} is missing.", "Add it."
     if problem["type"] != "extra_forbidden":
         said = problem["msg"].removeprefix("Value error, ")
         unquoted = problem["type"] in ("int_type", "float_type", "bool_type")
-        quoted = unquoted and isinstance(problem["input"], str)
+        quoted = unquoted and isinstance(problem["input"], str) and problem["input"].strip()
         remedy = "Write it without quotes." if quoted else "Correct that value."
         return f"{key}: {said[0].lower()}{said[1:]}.".removeprefix(": "), remedy
     name = str(where[-1]).lower().replace("-", "_")
