@@ -103,3 +103,25 @@ class Orders(TestCase):
 def test_a_suite_for_djangos_runner_gets_its_settings_and_a_database(scope, repository_of):
     run = prepared(scope, repository_of(DJANGO)).test()
     assert (run.ids("passed"), run.canaries) == ({"web/shop/tests.py::Orders::test_saved"}, True)
+
+
+UNBUILDABLE = {
+    "pyproject.toml": """
+[build-system]
+requires = ["hatchling"]
+build-backend = "hatchling.build"
+[project]
+name = "sample"
+version = "1"
+readme = "gone.md"
+dependencies = ["six==1.15.0"]
+""",
+    "src/sample/__init__.py": "from six import __version__ as VERSION\n",
+    "tests/test_sample.py": "import sample\ndef test_six(): assert sample.VERSION == '1.15.0'\n",
+}
+
+
+def test_plain_python_that_cannot_be_built_is_tested_from_the_tree(scope, repository_of):
+    made = prepared(scope, repository_of(UNBUILDABLE))
+    assert made.test().ids("passed") == {"tests/test_sample.py::test_six"}
+    assert made.test({"src/sample/__init__.py": "VERSION = 2\n"}).ids("passed") == set()

@@ -12,7 +12,7 @@ from patchwarden.environment.project import Project
 from patchwarden.environment.python import django
 from patchwarden.environment.python.installs import installs
 from patchwarden.environment.python.locks import LOCKS, find_lock, pins
-from patchwarden.environment.python.manifests import Manifests, strings, table
+from patchwarden.environment.python.manifests import NATIVE, Manifests, strings, table
 from patchwarden.environment.python.sources import declared, for_tests, included, sources
 from patchwarden.environment.python.trial import DRIVER, VENV, request, trial
 from patchwarden.environment.python.versions import toolchain, version_from_git
@@ -32,9 +32,8 @@ _CONFIGURATION = (
 )
 _TEST_FILE = re.compile(r"(^|/)(test[^/]*|[^/]*_tests?|(tests?|testing)/.*)\.py$")
 _PYTEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
-_NATIVE = (".c", ".cc", ".cpp", ".cxx", ".pyx", ".rs", ".f90", ".zig")
 _NATIVE_INPUTS = (
-    *(f"*{suffix}" for suffix in (*_NATIVE, ".h", ".hh", ".hpp", ".inc", ".pxd", ".pxi", ".S")),
+    *(f"*{suffix}" for suffix in (*NATIVE, ".h", ".hh", ".hpp", ".inc", ".pxd", ".pxi", ".S")),
     *("setup.py", "build.py", "*_build.py", "Cargo.toml", "CMakeLists.txt", "meson.build"),
 )
 _UV = "/tmp/uv"
@@ -89,9 +88,8 @@ def detect(project: Project, settings: EnvironmentSettings) -> Recipe | None:
         _SETTLE: json.dumps(settle, sort_keys=True),
         _REBUILD: json.dumps(_rebuild_plan(manifests, version)),
     }
-    native = any(path.endswith(_NATIVE) for path in project.files) or "cffi" in manifests.setup_py
     rebuild = {"build": f"{DRIVER}.rebuild again {_REBUILD}", "build_inputs": _NATIVE_INPUTS}
-    return recipe.model_copy(update={"files": written, **(rebuild if native else {})})
+    return recipe.model_copy(update={"files": written, **(rebuild if manifests.is_native else {})})
 
 
 def _has_doctests(project: Project) -> bool:

@@ -28,14 +28,18 @@ def installs(manifests: Manifests, chosen: list[Source], constraints: list[str])
     only_dependencies = []
     if "project" in manifests.pyproject:
         only_dependencies = ["-r", "pyproject.toml", *(f"--extra={extra}" for extra in extras)]
+    from_the_tree = [[*only_dependencies, *rest] for rest in ([*exact, *pins], exact, loose)]
     if manifests.is_package:
         attempts = [[*editable, *exact, *pins], [*editable, *exact], ["-e", ".", *loose]]
         # Without a build system it may be an application that was never meant to be installed.
         if "build-system" not in manifests.pyproject and not manifests.setup_py:
-            attempts.insert(1, [*only_dependencies, *exact, *pins])
+            attempts.insert(1, from_the_tree[0])
         attempts.append(["-e", ".", *pins])
+        # A newer backend may refuse an old project, whose plain Python runs well without it.
+        if not (manifests.setup_py or manifests.is_native):
+            attempts += from_the_tree
     else:
-        attempts = [[*only_dependencies, *rest] for rest in ([*exact, *pins], exact, loose)]
+        attempts = from_the_tree
     commands = (f"{_INSTALL} {shlex.join(words)}" for words in attempts if words and words != pins)
     return list(dict.fromkeys(commands))
 

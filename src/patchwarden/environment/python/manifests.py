@@ -11,6 +11,8 @@ from packaging.utils import canonicalize_name
 
 from patchwarden.environment.project import Project
 
+NATIVE = (".c", ".cc", ".cpp", ".cxx", ".pyx", ".rs", ".f90", ".zig")
+
 
 def table(value: Any, *keys: str) -> dict[str, Any]:
     for key in keys:
@@ -63,6 +65,10 @@ class Manifests:
             return False
         declared = self.pyproject.keys() & {"project", "build-system"}
         return bool(declared or self.setup_py or self.tool("poetry"))
+
+    @property
+    def is_native(self) -> bool:
+        return any(path.endswith(NATIVE) for path in self.project.files) or "cffi" in self.setup_py
 
     @staticmethod
     def parse_ini(text: str) -> dict[str, dict[str, str]]:
