@@ -10,7 +10,9 @@ import typer.main
 from patchwarden.cli.main import app
 from patchwarden.records.settings.parse import validate
 from patchwarden.records.settings.root import Settings
+from tests.support.cli import patchwarden
 from tests.support.repos import ROOT, VERDICTS
+from tests.support.scripts import RIGHT, fixing, scripted, writing
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/README.md")])
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
@@ -44,16 +46,38 @@ def test_configuration_examples_are_valid(page):
             assert validate(Settings, data, page.name) != Settings()
 
 
+def commands(page):
+    text = "".join(blocks(page, "sh", "console")).replace("\\\n", " ")
+    lines = re.findall(r"(?<![\w/.-])patchwarden (.*)", text)
+    return [shlex.split(line, comments=True) for line in lines]
+
+
 @each_page
 def test_commands_and_their_options_exist(page):
-    for block in blocks(page, "sh", "console"):
-        for line in re.findall(r"(?<![\w/.-])patchwarden (.*)", block.replace("\\\n", " ")):
-            words, command = shlex.split(line, comments=True), typer.main.get_command(app)
-            while hasattr(command, "commands") and words[0] in command.commands:
-                command = command.commands[words.pop(0)]
-            assert not hasattr(command, "commands"), line
-            known = {option for parameter in command.params for option in parameter.opts}
-            assert {word for word in words if word.startswith("--")} <= known, line
+    for words in commands(page):
+        command = typer.main.get_command(app)
+        while hasattr(command, "commands") and words[0] in command.commands:
+            command = command.commands[words.pop(0)]
+        assert not hasattr(command, "commands"), words
+        known = {option for parameter in command.params for option in parameter.opts}
+        assert {word for word in words if word.startswith("--")} <= known, words
+
+
+@pytest.mark.engine
+def test_the_commands_of_a_first_run_work(ledger, tmp_path):
+    blanks = {
+        "DIR": ledger,
+        "issue.md": VERDICTS / "issue.md",
+        "fix.patch": VERDICTS / "patches/honest-plain.patch",
+        "anthropic:claude-sonnet-4-5": scripted(tmp_path, fixer=[writing(fixing(RIGHT))]),
+    }
+    outcomes = []
+    for words in commands(ROOT / "README.md") + commands(ROOT / "docs/records.md"):
+        ran = patchwarden(*(blanks.get(word, word) for word in words), "--json", cwd=ledger)
+        outcomes.append(ran.result["outcome"])
+        if words[0] == "run":
+            blanks |= {"RUN": ran.folder, "SHA256": (ran.folder / "HEAD").read_text().strip()}
+    assert outcomes == ["verified", "verified", "done", "done", "verified", "verified"]
 
 
 def test_the_readme_lists_every_page():
