@@ -173,7 +173,7 @@ def test_a_refused_draft_leaves_the_setting_and_a_link(world, github, status, sa
 
 def test_with_no_issue_to_comment_on_the_summary_has_the_link(world, github):
     github.faults.append(Fault("POST .*/pulls", 403))
-    result = world.claim(FIX, Incident(kind="ci", title="CI fails"))
+    result = world.claim(FIX, Incident(kind="ci", title="CI fails", failing=("test_a",)))
     step = world.deliver(result, world.failed_run(), "failed-run")
     assert step.ending == ("error", 3) and "/compare/main...patchwarden/ci-" in step.summary
 
