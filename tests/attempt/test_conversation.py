@@ -7,6 +7,7 @@ import pytest
 from patchwarden.attempt.conversation import Conversation
 from patchwarden.attempt.launch import relay
 from patchwarden.attempt.meter import Meter
+from patchwarden.attempt.providers import SUGGESTED_MODEL
 from patchwarden.errors import Halted, OutOfTime, ProviderError
 from patchwarden.host import process
 from patchwarden.host.secrets import Secrets
@@ -126,7 +127,7 @@ def test_waiting_to_retry_ends_with_the_run(talk):
 
 
 def test_cached_tokens_cost_less():
-    meter = Meter(Settings(agent={"model": "anthropic:claude-sonnet-4-5"}))
+    meter = Meter(Settings(agent={"model": SUGGESTED_MODEL}))
     read, plain, written = (
         meter.charge(Spent(input_tokens=1000, **cache)).cost_usd
         for cache in ({"cache_read_tokens": 5000}, {}, {"cache_write_tokens": 1000})

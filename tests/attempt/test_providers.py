@@ -1,16 +1,19 @@
 import json
 import subprocess
 import sys
+from typing import get_args
 
 import pytest
 
 from patchwarden.attempt import providers
 from patchwarden.attempt.launch import environment
-from patchwarden.attempt.providers import PROVIDERS, check_model, client_of
+from patchwarden.attempt.meter import Meter
+from patchwarden.attempt.providers import PROVIDERS, SUGGESTED_MODEL, check_model, client_of
 from patchwarden.attempt.script import load_script, turns_for
 from patchwarden.errors import InvalidInput
 from patchwarden.protocol import Call, Turn
 from patchwarden.records.settings.agent import AgentSettings
+from patchwarden.records.settings.root import Settings
 
 KEYS = {name: f"value of {name}" for row in PROVIDERS.values() for name in row.keys}
 
@@ -38,6 +41,22 @@ KEYS = {name: f"value of {name}" for row in PROVIDERS.values() for name in row.k
 def test_a_model_that_cannot_work_is_refused(settings, environ, message):
     with pytest.raises(InvalidInput, match=message):
         check_model(AgentSettings(**settings), environ)
+
+
+@pytest.mark.slow
+def test_the_locked_libraries_list_profile_and_price_the_suggested_model():
+    from anthropic._data.deprecated_models import DEPRECATED_MODELS
+    from anthropic.types import Model
+    from langchain_anthropic import ChatAnthropic
+
+    provider, name = SUGGESTED_MODEL.split(":")
+    assert provider == "anthropic"
+    assert name in get_args(get_args(Model)[0])
+    assert name not in DEPRECATED_MODELS
+    profile = ChatAnthropic(model=name, api_key="none").profile
+    assert profile["tool_calling"]
+    assert profile.get("status") != "deprecated"
+    assert Meter(Settings(agent={"model": SUGGESTED_MODEL})).notes == ()
 
 
 def test_a_missing_extra_is_named(monkeypatch):

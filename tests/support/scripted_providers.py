@@ -8,7 +8,7 @@ from tests.support.scripted_openai import ROUTES, serve
 
 MODELS = {
     "openai": "gpt-4o",
-    "anthropic": "claude-sonnet-4-5",
+    "anthropic": "claude-sonnet-4-6",
     "google_genai": "gemini-2.0-flash",
     "ollama": "llama3.2",
 }

@@ -17,6 +17,8 @@ from patchwarden.protocol import Client
 from patchwarden.records.settings.agent import AgentSettings
 
 SCRIPTED = "scripted"
+SUGGESTED_MODEL = "anthropic:claude-sonnet-5-5"
+"""What `init` writes and the docs show. The locked libraries must list, profile and price it."""
 
 
 class Connection(NamedTuple):
