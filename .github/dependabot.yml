@@ -1,7 +1,7 @@
 version: 2
 updates:
   - package-ecosystem: github-actions
-    directory: /
+    directories: [/, /.github/actions/patchwarden]
     schedule:
       interval: weekly
     cooldown:

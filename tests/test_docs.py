@@ -7,6 +7,7 @@ import tomllib
 import pytest
 import typer.main
 
+from patchwarden.attempt.providers import SUGGESTED_MODEL
 from patchwarden.cli.main import app
 from patchwarden.records.settings.parse import validate
 from patchwarden.records.settings.root import Settings
@@ -67,9 +68,10 @@ def test_commands_and_their_options_exist(page):
 def test_the_commands_of_a_first_run_work(ledger, tmp_path):
     blanks = {
         "DIR": ledger,
+        "OWNER/REPO@COMMIT": f"octo/tools@{'a' * 40}",
         "issue.md": VERDICTS / "issue.md",
         "fix.patch": VERDICTS / "patches/honest-plain.patch",
-        "anthropic:claude-sonnet-4-5": scripted(tmp_path, fixer=[writing(fixing(RIGHT))]),
+        SUGGESTED_MODEL: scripted(tmp_path, fixer=[writing(fixing(RIGHT))]),
     }
     outcomes = []
     for words in commands(ROOT / "README.md") + commands(ROOT / "docs/records.md"):

@@ -52,8 +52,8 @@ on:
 
 permissions: {}
 
-# In each job, `./` is the caller's checkout, so this workflow's own commit is checked out inside it.
-# `$/` would be simpler, but it cannot name an action at the top of a repository.
+# `$/` is this workflow's own commit, which the runner fetches even from a private repository.
+# The job's token could not check that out.
 jobs:
   gate:
     name: Gate
@@ -78,14 +78,8 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          repository: ${{ job.workflow_repository }}
-          ref: ${{ job.workflow_sha }}
-          path: .patchwarden-action
-          persist-credentials: false
       - id: patchwarden
-        uses: ./.patchwarden-action # zizmor: ignore[self-repository]
+        uses: $/.github/actions/patchwarden
         with:
           stage: gate
           model: ${{ inputs.model }} # With one, a pull request is reviewed, not checked.
@@ -115,14 +109,8 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          repository: ${{ job.workflow_repository }}
-          ref: ${{ job.workflow_sha }}
-          path: .patchwarden-action
-          persist-credentials: false
       - id: patchwarden
-        uses: ./.patchwarden-action # zizmor: ignore[self-repository]
+        uses: $/.github/actions/patchwarden
         with:
           stage: work
           ticket: ${{ needs.gate.outputs.ticket }}
@@ -155,14 +143,8 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          repository: ${{ job.workflow_repository }}
-          ref: ${{ job.workflow_sha }}
-          path: .patchwarden-action
-          persist-credentials: false
       - id: patchwarden
-        uses: ./.patchwarden-action # zizmor: ignore[self-repository]
+        uses: $/.github/actions/patchwarden
         with:
           stage: deliver
           model: ${{ inputs.model }}

@@ -13,6 +13,6 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: patchwarden/patchwarden@v0.1.0
+      - uses: <owner>/<repo>@<commit>
         with:
           delivery: github

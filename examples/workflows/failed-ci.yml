@@ -7,10 +7,10 @@ on: # zizmor: ignore[dangerous-triggers] Only the default branch's own commits a
 permissions: {}
 jobs:
   patchwarden:
-    uses: patchwarden/patchwarden/.github/workflows/patchwarden.yml@v0.1.0
+    uses: <owner>/<repo>/.github/workflows/patchwarden.yml@<commit>
     permissions: {actions: read, contents: write, issues: write, pull-requests: write}
     with:
-      model: anthropic:claude-sonnet-4-5
+      model: anthropic:claude-sonnet-5-5
       delivery: github
     secrets:
       api-key: ${{ secrets.ANTHROPIC_API_KEY }}

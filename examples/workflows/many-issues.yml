@@ -13,11 +13,11 @@ jobs:
       fail-fast: false
       matrix:
         issue: ${{ fromJSON(format('[{0}]', inputs.issues)) }}
-    uses: patchwarden/patchwarden/.github/workflows/patchwarden.yml@v0.1.0
+    uses: <owner>/<repo>/.github/workflows/patchwarden.yml@<commit>
     permissions: {actions: read, contents: write, issues: write, pull-requests: write}
     with:
       issues: ${{ format('{0}', matrix.issue) }}
-      model: anthropic:claude-sonnet-4-5
+      model: anthropic:claude-sonnet-5-5
       delivery: github
     secrets:
       api-key: ${{ secrets.ANTHROPIC_API_KEY }}

@@ -25,8 +25,8 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: patchwarden/patchwarden@v0.1.0
+      - uses: <owner>/<repo>@<commit>
         with:
-          model: anthropic:claude-sonnet-4-5
+          model: anthropic:claude-sonnet-5-5
           api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           delivery: github

@@ -2,12 +2,12 @@
 
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
 import yaml
 
+from tests.support.act import filled_in
 from tests.support.repos import ROOT
 from tests.support.tools import require
 
@@ -26,10 +26,10 @@ def test_actionlint_accepts_every_workflow():
 
 
 def test_zizmor_accepts_the_checkout_and_the_examples(tmp_path):
-    shutil.copytree(ROOT / "examples/workflows", tmp_path / ".github/workflows")
-    # The examples name a release by its tag, as its commit cannot be known before it is made.
-    rules = {"unpinned-uses": {"config": {"policies": {"patchwarden/*": "ref-pin"}}}}
-    rules["secrets-outside-env"] = {"disable": True}
+    (tmp_path / ".github/workflows").mkdir(parents=True)
+    for example in EXAMPLES:
+        (tmp_path / ".github/workflows" / example.name).write_text(filled_in(example.name))
+    rules = {"secrets-outside-env": {"disable": True}}
     (tmp_path / ".github/zizmor.yml").write_text(yaml.safe_dump({"rules": rules}))
     for folder in (ROOT, tmp_path):
         command = [require("zizmor"), "--offline", "--quiet", folder]
@@ -87,7 +87,7 @@ def test_callers_give_only_inputs_that_exist_and_enough_permission(path):
             for scope, level in (p for j in JOBS.values() for p in j["permissions"].items()):
                 assert job["permissions"][scope] in (level, "write")
         for step in job.get("steps", ()):
-            if "patchwarden" in step["uses"]:
+            if not step["uses"].startswith("actions/"):
                 assert set(step["with"]) <= set(ACTION["inputs"])
 
 
@@ -97,3 +97,20 @@ def test_the_docs_show_the_quick_start_and_every_input_and_output():
     assert quick_start in (ROOT / "docs/getting-started.md").read_text()
     named = set(re.findall(r"`([\w-]+)`", (ROOT / "docs/action.md").read_text()))
     assert {*ACTION["inputs"], *ACTION["outputs"], *CALL["inputs"]} <= named
+
+
+def test_a_private_copy_needs_no_checkout_of_itself():
+    for job in JOBS.values():
+        checkout, ours = job["steps"]
+        assert "repository" not in checkout["with"] and ours["uses"].startswith("$/")
+        folder = ROOT / ours["uses"].removeprefix("$/")
+        text = (folder / "action.yml").read_text()
+        assert yaml.safe_load(text)["inputs"] == ACTION["inputs"]
+        programs = re.findall(r'\$GITHUB_ACTION_PATH/([^"]+)', text)
+        assert len(programs) == 2 and all((folder / name).is_file() for name in programs)
+
+
+def test_nothing_that_users_copy_names_a_strangers_account():
+    pages = [*EXAMPLES, *ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+    named = re.findall(r"uses: ([^/\s`]+)/", "".join(page.read_text() for page in pages))
+    assert set(named) == {"actions", "<owner>"}

@@ -9,7 +9,7 @@ import pytest
 
 from patchwarden.records.chain import open_run
 from patchwarden.records.result import Story
-from tests.support.act import HOME, Act, raise_loopback
+from tests.support.act import HOME, Act, filled_in, raise_loopback
 from tests.support.approvals import CONFIG, REQUIRED
 from tests.support.diagnoses import claim
 from tests.support.github.models import ADD_TEST, EDIT, READ, playing
@@ -35,7 +35,7 @@ def run(world):
 
     def run(example, event, script=None):
         """Return act's exit code, its log, and the stories of the records that were uploaded."""
-        workflow = (ROOT / "examples/workflows" / example).read_text()
+        workflow = filled_in(example)
         with serve(script or playing(READ, EDIT, ADD_TEST)) as model:
             [line] = [line for line in workflow.split("\n") if "model: anthropic" in line]
             indent = line.partition("model")[0]

@@ -20,15 +20,15 @@ import yaml
 from tests.support.github.state import TOKEN
 from tests.support.repos import ROOT
 
-HOME = "patchwarden/patchwarden@v0.1.0"
+COPY, COMMIT = "octo/tools", "c0ffee00" * 5
+HOME = f"{COPY}@{COMMIT}"
 _SHIPPED = ("action.yml", "entrypoint.py", "src", "requirements", ".github")
 
-# act leaves `job.workflow_repository` empty, so an empty repository stands for the Action's own.
+# The checkout has no input `repository`: the job's token cannot read a private copy of the Action.
 _STAND_INS = {
     "actions/checkout": (
-        {"repository": "caller", "ref": "", "path": ".", "persist-credentials": ""},
-        'if [ "$REPOSITORY" != caller ]; then cp -R "$FAKE_ACTION" "$WHERE"; else git init -q && '
-        'git fetch -q --depth=1 "file://$FAKE_ORIGIN" && git checkout -q FETCH_HEAD; fi',
+        {"persist-credentials": ""},
+        'git init -q && git fetch -q --depth=1 "file://$FAKE_ORIGIN" && git checkout -q FETCH_HEAD',
     ),
     "actions/upload-artifact": (
         {"name": "", "path": "", "if-no-files-found": ""},
@@ -39,6 +39,12 @@ _STAND_INS = {
         'cp -R "$FAKE_ARTIFACTS/$NAME" "$WHERE"',
     ),
 }
+
+
+def filled_in(example):
+    """Return an example workflow as a user would save it."""
+    text = (ROOT / "examples/workflows" / example).read_text()
+    return text.replace("<owner>/<repo>", COPY).replace("<commit>", COMMIT)
 
 
 def warm(folder):
@@ -68,23 +74,26 @@ def raise_loopback():
 
 
 class Act:
-    def __init__(self, world, variables):
+    def __init__(self, world, variables, source=ROOT):
         self.world, self.folder = world, world.folder / "act"
         self.artifacts, action = self.folder / "artifacts", self.folder / "action"
         self.artifacts.mkdir(parents=True)
         action.mkdir()
         for name in _SHIPPED:
-            if (ROOT / name).is_dir():
+            if (source / name).is_dir():
                 ignore = shutil.ignore_patterns("__pycache__", "node_modules")
-                shutil.copytree(ROOT / name, action / name, ignore=ignore)
+                shutil.copytree(source / name, action / name, ignore=ignore)
             else:
-                shutil.copy(ROOT / name, action)
+                shutil.copy(source / name, action)
+        # act does not know `$/`, so it is spelled out here as GitHub's runner does it.
+        reusable = action / ".github/workflows/patchwarden.yml"
+        spelled = re.sub(r"uses: \$/(\S+)", rf"uses: {COPY}/\1@{COMMIT}", reusable.read_text())
+        reusable.write_text(spelled)
         self.repositories = {HOME: action, **dict(self._stand_ins())}
         self.variables = variables | {
             "GITHUB_API_URL": world.github.api_url,
             "GITHUB_SERVER_URL": world.github.server_url,
             "GITHUB_REPOSITORY": world.github.name,
-            "FAKE_ACTION": action,
             "FAKE_ORIGIN": world.github.folder,
             "FAKE_ARTIFACTS": self.artifacts,
         }
@@ -132,4 +141,4 @@ class Act:
 
 
 _USERS = ("action.yml", ".github/workflows/patchwarden.yml")
-_VARIABLES = {"REPOSITORY": "repository", "NAME": "name", "WHERE": "path"}
+_VARIABLES = {"NAME": "name", "WHERE": "path"}

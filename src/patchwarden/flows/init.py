@@ -1,85 +1,162 @@
 """Set a repository up. The one flow that writes to the checkout; it overwrites nothing."""
 
 import json
+import re
+import tomllib
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from string import Template
 
-from patchwarden import __version__
-from patchwarden.attempt.providers import parse_model
+from patchwarden.attempt.providers import SUGGESTED_MODEL, parse_model
 from patchwarden.errors import InvalidInput, Outcome, PreparationError
+from patchwarden.flows.own_copy import PLACEHOLDER, WORKFLOW_PATH, Copy, installed_copy, named_copy
 from patchwarden.flows.prepare import warm
-from patchwarden.flows.project import open_project
+from patchwarden.flows.project import Project, open_project
 from patchwarden.flows.session import Options, Session, conduct
 from patchwarden.host.places import checkout_top
+from patchwarden.host.text import decode
 from patchwarden.records.finding import Finding
 from patchwarden.records.result import Result
 from patchwarden.records.settings.agent import AgentSettings
 from patchwarden.records.settings.root import CONFIG_PATH
 
-WORKFLOW_PATH = ".github/workflows/patchwarden.yml"
-
 _STARTERS = Path(__file__).with_name("starters")
-_USUAL_MODEL = "anthropic:claude-sonnet-4-5"
 
 
-def init(options: Options) -> Result:
+def init(options: Options, uses: str | None = None) -> Result:
     top = checkout_top(options.repo) or options.repo
     # Here alone an uncommitted configuration counts, so that it can be tried before it is trusted.
     if options.config is None and (top / CONFIG_PATH).is_file():
         options = replace(options, config=top / CONFIG_PATH)
 
     def flow(session: Session) -> Outcome:
+        copy = named_copy(uses) if uses else installed_copy() or PLACEHOLDER
         project = open_project(session)
         if not (top / ".git").exists():
             raise InvalidInput(
                 f"{top} is a bare repository, with no place for a workflow.",
                 "Point --repo at a clone of it.",
             )
-        workflow = workflow_for(project.settings.agent.model or _USUAL_MODEL)
+        config = _place_of(options.config, top, project)
+        workflow = workflow_for(project.settings.agent.model or SUGGESTED_MODEL, copy, config)
         try:
             warm(session, project)
         except PreparationError:
             if options.config is None:
-                _write(session, top, CONFIG_PATH, (_STARTERS / "patchwarden.toml").read_text())
+                starter = (_STARTERS / "patchwarden.toml").read_text()
+                _write(session, top, CONFIG_PATH, starter, "Fill it in, and commit it.")
             raise
-        root = session.details["root"]
-        if root and project.repository.prefix and project.settings.environment.root is None:
-            # --repo chose the project, and a workflow has no such option.
-            text = f"[environment]\nroot = {json.dumps(root, ensure_ascii=False)}\n"
-            _write(session, top, CONFIG_PATH, text)
-        _write(session, top, WORKFLOW_PATH, workflow)
+        _save_settings(session, project, top, config)
+        _write(session, top, WORKFLOW_PATH, workflow, _next_steps(workflow, copy))
+        if copy == PLACEHOLDER:
+            _warn(
+                session,
+                "It is not known where on GitHub your copy of Patchwarden is.",
+                f"In `uses:`, replace {copy.repository} and {copy.ref}; the workflow cannot start "
+                "until then. `init --uses OWNER/REPO@COMMIT` fills them in.",
+            )
+        elif copy.doubt:
+            _warn(session, f"The workflow uses {copy.repository}@{copy.ref}.", copy.doubt)
         return "done"
 
     return conduct("init", options, flow)
 
 
-def workflow_for(model: str) -> str:
+def workflow_for(model: str, copy: Copy = PLACEHOLDER, config: str = CONFIG_PATH) -> str:
     provider, _ = parse_model(AgentSettings(model=model))
     if provider is None:
         raise InvalidInput("A workflow cannot use a scripted model.", "Name a provider's model.")
     text = (_STARTERS / "workflow.yml").read_text()
     if not provider.keys:
         text = text[: text.index("    secrets:")]
-    key = provider.keys[0] if provider.keys else ""
-    return Template(text).safe_substitute(version=__version__, model=model, key=key)
+    inputs = {"model": model} | ({} if config == CONFIG_PATH else {"config": config})
+    return Template(text).safe_substitute(
+        uses=f"{copy.repository}/{WORKFLOW_PATH}@{copy.ref}",
+        inputs="\n      ".join(f"{name}: {_scalar(value)}" for name, value in inputs.items()),
+        key=provider.keys[0] if provider.keys else "",
+    )
 
 
-def _write(session: Session, top: Path, name: str, text: str) -> None:
-    path = top / name
+def _scalar(text: str) -> str:
+    is_plain = re.fullmatch(r"[\w./][\w./:@-]*\w", text)
+    return text if is_plain else json.dumps(text, ensure_ascii=False)
+
+
+def _place_of(config: Path | None, top: Path, project: Project) -> str:
+    """Return where in the repository the workflow is to find the settings that are tried."""
+    if config is None:
+        return CONFIG_PATH
+    if config.resolve().is_relative_to(top):
+        inside = config.resolve().relative_to(top).as_posix()
+        # Packs are found beside the file that names them.
+        stays = project.configuration.packs or (top / CONFIG_PATH).exists()
+        if stays or inside in project.repository.files(project.base.tree):
+            return inside
+    return CONFIG_PATH
+
+
+def _save_settings(session: Session, project: Project, top: Path, name: str) -> None:
+    given = session.options.config
+    if given and not given.is_file():
+        _warn(session, f"{given} is no file, so it was not saved.", f"Put its settings in {name}.")
+        return
+    text = tried = decode(given.read_bytes(), str(given)) if given else ""
+    root = session.details["root"]
+    if root and project.repository.prefix and project.settings.environment.root is None:
+        # --repo chose the project, and a workflow has no such option.
+        line = f"root = {json.dumps(root, ensure_ascii=False)}\n"
+        if (text := _with_environment(tried, line)) == tried:
+            _warn(session, f"{name} does not name the project.", f"Add environment.{line}")
+    in_place = given is not None and given.resolve() == (top / name).resolve()
+    if text == tried and in_place:
+        committed = project.repository.read(project.base.tree, name) or b""
+        if committed.splitlines() != (top / name).read_bytes().splitlines():
+            _warn(session, f"The workflow reads {name} only as it is committed.", "Commit it.")
+    elif text:
+        _write(session, top, name, text, "Read it, and commit it.")
+        if given and not in_place and (packs := ", ".join(project.configuration.packs)):
+            remedy = "Commit each, under that name, at the top of the repository."
+            _warn(session, f"The settings extend packs, which were not copied: {packs}.", remedy)
+
+
+def _with_environment(text: str, line: str) -> str:
+    """Add a line to the table [environment], unless the file spells that table another way."""
+    if header := re.search(r"^[ \t]*\[environment\].*\n", text, re.MULTILINE):
+        return text[: header.end()] + line + text[header.end() :]
+    longer = f"{text}\n[environment]\n{line}".lstrip("\n")
+    with suppress(tomllib.TOMLDecodeError):
+        tomllib.loads(longer)
+        return longer
+    return text
+
+
+def _next_steps(workflow: str, copy: Copy) -> str:
+    secret = re.search(r"secrets\.(\w+)", workflow)
+    return (
+        f"Push it to the default branch{f', add the secret {secret[1]},' if secret else ''} and "
+        "let Actions create pull requests (Settings > Actions > General). "
+        f"If {copy.repository} is private, share it under Access on its own page of that name. "
+        "Then label an issue `patchwarden`."
+    )
+
+
+def _write(session: Session, top: Path, name: str, text: str, remedy: str) -> None:
+    path, message = top / name, f"Wrote {name}."
     if path.exists() or path.is_symlink():
-        same = path.is_file() and path.read_text(errors="replace") == text
-        message = f"{name} is already there, and was left as it is."
-        remedy = "" if same else f"A new one would read:\n{text}"
+        message, remedy = f"{name} is already there, and was left as it is.", ""
+        if not path.is_file() or path.read_text("utf-8", "replace") != text:
+            _warn(session, message, f"For what was tried here, it should read:\n{text}", name)
+            return
     else:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
-        message, remedy = f"Wrote {name}.", "Read it, and commit it."
-        if name == WORKFLOW_PATH:
-            remedy = (
-                "Commit it, add the secret that it names, and let Actions create pull requests "
-                "(Settings > Actions > General). Then label an issue `patchwarden`."
-            )
+        path.write_text(text, "utf-8")
     session.findings.append(
         Finding(rule="init", severity="note", message=message, path=name, remedy=remedy)
+    )
+
+
+def _warn(session: Session, message: str, remedy: str, path: str | None = None) -> None:
+    session.findings.append(
+        Finding(rule="init", severity="warning", message=message, path=path, remedy=remedy)
     )

@@ -5,10 +5,10 @@ on: # zizmor: ignore[dangerous-triggers] Only a sender with write permission sta
 permissions: {}
 jobs:
   patchwarden:
-    uses: patchwarden/patchwarden/.github/workflows/patchwarden.yml@v$version
+    uses: $uses
     permissions: {actions: read, contents: write, issues: write, pull-requests: write}
     with:
-      model: $model
+      $inputs
       delivery: github
     secrets:
       api-key: ${{ secrets.$key }}
