@@ -31,3 +31,40 @@ def test_a_strangers_token_is_redacted_but_does_not_count_as_ours():
     token = "gh" + "p_" + "FAKE" * 9
     assert Secrets().redact(f"use {token}.") == "use [redacted]."
     assert not Secrets().found_in(token)
+
+
+def test_an_installation_token_goes_whole():
+    token = "gh" + "s_1234567_" + "eyJhbGciOiJSUzI1NiJ9.eyJpc3Mi-OiJ4_In0.c2ln-bmF0_dXJl"
+    assert Secrets().redact(f"use {token}.") == "use [redacted]."
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "sk-loading-spinner-size-24",
+        "sk-button__icon--2xl-primaryDark",
+        "npm_package_dependencies_base64_js",
+        "pypi-publish-workflow-for-v2",
+        "xoxb-your-token-here",
+    ],
+)
+def test_a_name_that_begins_like_a_token_stays(name):
+    assert Secrets().redact(name) == name
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_secret"),
+    [
+        ("CACHE_KEY", "parse_amount", False),
+        ("TOKEN_LIMIT", "10000000", False),
+        ("SORT_KEY", "createdAt", False),
+        ("AUTH_BACKEND", "django.contrib.auth.ModelBackend", False),
+        ("PASSWORD_RESET_TIMEOUT", "86400000", False),
+        ("STRIPE_KEY", "x7Kq2Zp9x7Kq", True),
+        ("TOKEN_STAGING", "3f9a8b7c6d5e4f30", True),
+        ("DB_PASSWORD", "correct-horse-battery", True),
+        ("DB_PASSWORD_PROD", "Winter2024", True),
+    ],
+)
+def test_a_setting_is_no_secret_and_a_secret_is_named(name, value, is_secret):
+    assert Secrets.from_environ({name: value}).found_in(value) == (name if is_secret else None)

@@ -43,3 +43,88 @@ def test_secrets_and_personal_data_go(text, expected):
 )
 def test_what_a_diagnosis_needs_stays(text):
     assert redact(text, Secrets()) == text
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "password    = VALUE",
+        "password:  VALUE",
+        "password:\tVALUE",
+        "DB_PASS=VALUE",
+        "PGPASSWORD=VALUE psql",
+        "SECRET_KEY_BASE=VALUE",
+        "spring.datasource.password=VALUE",
+        "<password>VALUE</password>",
+        '<wsse:Password Type="text">VALUE</wsse:Password>',
+        '<add key="ApiKey" value="VALUE"/>',
+        "- name: DB_PASSWORD\n  value: VALUE",
+        '{"name": "password", "value": "VALUE"}',
+        "password: |\n  VALUE",
+        "password=b'VALUE'",
+        "password=SecretStr('VALUE')",
+        "password: str = 'VALUE'",
+        "password=ab;VALUE",
+        "Server=db;Uid=sa;Pwd=VALUE;Encrypt=true",
+        "next=%2Flogin%3Fpassword%3DVALUE",
+        '{"password" : "VALUE"}',
+        '{"password": "a\\"VALUE"}',
+        '{"password": "VALUE',
+        '"{\\"clientSecret\\":\\"VALUE\\"}"',
+        ":password=>'VALUE'",
+        "env['API_KEY'] = 'VALUE'",
+        'setPassword("VALUE")',
+        "headers=[('Authorization', 'Basic VALUE')]",
+        "[(b'x-api-key', b'VALUE')]",
+        '{"Authorization": ["Basic VALUE"]}',
+        '{"Authorization": [\n  "Token VALUE"\n]}',
+        "map[Authorization:[Basic VALUE]]",
+        "curl -H 'Authorization: token VALUE' x",
+        'Authorization: Digest username="a", response="VALUE"',
+        "Cookie: a=1; sid=VALUE",
+        "curl -su admin:VALUE https://x.example",
+        "mysql -u root -pVALUE shop",
+        "docker login -u bot -p VALUE",
+        "deploy --client-secret VALUE",
+        "['deploy', '--password', 'VALUE']",
+        "get(url, auth=('bot', 'VALUE'))",
+        "CREATE USER a IDENTIFIED BY 'VALUE'",
+        "ALTER ROLE a WITH PASSWORD 'VALUE'",
+        "machine x.example login bot password VALUE",
+        "redis://:VALUE@cache",
+        "postgres://u:a/VALUE@db/x",
+        "root:VALUE@tcp(db:3306)/shop",
+        "ENV API_TOKEN VALUE",
+    ],
+)
+@pytest.mark.parametrize("value", ["S3cr3tAaa1", "correcthorsebattery", "Winter(2024)Jjj"])
+def test_a_credential_goes_however_it_is_spelled(spelling, value):
+    result = redact("ERROR " + spelling.replace("VALUE", value), Secrets())
+    assert "[redacted]" in result
+    assert value[:6] not in result
+    assert value[-3:] not in result
+
+
+def test_a_key_of_an_unknown_vendor_goes():
+    assert redact("sent acme_" + "x7Kq2Zp9" * 4 + ".", Secrets()) == "sent [redacted]."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "SyntaxError: Unexpected token: identifier",
+        "--- PASS: TestParse2 (0.00s)",
+        "PWD=/srv/app cache_key=3f9a8b7c6d5e4f30 token_count=1234567",
+        "connect(password=new_password, api_key=settings.KEY)",
+        "def login(password: SecretStr | None) -> None:",
+        "invalid password: must be longer",
+        "fields = ['username', 'password', 'email']",
+        "password: ${{ secrets.PASSWORD }}",
+        "Basic authentication failed for ssh://git@host/x",
+        "at AbstractSingletonProxyFactoryBean2.getHTTP2ConnectionForIPv6",
+        "commit fe2f502a9adc39f3a5759afd99f26c40e6611ed2 in sk-loading-spinner-size-24",
+        "request 123e4567-e89b-12d3-a456-426614174000",
+    ],
+)
+def test_ordinary_names_stay(text):
+    assert redact(text, Secrets()) == text

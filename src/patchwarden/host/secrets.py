@@ -7,51 +7,86 @@ from urllib.parse import quote, unquote
 
 REDACTED = "[redacted]"
 
-_SECRET_NAME = re.compile(
-    r"(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|PAT|AUTH|AUTHTOKEN)($|_)", re.I
+_SECRET_WORDS = r"(?:API|ACCESS|SECRET|PRIVATE)_?KEY|TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)|PAT"
+_SECRET_NAME = re.compile(rf"(?:^|_)(?:{_SECRET_WORDS}|AUTHTOKEN|PGPASSWORD)(?:_\d+)?$", re.I)
+# CACHE_KEY and TOKEN_LIMIT are settings, and STRIPE_KEY and TOKEN_STAGING are not: the value tells.
+_DOUBTFUL_NAME = re.compile(
+    rf"(?:^|_)(?:{_SECRET_WORDS}|KEY|PASS|CREDENTIALS?|AUTH|AUTHTOKEN)(?:$|_)", re.I
 )
 # Such a variable says where a secret is or what it is called.
 _POINTER_NAME = re.compile(r"_(FILE|PATH|DIR|SOCK|URL|URI|NAME|TYPE)$|^GIT_CONFIG_KEY_", re.I)
 _URL_LOGIN = re.compile(r"(?<=://)([^/\s:@]*)(?::([^/\s@]+))?@")
 _TOKEN_SHAPES = re.compile(
-    r"\bgh[pousr]_[A-Za-z0-9]{36,}"
+    # An installation token may be ghs_APPID_JWT.
+    r"\bghs_\w{1,40}_[\w-]{10,}(?:\.[\w-]+){0,2}"
+    r"|\bgh[pousr]_[A-Za-z0-9]{36,}"
     r"|\bgithub_pat_\w{22,}"
-    r"|\bsk-(?=[\w-]{0,80}\d)[\w-]{20,}"
     r"|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"
     r"|\bAIza[\w-]{35}"
     r"|\bxox[abeprs]-[\w-]{10,}"
-    r"|\b(?:npm_|pypi-|glpat-|[rs]k_live_)(?=[\w-]{0,80}\d)[\w-]{20,}"
+    r"|\b(?:sk-|npm_|pypi-|glpat-|[rs]k_live_)(?=[\w-]{0,80}\d)[\w-]{20,}"
     r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\w\s+/=:,\\-]{0,8192}?-----END [A-Z ]{0,20}KEY-----"
+)
+# Such as "spinner", "24", "base64", "2xl", "i18n", "HTTP2" and "parseAmount".
+_WORD = re.compile(
+    r"\d{0,4}(?:[a-z]{1,20}|[A-Z]{1,20})?\d{0,4}|[a-z]\d\d?[a-z]|\d{8}"
+    r"|(?:[a-z]{1,20}|[A-Z]{1,5})?(?:[A-Z][a-z]{2,20}+\d{0,3}+|Id|To|Of|In|On|By|Is|At|As)+[A-Z]{0,4}"
 )
 
 
 class Secrets:
     """Finds and removes known values, also in their base64 and URL-quoted forms."""
 
-    def __init__(self, values: Iterable[str] = ()) -> None:
-        forms = {form for value in values if _is_distinctive(value) for form in _forms(value)}
-        self._forms = sorted(forms, key=len, reverse=True)
+    def __init__(self, values: Iterable[str] = (), names: Mapping[str, str] | None = None) -> None:
+        """`names` gives the variable that holds a value."""
+        forms = {
+            form: (names or {}).get(value, "a secret")
+            for value in values
+            if _is_distinctive(value)
+            for form in _forms(value)
+        }
+        self._forms = dict(sorted(forms.items(), key=lambda form: -len(form[0])))
 
     @classmethod
     def from_environ(cls, environ: Mapping[str, str]) -> "Secrets":
-        values = []
+        names = {}
         for name, value in environ.items():
-            if _SECRET_NAME.search(name) and not _POINTER_NAME.search(name):
-                values.append(value.strip())
+            if _holds_a_secret(name, value.strip()):
+                names[value.strip()] = name
             for user, password in _URL_LOGIN.findall(value):
-                values += [password or user, unquote(password or user)]
-        return cls(values)
+                names |= dict.fromkeys((password or user, unquote(password or user)), name)
+        return cls(names, names)
 
-    def found_in(self, content: str | bytes) -> bool:
-        """Say whether the value of one of our own secrets is there."""
+    def found_in(self, content: str | bytes) -> str | None:
+        """Return the name of one of our own secrets whose value is there."""
         text = content if isinstance(content, str) else content.decode(errors="replace")
-        return any(form in text for form in self._forms)
+        return next((name for form, name in self._forms.items() if form in text), None)
 
     def redact(self, text: str) -> str:
         """Remove our own secrets, and anything with the shape of a well-known token."""
         for form in self._forms:
             text = text.replace(form, REDACTED)
-        return _TOKEN_SHAPES.sub(REDACTED, text)
+        return _TOKEN_SHAPES.sub(_unless_a_name, text)
+
+
+def is_words(value: str) -> bool:
+    """Say whether a value reads as a name that a person made up, such as `sk-spinner-size-24`."""
+    return all(_WORD.fullmatch(part) for part in re.split(r"[-_./: ]", value))
+
+
+def _unless_a_name(token: re.Match[str]) -> str:
+    return token[0] if token[0][0].islower() and is_words(token[0]) else REDACTED
+
+
+def _holds_a_secret(name: str, value: str) -> bool:
+    if _SECRET_NAME.search(name):
+        return True
+    if not _DOUBTFUL_NAME.search(name) or _POINTER_NAME.search(name):
+        return False
+    # People do make a password of a word and a number.
+    if re.search(r"PASS(?:WORD|WD)?(?:$|_)", name, re.I) and re.search(r"[A-Za-z]\d", value):
+        return True
+    return not (is_words(value) or re.fullmatch(r"[\d_.,]{1,15}", value))
 
 
 def _is_distinctive(value: str) -> bool:

@@ -14,9 +14,10 @@ KEY = "-----BEGIN RSA " + "PRIVATE KEY-----\n" + RANDOM * 2 + "\n"
         "sk" + f"-ant-api03-{RANDOM}",
         "S" + f"G.{RANDOM[:22]}.{(RANDOM * 2)[:43]}",
         f'aws_secret_key = "{(RANDOM * 2)[:40]}"',
+        "gh" + f"s_1234567_eyJ{RANDOM}.{RANDOM}.{RANDOM}",
         KEY,
     ],
-    ids=range(6),
+    ids=range(7),
 )
 @pytest.mark.parametrize("path", ["app/a.py", "tests/data/a.txt", "README.md"])
 def test_refused(found, path, text):

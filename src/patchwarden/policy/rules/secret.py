@@ -71,8 +71,7 @@ def _private_keys(file: File, known: str) -> Iterator[Hit]:
 def _is_token(word: str, before: str) -> bool:
     if _PLACEHOLDER.search(word):
         return False
-    # A CSS class such as sk-fading-circle-2 begins like a key.
-    if Secrets().redact(word) != word and not re.search(r"sk(-[a-z]{1,12}|-\d{1,3}){3,9}$", word):
+    if Secrets().redact(word) != word:
         return True
     # detect-secrets is slow to import, so it sees only words that could be keys.
     if not (re.search(r"[A-Za-z0-9]{12}", word) and re.search(r"\d", word) and _is_varied(word)):
