@@ -5,12 +5,18 @@ from patchwarden.delivery.markdown import block, code, fit, inline, plain, quote
 from tests.delivery.page import ACTS, CLOSES, HOSTILE, PARSER, SEEDED, kinds, prose, tokens
 
 PARAGRAPH = {"paragraph_open", "paragraph_close", "inline", "text"}
+LISTS = {
+    f"{name}_{end}"
+    for name in ("bullet_list", "ordered_list", "list_item")
+    for end in ("open", "close")
+}
 
 
 def assert_inert(markdown):
     assert not ACTS.search(prose(markdown))
     assert not CLOSES.search(markdown)
     assert "<!--" not in markdown
+    assert "[skip ci]" not in markdown
 
 
 @SEEDED
@@ -41,7 +47,7 @@ def test_a_quote_is_never_left(text):
     page = f"{quote(text)}\n\nafter"
     top = [token.type for token in PARSER.parse(page) if token.level == 0]
     assert top == ["blockquote_open", "blockquote_close", "paragraph_open", "paragraph_close"]
-    assert kinds(page) <= PARAGRAPH | {*top, "code_inline", "softbreak", "fence"}
+    assert kinds(page) <= PARAGRAPH | LISTS | {*top, "code_inline", "softbreak", "fence"}
     assert_inert(page)
 
 
@@ -73,3 +79,16 @@ def test_a_models_markdown_stays_readable():
 
 def test_fit_marks_a_cut():
     assert (fit("abcd", 4), fit("abcde", 4)) == ("abcd", "abc…")
+
+
+def test_a_models_list_is_a_list_and_still_inert():
+    page = quote("Changes:\n- `f` asks @ann\n    * [x](y) fixes #1\n\n1. Run it")
+    opened = [token.tag for token in tokens(page) if token.type.endswith("list_open")]
+    assert opened == ["ul", "ul", "ol"]
+    assert "link_open" not in kinds(page)
+    assert_inert(page)
+
+
+@pytest.mark.parametrize("show", [code, block, inline])
+def test_a_test_id_cannot_switch_off_ci(show):
+    assert "[skip ci]" not in show("`test_title[skip ci]`")

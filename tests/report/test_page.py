@@ -11,6 +11,7 @@ from tests.support.tools import require
 pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
 HOSTILE = '</pre><script>document.title = "owned"</script><img src="http://127.0.0.1:9/x.png">'
+WORDS = f"{HOSTILE}\n\n- Keep the sign in `parse_amount`\n- ![x](http://127.0.0.1:9/y.png)"
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def page():
 
 def test_a_runs_page_in_a_browser(page, ledger, tmp_path):
     (tmp_path / "issue.md").write_text("Negative amounts in `<b>` are wrong\n")
-    attempts = [writing(fixing(BREAKING)), writing(fixing(f"    # {HOSTILE}\n{RIGHT}"), HOSTILE)]
+    attempts = [writing(fixing(BREAKING)), writing(fixing(f"    # {HOSTILE}\n{RIGHT}"), WORDS)]
     result = patchwarden.fix(ledger, tmp_path / "issue.md", scripted(tmp_path, fixer=attempts))
     path = cli.patchwarden("report", "--latest", "--json").result["details"]["page"]
     requested = []
@@ -35,6 +36,8 @@ def test_a_runs_page_in_a_browser(page, ledger, tmp_path):
     assert page.title() == "Patchwarden: Negative amounts in `<b>` are wrong"
     assert page.locator("script, img, b").count() == 0
     assert HOSTILE in page.inner_text("#patch blockquote")
+    assert page.inner_text("#patch blockquote li code") == "parse_amount"
+    assert "self-tested 20" in page.inner_text("h1 + p")
     assert "abs(int(whole))" in " ".join(page.locator("#patch .added").all_inner_texts())
     assert "-1166 == -1234" in page.inner_text("#tests")
     assert "105 == 150" in page.inner_text("#attempts")

@@ -9,12 +9,9 @@ import unicodedata
 
 _BREAK = "\u200b"
 _ISSUE = r"#(?=\d)|GH-(?=\d)|/(?:issues|pull)/(?=\d)"
-_ACTIVE = re.compile(
-    rf"{_ISSUE}|@(?=\w)|:(?=//)|www(?=\.)|<(?=!--)"
-    # In a commit message, these keep the repository's own CI from running.
-    r"|\[(?=(?:skip|no) (?:ci|actions)\]|(?:ci|actions) skip\])|skip-(?=checks:)",
-    re.I,
-)
+# In a commit message, these keep the repository's own CI from running.
+_SKIP = r"\[(?=(?:skip|no)[ -](?:ci|actions)\]|(?:ci|actions)[ -]skip\])|skip-(?=checks:)"
+_ACTIVE = re.compile(rf"{_ISSUE}|@(?=\w)|:(?=//)|www(?=\.)|<(?=!--)|{_SKIP}", re.I)
 # Code is inert on the page, but a squash merge makes a commit message of the raw body, and our
 # markers are looked for in it too.
 _CLOSING = re.compile(
@@ -25,6 +22,7 @@ _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 _ENTITIES = str.maketrans({"<": "&lt;", ">": "&gt;", "&": "&amp;"})
 _CODE_SPAN = re.compile(r"(?<!`)`([^`]*[^`\s][^`]*+)`(?!`)")
 _FENCED = re.compile(r"^ *```[\w+-]* *\n(.*?)\n *``` *$", re.M | re.S)
+_ITEM = re.compile(r"(\s*)([-*+]|\d{1,3}[.)]) +(\S.*)")
 _HEADING = re.compile(r"^#{1,6} +(.*)|^\*\*([^*]+)\*\*")
 
 
@@ -60,14 +58,23 @@ def block(text: str, language: str = "text") -> str:
 
 
 def quote(text: str) -> str:
-    """Return a block quote, which needs a blank line after it. Lines and code keep their form."""
+    """Return a block quote, which needs a blank line after it. Lists and code keep their form."""
     lines: list[str] = []
     for index, part in enumerate(_FENCED.split(_printable(text).strip())):
         if index % 2:
             lines += block(part).split("\n")
         else:
-            lines += [inline(_HEADING.sub(r"\1\2", line)) for line in part.split("\n")]
+            lines += map(_line, part.split("\n"))
     return "\n".join(f"> {line}".rstrip() for line in lines)
+
+
+def _line(line: str) -> str:
+    if not (item := _ITEM.fullmatch(line)):
+        return inline(_HEADING.sub(r"\1\2", line))
+    # Three spaces nest an item under any short marker, and are too few to begin a code block.
+    indent = "   " if len(item[1]) > 1 or item[1] == "\t" else ""
+    words = inline(_HEADING.sub(r"\1\2", item[3]))
+    return f"{indent}{item[2]} {words}"
 
 
 def _escape(text: str) -> str:
@@ -82,7 +89,7 @@ def _defuse(text: str) -> str:
 def _defuse_code(text: str) -> str:
     if _CLOSING.search(text):
         text = re.sub(_ISSUE, rf"\g<0>{_BREAK}", text, flags=re.I)
-    return text.replace("<!--", f"<{_BREAK}!--")
+    return re.sub(rf"<(?=!--)|{_SKIP}", rf"\g<0>{_BREAK}", text, flags=re.I)
 
 
 def _more_ticks_than(text: str, at_least: int) -> str:

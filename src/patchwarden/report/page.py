@@ -4,6 +4,7 @@ import unicodedata
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from patchwarden.records.chain import StoredRun
@@ -11,6 +12,8 @@ from patchwarden.records.result import Story
 from patchwarden.records.timeline import stages
 
 _LINE_KINDS = {"+": "added", "-": "removed", "@": "place"}
+# Only these rules are on, so there is no HTML, link or image.
+_MARKDOWN = MarkdownIt("zero", {"breaks": True}).enable(["list", "backticks", "fence", "newline"])
 
 
 def render(run: StoredRun, story: Story) -> str:
@@ -22,7 +25,7 @@ def render(run: StoredRun, story: Story) -> str:
         lstrip_blocks=True,
         finalize=_visible,
     )
-    pages.filters["diff"] = _diff
+    pages.filters.update(diff=_diff, prose=_prose, message=_message)
     links = [link for link in run.links if link.sealed is None]
     patch = run.read("patch.diff").decode(errors="replace") if story.verified else ""
     return pages.get_template("page.html.j2").render(
@@ -44,6 +47,16 @@ def _visible(value: object) -> object:
         return value
     hidden = {c for c in set(value) - set("\n\t\r") if unicodedata.category(c) in ("Cc", "Cf")}
     return value.translate({ord(c): ascii(c)[1:-1] for c in hidden})
+
+
+def _prose(text: str) -> Markup:
+    return Markup(_MARKDOWN.render(text))
+
+
+def _message(text: str) -> Markup:
+    """Below its first line, a message holds what a program printed."""
+    first, end, rest = text.partition("\n")
+    return Markup(_MARKDOWN.renderInline(first)) + end + rest
 
 
 def _diff(text: str) -> Markup:
