@@ -90,3 +90,18 @@ def test_a_report_that_came_with_the_tree_is_not_read(scope, repository):
         "unfinished",
         "The runner exited with 0 and left no report.",
     )
+
+
+def test_a_namespace_and_a_declared_encoding_are_followed(read):
+    report = (
+        '<?xml version="1.0" encoding="ISO-8859-1"?><testsuite xmlns="urn:junit">'
+        '<testcase name="café"><failure message="für"/></testcase></testsuite>'
+    )
+    [case] = read(report.encode("latin-1"), 1).cases
+    assert (case.id, case.status, case.message) == ("café", "failed", "für")
+
+
+def test_a_suite_that_fails_outside_its_tests_is_a_failure(read):
+    report = b'<testsuite name="x"><error message="no import"/></testsuite>\0' + PASSES
+    case = read(report, 1).cases[0]
+    assert (case.id, case.status, case.message) == ("x", "failed", "no import")

@@ -108,7 +108,7 @@ def test_the_output_of_diff_u_applies(repository, applied, tmp_path, old, new):
         (b"diff --git a/x b/x \nindex 12..34 100644 \n", "spaces added"),
         (b"Just some words.\n", "no unified diff"),
         (b"\x1b[1mdiff --git a/x b/x\x1b[m\n", "colour codes"),
-        ("diff --git a/x b/x\n".encode("utf-16-le"), "UTF-16 without"),
+        (b"ELF\x02\x01\0\0\0", "binary"),
         (b"diff --git a/x b/x\r--- a/x\r+++ b/x\r", "CR alone"),
     ],
 )
@@ -140,3 +140,43 @@ def test_a_patch_over_the_limit_is_left_to_policy_up_to_the_cap(repository, appl
     monkeypatch.setattr(patch_file, "_READ_CAP_KB", 1024)
     with pytest.raises(UnusablePatch, match="larger than"):
         applied(patch)
+
+
+@pytest.mark.parametrize("text", ["one\n\n++\ntwo\n", "one\nadded\n\n--\ntwo\n"])
+def test_a_patch_with_no_context_applies_at_its_line_numbers(repository, applied, text):
+    expected = tree_with(repository, {"pkg/a.py": text})
+    assert applied(repository.git("diff", "-U0", base_of(repository).tree, expected)) == expected
+
+
+@pytest.fixture
+def compare(tmp_path):
+    after = BEFORE | {"pkg/a.py": "one\n", "pkg/new.py": "new\n"}
+    for folder, files in (("old", BEFORE), ("new", after), ("deep/new", after)):
+        for name, content in files.items():
+            (tmp_path / folder / name).parent.mkdir(parents=True, exist_ok=True)
+            data = content if isinstance(content, bytes) else content.encode()
+            (tmp_path / folder / name).write_bytes(data)
+    return lambda command: (
+        subprocess.run(command.format(tmp_path).split(), cwd=tmp_path, capture_output=True).stdout
+    )
+
+
+@pytest.mark.parametrize("tool", ["git diff --no-index", "diff -ruN"])
+@pytest.mark.parametrize("folders", ["old new", "{0}/old {0}/new"])
+def test_a_comparison_of_two_folders_applies(repository, applied, compare, tool, folders):
+    expected = tree_with(repository, {"pkg/a.py": "one\n", "pkg/new.py": "new\n"})
+    assert applied(compare(f"{tool} {folders}")) == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("diff -ru old new", r"Only in new/pkg: new\.py.*diff -ruN"),
+        ("git diff --no-index old deep/new", "different depth"),
+    ],
+)
+def test_a_comparison_that_cannot_be_applied_whole_names_the_cause(
+    applied, compare, command, cause
+):
+    with pytest.raises((InvalidInput, UnusablePatch), match=cause):
+        applied(compare(command))

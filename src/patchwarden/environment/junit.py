@@ -18,13 +18,28 @@ def cases_in(document: bytes, project: Project) -> list[CaseResult]:
         root = fromstring(document.lstrip(), forbid_dtd=True)
     except (ParseError, LookupError) as error:
         raise ValueError(f"not XML: {error}") from error
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
     if root.tag not in ("testsuites", "testsuite"):
         raise ValueError(f"not JUnit: {root.tag}")
-    return list(_cases(root, "", project))
+    try:
+        return list(_cases(root, "", project))
+    except RecursionError as error:
+        raise ValueError("its suites are nested too deep") from error
 
 
 def _cases(suite: Element, file: str, project: Project) -> Iterator[CaseResult]:
     file = suite.get("file", file)
+    if any(child.tag in ("failure", "error") for child in suite):
+        # The suite did not load, or its set-up or teardown failed.
+        name = suite.get("name") or file or "the suite"
+        yield CaseResult(
+            id=name,
+            file=_tracked(file, project),
+            group=name,
+            status="failed",
+            message=_outcome(suite)[1],
+        )
     for child in suite:
         if child.tag in ("testsuites", "testsuite"):
             yield from _cases(child, file, project)

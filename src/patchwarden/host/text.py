@@ -1,18 +1,9 @@
 """Reading the files that people supply, however their editor saved them."""
 
-import codecs
+import json
 from pathlib import Path
 
 from patchwarden.errors import InvalidInput
-
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def read_bytes(path: Path, what: str, limit_kb: int, setting: str = "") -> bytes:
@@ -32,15 +23,15 @@ def read_bytes(path: Path, what: str, limit_kb: int, setting: str = "") -> bytes
     return content
 
 
-def marked_encoding(content: bytes) -> str | None:
-    """Return the encoding that a byte-order mark declares."""
-    return next((name for mark, name in _MARKS if content.startswith(mark)), None)
+def to_text(content: bytes, errors: str = "strict") -> str:
+    """Read UTF-8, UTF-16 or UTF-32, with or without a byte-order mark, as `json.loads` does."""
+    return content.decode(json.detect_encoding(content), errors)
 
 
 def decode(content: bytes, what: str) -> str:
     """Return text with LF line ends. `what` is, say, "The issue file x.md"."""
     try:
-        text = content.decode(marked_encoding(content) or "utf-8")
+        text = to_text(content)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InvalidInput(
@@ -48,7 +39,7 @@ def decode(content: bytes, what: str) -> str:
         ) from error
     if "\0" in text:
         raise InvalidInput(
-            f"{what} holds NUL bytes: it is binary, or UTF-16 without a byte-order mark.",
+            f"{what} holds NUL bytes: it is binary.",
             "Save it as UTF-8 text.",
         )
     return text.replace("\r\n", "\n").replace("\r", "\n")
@@ -56,3 +47,7 @@ def decode(content: bytes, what: str) -> str:
 
 def read_text(path: Path, what: str, limit_kb: int, setting: str = "") -> str:
     return decode(read_bytes(path, what, limit_kb, setting), f"The {what} {path}")
+
+
+def marked_encoding(content: bytes) -> str:
+    return json.detect_encoding(content)

@@ -1,6 +1,5 @@
 """Reading a patch file, however it was made and saved."""
 
-import codecs
 import email
 import re
 from contextlib import suppress
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from patchwarden.errors import InvalidInput, UnusablePatch
 from patchwarden.host.repository import Repository
-from patchwarden.host.text import marked_encoding
+from patchwarden.host.text import to_text
 from patchwarden.records.settings.limits import Limits
 
 # A patch over `patch_kb` is for policy to refuse. This cap only protects our memory.
@@ -19,20 +18,34 @@ _MAIL_HEADER = re.compile(rb"From |[A-Z][\w-]*: ")
 _CRLF_HEADER = re.compile(rb"^(?:diff --git |@@ -\d+(?:,\d+)? \+\d)[^\n]*\r$", re.M)
 _PADDED_HEADER = re.compile(rb"^index [0-9a-f.]+(?: \d{6})? +\r?$", re.M)
 _COLOUR = re.compile(rb"\x1b\[[\d;]*m(?:diff|---) ")
+_WITH_CONTEXT = re.compile(rb"^@@ [^\n]*\n(?:[-+\\][^\n]*\n)*+ ", re.M)
+# What diff says of a difference that it does not show. Git would pass over these lines.
+_NOT_SHOWN = re.compile(
+    rb"^(?:Only in [^\n]+: |Common subdirectories: [^\n]+/)(?!\.git\r?$)[^\n/]+$"
+    rb"|^(?:Binary files|Files|Symbolic links) [^\n]+ differ\r?$"
+    rb"|^File [^\n]+ while file [^\n]+",
+    re.M,
+)
 _HOW = "Make it with `git diff --no-color --output=fix.patch`."
 
 
 def read_patch(path: Path, limits: Limits) -> bytes:
     """Return what `git apply` can take. The lines of the files keep their bytes."""
-    content = _without_mark(_read(path, max(_READ_CAP_KB, 4 * limits.patch_kb)), path)
+    content = _in_utf8(_read(path, max(_READ_CAP_KB, 4 * limits.patch_kb)), path)
     if not content.strip():
         raise InvalidInput(f"The patch file {path} is empty.", _HOW)
     mails = _MAIL_START.split(content.lstrip())
     patch = b"".join(_diff_in(mail) for mail in mails)
-    if not _FILE_HEADER.search(patch):
+    if not _FILE_HEADER.search(patch) and not _NOT_SHOWN.search(patch):
         raise InvalidInput(f"The patch file {path} {_why_no_patch(content)}.", _HOW)
     if _PADDED_HEADER.search(patch):
         raise InvalidInput(f"The patch file {path} has had spaces added to its lines.", _HOW)
+    if not re.search(rb"(?m)^diff --git ", patch) and (missing := _NOT_SHOWN.search(patch)):
+        line = missing[0].decode(errors="replace").strip()[:200]
+        raise InvalidInput(
+            f'The patch file {path} names a change that it does not hold: "{line}".',
+            "Make it with `diff -ruN`, leaving out by `-x` what is no part of the change.",
+        )
     return patch
 
 
@@ -58,18 +71,36 @@ def apply_patch(repository: Repository, tree: str, patch: bytes) -> str:
 
 
 def _apply(repository: Repository, tree: str, patch: bytes) -> str:
-    return repository.apply(tree, patch, f"-p{_folders_to_strip(repository, tree, patch)}")
+    # Without this option Git refuses `-U0`, or puts the added lines at the end of the file.
+    by_number = () if _WITH_CONTEXT.search(patch) else ("--unidiff-zero",)
+    strip = _folders_to_strip(repository, tree, patch)
+    return repository.apply(tree, patch, f"-p{strip}", *by_number)
 
 
 def _folders_to_strip(repository: Repository, tree: str, patch: bytes) -> int:
-    """Return 0 for `diff -u` or `--no-prefix` run at the top, and else Git's usual 1."""
+    """Return 0 for `diff -u` or `--no-prefix` run at the top, and mostly Git's usual 1."""
     if re.search(rb"^diff --git (\S+) \1$", patch, re.M):
         return 0
     files = repository.files(tree)
-    pairs = re.findall(rb"^--- ([^\t\n]+)[^\n]*\n\+\+\+ ([^\t\n]+)", patch, re.M)
-    names = [[name.decode(errors="replace") for name in pair] for pair in pairs]
+    pairs = re.findall(rb'^--- "?([^\t\n"]+)[^\n]*\n\+\+\+ "?([^\t\n"]+)', patch, re.M)
+    names: list[list[str]] = [[name.decode(errors="replace") for name in pair] for pair in pairs]
     prefixed = any(old[:2] in ("a/", "/d") and new[:2] in ("b/", "/d") for old, new in names)
-    return 0 if not prefixed and any(name in files for pair in names for name in pair) else 1
+    if not prefixed and any(name in files for pair in names for name in pair):
+        return 0
+    if any(old.partition("/")[2] in files for old, _ in names if old.startswith("a/")):
+        return 1
+    # Two folders were compared, whose own names are no part of the paths.
+    for old, new in names:
+        tails = (new[cut.end() :] for cut in re.finditer("/", new))
+        shared = (tail for tail in tails if tail in files and old.endswith(f"/{tail}"))
+        if old[2:] != new[2:] and (path := next(shared, None)):
+            if prefixed and old.count("/") != new.count("/"):
+                raise UnusablePatch(
+                    f"The patch compares folders of different depth: {old[2:]} and {new[2:]}.",
+                    "Put the two folders side by side, and compare them from their parent.",
+                )
+            return new.count("/") - path.count("/")
+    return 1
 
 
 def _with_crlf_of_files(repository: Repository, tree: str, patch: bytes) -> bytes:
@@ -100,14 +131,14 @@ def _read(path: Path, cap_kb: int) -> bytes:
     return content
 
 
-def _without_mark(content: bytes, path: Path) -> bytes:
-    encoding = marked_encoding(content)
-    if encoding in (None, "utf-8-sig"):
-        return content.removeprefix(codecs.BOM_UTF8)
+def _in_utf8(content: bytes, path: Path) -> bytes:
+    """The lines of a file in a legacy encoding keep their bytes."""
     try:
-        return content.decode(str(encoding)).encode()
-    except UnicodeError as error:
-        raise InvalidInput(f"The patch file {path} is not valid {encoding}.", _HOW) from error
+        return to_text(content, "surrogateescape").encode(errors="surrogateescape")
+    except UnicodeDecodeError as error:
+        raise InvalidInput(
+            f"The patch file {path} is not valid {error.encoding.upper()}.", _HOW
+        ) from error
 
 
 def _diff_in(mail: bytes) -> bytes:
@@ -127,7 +158,7 @@ def _diff_in(mail: bytes) -> bytes:
 
 def _why_no_patch(content: bytes) -> str:
     if b"\0" in content:
-        return "holds NUL bytes: it is binary, or UTF-16 without a byte-order mark"
+        return "holds NUL bytes: it is binary"
     if _COLOUR.search(content):
         return "holds terminal colour codes"
     if b"\n" not in content.strip() and b"\r" in content.strip():

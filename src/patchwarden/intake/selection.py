@@ -1,13 +1,15 @@
 """Choosing the evidence that matters: by time, by weight, and fairly between files."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from patchwarden.intake.formats.item import Item, Weight
 
 _OUT_OF_SCOPE_PER_FILE = 3
+_FROM_EACH_END = 10_000
 _SHORT_FILE = 12_000
 """Only of a file with so few characters is the background kept."""
 
@@ -17,6 +19,18 @@ class Ranked(NamedTuple):
     place: int
     item: Item
     in_scope: bool
+
+
+def thinned(items: Iterable[Item]) -> tuple[list[Item], int]:
+    """Return the first and the last items of each weight, in order, and how many there were."""
+    first: dict[Weight, list[tuple[int, Item]]] = defaultdict(list)
+    last = {weight: deque[tuple[int, Item]](maxlen=_FROM_EACH_END) for weight in Weight}
+    count = 0
+    for count, item in enumerate(items, 1):
+        is_early = len(first[item.weight]) < _FROM_EACH_END
+        (first if is_early else last)[item.weight].append((count, item))
+    kept = sorted(entry for end in (*first.values(), *last.values()) for entry in end)
+    return [item for _, item in kept], count
 
 
 def ranked(files: Sequence[Sequence[Item]], window: timedelta) -> list[Ranked]:

@@ -1,23 +1,22 @@
 """Application and CI logs: text, cut into passages that keep a stack trace whole."""
 
 import re
-import string
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
+from itertools import chain, pairwise
 
 from patchwarden.intake.formats.item import Item, Weight, time_in
 from patchwarden.intake.invisible import TERMINAL_CODES
 
 _PASSAGE = 1500
 _LONGEST_PASSAGE = 4500
-_LONGEST_LINE = 1000
 _PAUSE = timedelta(minutes=1)
-_WORD_CHARACTERS = string.ascii_letters + string.digits + "_-+/=.%@"
 
 # An Actions runner stamps each line, and `gh run view --log` puts the job and the step in front.
 _RUNNER_STAMP = re.compile(r"(?:[^\t]{1,200}\t){0,2}\ufeff?\d{4}-[\d-]{5}T[\d:]{8}\.\d{7}Z ?")
 # A key is removed before the log is cut up, which could part it from the line that marks it.
 _PRIVATE_KEY = re.compile(r"-----(BEGIN|END) [A-Z ]{0,20}PRIVATE KEY")
+_KEY_IN_LINE = re.compile(r"(?:-----BEGIN |^(?!.*-----BEGIN ))(?:.*-----END [A-Z ]*-*|.*)")
 _KEY_LINES = 200
 _OPENING = re.compile(r"Traceback \(most|_{3,} \S|={3,} \w|panic: |--- FAIL|not ok |##\[group\]")
 _TEST_FAILURE = re.compile(r"^(?:E {3}|FAILED |FAIL\b|--- FAIL|not ok |_{3,} \S| *[●✕✖] )", re.M)
@@ -27,16 +26,15 @@ _STACK_TRACE = re.compile(
 _ERROR = re.compile(r"error\b|exception\b|fatal|critical|panic|fail(?:ed|ure)|timed out|killed")
 
 
-def read(text: str) -> list[Item]:
-    passages = [_classified(passage, time) for passage, time in _passages(text) if passage.strip()]
-    items = []
-    for index, passage in enumerate(passages):
-        around = passages[max(0, index - 1) : index + 2]
-        is_last = index == len(passages) - 1
-        is_context = is_last or any(other.weight >= Weight.ERROR for other in around)
+def read(lines: Iterable[str]) -> Iterator[Item]:
+    passages = (_classified(text, time) for text, time in _passages(lines) if text.strip())
+    follows_error = False
+    for passage, following in pairwise(chain(passages, [None])):
+        assert passage
+        is_context = follows_error or following is None or following.weight >= Weight.ERROR
+        follows_error = passage.weight >= Weight.ERROR
         least = Weight.CONTEXT if is_context else Weight.BACKGROUND
-        items.append(passage._replace(weight=max(passage.weight, least)))
-    return items
+        yield passage._replace(weight=max(passage.weight, least))
 
 
 def _classified(text: str, time: datetime | None) -> Item:
@@ -48,16 +46,17 @@ def _classified(text: str, time: datetime | None) -> Item:
     return Item("log", text, Weight.ERROR if is_error else Weight.BACKGROUND, time)
 
 
-def _passages(text: str) -> Iterator[tuple[str, datetime | None]]:
+def _passages(raw_lines: Iterable[str]) -> Iterator[tuple[str, datetime | None]]:
     lines: list[str] = []
     size, began, now, was_indented = 0, None, None, False
-    for line, time in _lines(text):
+    for line, time in _lines(raw_lines):
         now = time or now
         is_indented = line.startswith((" ", "\t", "E  ", ">"))
         in_trace = is_indented or (was_indented and not time)
         was_indented = is_indented
         if (
             size > (_LONGEST_PASSAGE if in_trace else _PASSAGE)
+            or size + len(line) > _LONGEST_PASSAGE + _PASSAGE
             or (time and began and abs(time - began) > _PAUSE)
             or (size > _PASSAGE / 3 and _OPENING.match(line))
         ):
@@ -69,18 +68,16 @@ def _passages(text: str) -> Iterator[tuple[str, datetime | None]]:
     yield "\n".join(lines), began
 
 
-def _lines(text: str) -> Iterator[tuple[str, datetime | None]]:
+def _lines(raw_lines: Iterable[str]) -> Iterator[tuple[str, datetime | None]]:
     key_lines_left = 0
-    for raw in TERMINAL_CODES.sub("", text).split("\n"):
+    for coloured in raw_lines:
+        raw = TERMINAL_CODES.sub("", coloured)
         stamp = _RUNNER_STAMP.match(raw)
         line = raw[stamp.end() :] if stamp else raw
         if marks := _PRIVATE_KEY.findall(line):
             key_lines_left = _KEY_LINES if marks[-1] == "BEGIN" else 0
-            line = "[redacted]"
+            line = _KEY_IN_LINE.sub("[redacted]", line)
         elif key_lines_left and re.search(r"[A-Za-z0-9+/]{16}|=$", line):
             key_lines_left -= 1
             continue
-        if len(line) > _LONGEST_LINE:
-            # The last word goes too: half of a secret would no longer be recognised.
-            line = line[:_LONGEST_LINE].rstrip(_WORD_CHARACTERS) + " […]"
         yield line.rstrip(), time_in(stamp[0] if stamp else line[:120])

@@ -3,21 +3,33 @@
 Fields are taken by name, so the user, the request and local variables never come along.
 """
 
+import re
 from typing import Any
 
 from patchwarden.intake.formats.item import Item, Weight, described, dig, objects, time_in
 
 _FRAMES = 30
 _BREADCRUMBS = 20
-_MARKS = ("event_id", "eventID", "culprit", "exception")
 
 
 def read(document: dict[str, Any]) -> list[Item]:
     wrapped = [dig(document, "data", key) for key in ("event", "error", "issue")]
     for event in objects([*wrapped, document.get("event"), document]):
-        if any(mark in event for mark in _MARKS):
+        if _is_sentrys(event):
             return _items(event)
     return []
+
+
+def _is_sentrys(event: dict[str, Any]) -> bool:
+    """A line of a structured log may have an `event_id` or an `exception` too."""
+    has_frames = any(dig(each, "stacktrace", "frames") for each in _values(event, "exception"))
+    return (
+        has_frames
+        or bool(dig(event, "exception", "values"))
+        or not event.keys().isdisjoint(("eventID", "culprit"))
+        or ("event_id" in event and not event.keys().isdisjoint(("platform", "sdk", "contexts")))
+        or bool(re.fullmatch(r"[\da-f]{32}", str(event.get("event_id"))))
+    )
 
 
 def _items(event: dict[str, Any]) -> list[Item]:

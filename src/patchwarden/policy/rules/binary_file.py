@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from json import detect_encoding
 
-from patchwarden.host.text import marked_encoding
 from patchwarden.policy.patch import Patch
 from patchwarden.policy.rule import Hit, rule
 from patchwarden.policy.syntax.source import Source
@@ -33,7 +33,7 @@ def binary_file(patch: Patch) -> Iterator[Hit]:
 
 
 def _is_wide_text(source: Source) -> bool:
-    return marked_encoding(source.content) in ("utf-16", "utf-32") and "\0" not in source.text
+    return detect_encoding(source.content) in ("utf-16", "utf-32") and "\0" not in source.text
 
 
 def _is_binary(source: Source) -> bool:

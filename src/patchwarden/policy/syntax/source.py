@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from patchwarden.host.text import marked_encoding
+from patchwarden.host.text import to_text
 from patchwarden.policy.syntax.parse import parse
 from patchwarden.policy.syntax.python import Module
 from patchwarden.policy.syntax.tokens import Language, Token, tokenize
@@ -49,7 +49,7 @@ class Source:
     @cached_property
     def text(self) -> str:
         """The content without its byte-order mark. Bytes of a legacy encoding are replaced."""
-        return self.content.decode(marked_encoding(self.content) or "utf-8", errors="replace")
+        return to_text(self.content, errors="replace")
 
     @cached_property
     def lines(self) -> list[str]:
