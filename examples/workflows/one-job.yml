@@ -11,16 +11,16 @@ on: # zizmor: ignore[dangerous-triggers] Only a sender with write permission sta
 permissions: {}
 jobs:
   patchwarden:
-    # Keeps other labels, and strangers' comments, out of the queue. The Action decides.
+    # This only saves starting a runner. The Action asks GitHub whether the sender may write.
     if: >-
       github.event_name == 'workflow_dispatch'
       || startsWith(github.event.label.name, 'patchwarden')
-      || (startsWith(github.event.comment.body, '/patchwarden')
-      && contains(fromJSON('["OWNER", "MEMBER", "COLLABORATOR"]'), github.event.comment.author_association))
+      || contains(github.event.comment.body, '/patchwarden')
     runs-on: ubuntu-latest
     permissions: {actions: read, contents: write, issues: write, pull-requests: write}
+    # A queue for each sender, so that a stranger's comment displaces no waiting run.
     concurrency:
-      group: patchwarden-${{ github.event.issue.number || inputs.issues }}
+      group: patchwarden-${{ github.event.issue.number || inputs.issues }}-${{ github.actor }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:

@@ -12,6 +12,7 @@ from patchwarden.approval.contract import AlreadyDecided
 from patchwarden.approval.github_ledger import GitHubLedger
 from patchwarden.cli.main import main
 from patchwarden.delivery.proposal import carried_by
+from patchwarden.errors import ProviderError
 from patchwarden.host.deadline import Deadline
 from patchwarden.host.github import Connection
 from patchwarden.host.github_repository import GitHubRepository
@@ -20,6 +21,7 @@ from patchwarden.records.chain import open_run
 from patchwarden.records.derive import derive
 from patchwarden.records.patch import AllowedPatch
 from patchwarden.records.proof import VerifiedPatch
+from patchwarden.records.usage import Usage
 from tests.support.approvals import (
     CONFIG,
     REQUIRED,
@@ -278,3 +280,28 @@ def test_a_change_to_the_registry_is_a_draft_pull_request(world, github, monkeyp
     assert pull["draft"] and "@root" not in pull["body"] and github.branches["main"] == base
     changed = github.git("diff", "--name-only", "main", pull["head"]["ref"])
     assert changed == ".github/patchwarden/capabilities/stamp.json"
+
+
+@pytest.mark.parametrize("requests", [0, 1])
+def test_an_approval_is_given_back_only_if_no_model_answered(github, offer, monkeypatch, requests):
+    def refused(workshop, *_):
+        workshop[0].spending = lambda: (Usage(requests=requests), ())
+        raise ProviderError("It answered HTTP 401.")
+
+    with monkeypatch.context() as patched:
+        patched.setattr("patchwarden.flows.approve.attempt_fix", refused)
+        gate = offer.say(stage="gate")
+        work = offer.work(gate)
+        offer.deliver(gate, work)
+    assert ("not used up" in github.comments[1]["body"]) == (not requests)
+    assert offer.say(sender="root").ending == (("rejected", 1) if requests else ("verified", 0))
+    offer.deliver(gate, work)  # A late copy of the first job must not undo the second approval.
+    assert len(marks(github)) == 1
+
+
+def test_a_branch_in_the_way_or_a_lost_status_costs_no_approval(github, offer):
+    github.git("branch", "patchwarden", "main")
+    assert (offer.say().ending, marks(github)) == (("error", 3), [])
+    github.git("branch", "--delete", "patchwarden")
+    github.faults.append(Fault("PATCH .*/comments", 403, "The issue is locked"))
+    assert offer.say().ending == ("verified", 0)

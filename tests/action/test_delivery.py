@@ -172,7 +172,7 @@ def test_a_refused_draft_leaves_the_setting_and_a_link(world, github, status, sa
 
 
 def test_with_no_issue_to_comment_on_the_summary_has_the_link(world, github):
-    github.faults.append(Fault("POST .*/pulls", 403))
+    github.faults.append(Fault("POST .*/pulls", 403, "Resource not accessible"))
     result = world.claim(FIX, Incident(kind="ci", title="CI fails", failing=("test_a",)))
     step = world.deliver(result, world.failed_run(), "failed-run")
     assert step.ending == ("error", 3) and "/compare/main...patchwarden/ci-" in step.summary
@@ -210,7 +210,7 @@ def test_a_pull_request_from_the_owners_fork_is_not_taken_for_ours(world, github
 def test_a_branch_that_blocks_our_prefix_is_named(world, github):
     github.git("branch", "patchwarden", "main")
     assert world.deliver(world.claim(FIX)).ending == ("error", 3)
-    assert "named just `patchwarden`" in github.comments[0]["body"]
+    assert "The branch `patchwarden` keeps" in github.comments[0]["body"]
 
 
 @pytest.mark.parametrize(

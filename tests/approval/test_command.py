@@ -4,6 +4,8 @@ import shlex
 import pytest
 
 from patchwarden.cli.main import main
+from tests.support.approvals import REQUIRED
+from tests.support.repos import VERDICTS
 
 
 @pytest.fixture
@@ -37,3 +39,26 @@ def test_latest_is_the_last_proposal_and_a_rejection_needs_no_inputs(command, ca
 def test_only_a_whole_digest_is_taken(command, capsys, digest):
     assert main([*command, "--digest", digest]) == 2
     assert "64 characters" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("option", "content"),
+    [
+        ("--config", REQUIRED),
+        ("--probes", (VERDICTS / "probes.toml").read_text()),
+        ("--evidence", "ERROR the amount is wrong\n"),
+    ],
+    ids=["config", "probes", "evidence"],
+)
+def test_an_option_that_is_left_out_is_named(desk, started, capsys, tmp_path, option, content):
+    (tmp_path / "given").write_text(content)
+    usual = ["--repo", str(desk.repo), "--issue", str(desk.issue), "--model", desk.model.name]
+    extra = [option, str(tmp_path / "given")]
+    main(["run", *usual, *extra, "--json"])
+    digest = json.loads(capsys.readouterr().out)["details"]["digest"]
+    command = ["approve", "--latest", "--digest", digest, *usual]
+    assert main(command) == 2
+    said = capsys.readouterr().err
+    assert option in said and "lapsed" not in said
+    main([*command, *extra])
+    assert len(started) == 1

@@ -10,7 +10,7 @@ import pytest
 
 from patchwarden.approval.contract import AlreadyDecided
 from patchwarden.approval.local_ledger import LocalLedger
-from patchwarden.errors import EngineError
+from patchwarden.errors import EngineError, ProviderError
 from patchwarden.flows.approve import carry_out, proposal_in
 from patchwarden.flows.intake import from_files
 from patchwarden.flows.session import conduct
@@ -18,6 +18,7 @@ from patchwarden.records.approval import ChangeProposal, Decision
 from patchwarden.records.canonical import canonical, digest
 from patchwarden.records.chain import open_run
 from patchwarden.records.settings.load import overrides
+from patchwarden.records.usage import Usage
 from tests.support.approvals import (
     CONFIG,
     REQUIRED,
@@ -224,3 +225,25 @@ def test_a_rejected_action_is_not_retried(desk, started):
     assert (again.outcome, rules(again), started) == ("declined", ["action-rejected"], [])
     append(desk.issue, "Please keep the rounding as it is.\n")
     assert desk.propose().outcome == "awaiting_approval"
+
+
+@pytest.mark.parametrize(("first", "second"), [("", "ledger"), ("ledger", ""), ("ledger", "tests")])
+def test_a_rejection_holds_whichever_folder_names_the_repository(desk, first, second):
+    desk.configure(repo=desk.repo / first)
+    desk.decide(desk.propose(), "reject")
+    desk.configure(repo=desk.repo / second)
+    assert rules(desk.propose()) == ["action-rejected"]
+
+
+@pytest.mark.parametrize("requests", [0, 1])
+def test_a_wrong_key_costs_no_approval_but_paid_work_does(desk, started, monkeypatch, requests):
+    def refused(*_):
+        raise ProviderError("It answered HTTP 401.")
+
+    proposed = desk.propose()
+    with monkeypatch.context() as patched:
+        patched.setattr("patchwarden.flows.approve.attempt_fix", refused)
+        patched.setattr("patchwarden.attempt.agent.Agent.usage", Usage(requests=requests))
+        assert ("approval-unused" in rules(desk.decide(proposed), "note")) == (not requests)
+    assert rules(desk.decide(proposed)) == ["approval-used"] * requests
+    assert rules(desk.decide(proposed)) == ["approval-used"]

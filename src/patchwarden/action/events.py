@@ -15,6 +15,7 @@ from patchwarden.action.triggers import (
     Diagnose,
     FailedRun,
     Fix,
+    Help,
     IssueText,
     Request,
     Review,
@@ -28,7 +29,9 @@ from patchwarden.host.text import read_text
 T = TypeVar("T")
 
 _EVENT_KB = 25 * 1024  # GitHub's own cap on a payload
-_COMMAND = re.compile(r"\s*/patchwarden[ \t]+(\S+)\s*(.*)", re.IGNORECASE | re.DOTALL)
+_COMMAND = re.compile(
+    r"\s*/patchwarden(?![\w-]*[/.]\w)[ \t]*(\S*)\s*(.*)", re.IGNORECASE | re.DOTALL
+)
 _NEW_CODE = ("opened", "reopened", "synchronize", "ready_for_review")
 
 
@@ -112,7 +115,7 @@ def _issue_comment(payload: _Payload, _: Inputs) -> list[Trigger]:
     command = _COMMAND.match(payload.text("comment.body"))
     if payload.text("action") != "created" or not command:
         raise Skipped("This is not a new comment that begins with a /patchwarden command.")
-    verb, rest = command[1].lower(), command[2].strip()
+    verb, rest = command[1].lower().rstrip(".,:!"), command[2].strip()
     request = _request(payload, "comment", payload.time("comment.created_at"))
     number, on_pull = payload.need("issue.number", int), payload.get("issue.pull_request")
     match verb, on_pull is not None:
@@ -128,10 +131,15 @@ def _issue_comment(payload: _Payload, _: Inputs) -> list[Trigger]:
             return [Revise(request, number, _issue_text(payload), rest)]
         case "review", True:
             return [Review(request, number, from_fork=False)]
-    raise Skipped(
-        "The commands on an issue are fix, diagnose, approve DIGEST and reject DIGEST; "
-        "on a pull request, revise TEXT and review."
-    )
+        case "approve" | "reject", False:
+            why = f"`{verb}` needs the proposal's digest."
+        case "fix" | "diagnose" | "approve" | "reject" | "revise" | "review", is_pull:
+            why = f"`{verb}` is a command for {'an issue' if is_pull else 'a pull request'}."
+        case "help" | "", _:
+            why = "These are Patchwarden's commands."
+        case _:
+            why = "Patchwarden has no such command."
+    return [Help(request, number, why)]
 
 
 def _workflow_dispatch(payload: _Payload, inputs: Inputs) -> list[Trigger]:
@@ -215,7 +223,8 @@ def _request(payload: _Payload, via: Via, at: datetime | None = None) -> Request
 def _issue_text(payload: _Payload) -> IssueText:
     payload.need("issue.title", str)
     url = payload.text("issue.html_url") or None
-    return IssueText(payload.text("issue.title"), payload.text("issue.body"), url)
+    author = payload.text("issue.user.login")
+    return IssueText(payload.text("issue.title"), payload.text("issue.body"), url, author)
 
 
 def _repository(payload: _Payload, inputs: Inputs) -> str:

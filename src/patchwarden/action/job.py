@@ -2,14 +2,20 @@
 
 import os
 import tempfile
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pydantic import ValidationError
+
+from patchwarden.action.checkout import branch_of, find_checkout, is_partial, origin_of
 from patchwarden.action.events import Event
 from patchwarden.action.inputs import Inputs
 from patchwarden.action.runner import Runner
+from patchwarden.action.ticket import Ticket
 from patchwarden.errors import InvalidInput
 from patchwarden.flows.session import Options
 from patchwarden.host.deadline import Deadline
@@ -29,6 +35,7 @@ class Job:
     runner: Runner
     deadline: Deadline
     scratch: Path
+    _fetched: set[tuple[tuple[str, ...], bool]] = field(default_factory=set)
 
     @cached_property
     def github(self) -> "GitHubRepository":
@@ -37,18 +44,55 @@ class Job:
         return connect(self.event.repository, self.inputs.token, self.deadline)
 
     @cached_property
-    def repository(self) -> Repository:
-        """The checkout's objects, and whatever is fetched beside them."""
-        workspace = self.inputs.workspace
-        if not any((folder / ".git").exists() for folder in (workspace, *workspace.parents)):
-            raise InvalidInput(
-                "The workspace holds no checkout.", "Add `uses: actions/checkout` before this step."
-            )
-        return Repository(workspace, Path(tempfile.mkdtemp(dir=self.scratch)))
+    def checkout(self) -> Path:
+        return find_checkout(self.inputs.workspace, self.event.repository)
 
     @property
+    def has_checkout(self) -> bool:
+        """A gate can do without one."""
+        with suppress(InvalidInput):
+            return bool(self.checkout)
+        return False
+
+    @cached_property
+    def repository(self) -> Repository:
+        """The checkout's objects, and whatever is fetched beside them."""
+        return Repository(self.checkout, Path(tempfile.mkdtemp(dir=self.scratch)))
+
+    @cached_property
     def branch(self) -> str:
+        """The branch that was checked out, if GitHub has it; or else the event's."""
+        name = branch_of(self.checkout) if self.has_checkout else ""
+        if name and (name == self.event.branch or not self.inputs.token or self.github.tip(name)):
+            return name
         return self.event.branch or self.repository.branch() or "main"
+
+    @cached_property
+    def commit(self) -> str:
+        """The checkout's; or the gate's, as a `ref` that names a branch moves between jobs."""
+        with suppress(ValidationError):
+            gate = Ticket.model_validate_json(self.inputs.ticket)
+            if gate.commit and gate.branch == self.branch:
+                return gate.commit
+        return self.repository.resolve("HEAD")
+
+    def require_on_branch(self) -> None:
+        """Raise unless a pull request could start from the checkout."""
+        tip = self.github.tip(self.branch)
+        if tip and (inside := self.github.precedes(self.commit, tip)) is not False:
+            with suppress(InvalidInput):
+                if inside or self.github.commit(self.commit):
+                    return
+        if (origin := origin_of(self.checkout)) not in (None, self.github.name.lower()):
+            raise InvalidInput(
+                f"The checkout is of {origin}, but the draft would go to {self.github.name}.",
+                "Leave `repository` out of actions/checkout, or check this one out as well.",
+            )
+        raise InvalidInput(
+            f"The checkout's commit, {self.commit[:12]}, is not on {self.branch} on GitHub, so no "
+            "draft could start from it.",
+            "Give actions/checkout a branch as its `ref`, and commit nothing before this step.",
+        )
 
     @property
     def link(self) -> str:
@@ -58,28 +102,14 @@ class Job:
 
     def at_checkout(self) -> Options:
         """Trust the commit that was checked out, as is right for an event on a branch."""
-        inputs = self.inputs
-        return Options(
-            repo=inputs.workspace,
-            commit=self.repository.resolve("HEAD"),
-            branch=self.branch,
-            config=inputs.config,
-            probes=inputs.probes,
-            runs=inputs.runs or (inputs.temp and inputs.temp / "patchwarden-runs"),
-            overrides=inputs.overrides,
-            report=self.runner.log,
-        )
+        if is_partial(self.checkout) or self.commit != self.repository.resolve("HEAD"):
+            self._fetch(self.commit, history=False)
+            return self._options(self.repository.folder, self.commit, self.branch, self._on_disk)
+        return self._options(self.checkout, self.commit, self.branch, self._on_disk)
 
     def at(self, commit: str, branch: str) -> Options:
         """Trust another commit, and no file in the workspace, which may hold a pull request's."""
-        return replace(
-            self.at_checkout(),
-            repo=self.repository.folder,
-            commit=commit,
-            branch=branch,
-            config=self._as_committed(self.inputs.config, commit),
-            probes=self._as_committed(self.inputs.probes, commit),
-        )
+        return self._options(self.repository.folder, commit, branch, self._as_committed)
 
     def settings(self, options: Options) -> Settings:
         tree = self.repository.tree_of(options.commit)
@@ -87,8 +117,9 @@ class Job:
 
     def fork_point(self, base: str, head: str, head_ref: str) -> str:
         """Return where a pull request left its base, fetching both if the checkout is shallow."""
-        if (found := self.repository.merge_base(base, head)) is None:
-            fetch(self.repository, self.github.url, self.inputs.token, base, head_ref)
+        found = self.repository.merge_base(base, head)
+        if found is None or is_partial(self.checkout):
+            self._fetch(base, head_ref)
             found = self.repository.merge_base(base, head)
         if found is None:
             raise InvalidInput(
@@ -97,9 +128,38 @@ class Job:
             )
         return found
 
-    def _as_committed(self, path: Path | None, commit: str) -> Path | None:
+    def _options(
+        self, repo: Path, commit: str, branch: str, locate: Callable[[Path, str], Path]
+    ) -> Options:
+        inputs = self.inputs
+        return Options(
+            repo=repo,
+            commit=commit,
+            branch=branch,
+            config=inputs.config and locate(inputs.config, commit),
+            probes=inputs.probes and locate(inputs.probes, commit),
+            runs=inputs.runs or (inputs.temp and inputs.temp / "patchwarden-runs"),
+            overrides=inputs.overrides,
+            report=self.runner.log,
+        )
+
+    def _fetch(self, *names: str, history: bool = True) -> None:
+        if (names, history) not in self._fetched:
+            home, anew = self.github.url, is_partial(self.checkout)
+            fetch(self.repository, home, self.inputs.token, *names, history=history, anew=anew)
+            self._fetched.add((names, history))
+
+    def _on_disk(self, path: Path, commit: str) -> Path:
+        """Also find a file that `path` has moved, or that `sparse-checkout` has left out."""
+        if path.exists() or not path.is_relative_to(self.inputs.workspace):
+            return path
+        moved = self.checkout / path.relative_to(self.inputs.workspace)
+        return moved if moved.exists() else self._as_committed(path, commit)
+
+    def _as_committed(self, path: Path, commit: str) -> Path:
         # By its name alone: a pull request could make any part of the path a link.
-        if path is None or (inside := os.path.relpath(path, self.inputs.workspace))[:3] == "../":
+        names = (os.path.relpath(path, top) for top in (self.checkout, self.inputs.workspace))
+        if (inside := next((name for name in names if name[:3] != "../"), None)) is None:
             return path
         content = self.repository.read(self.repository.tree_of(commit), inside)
         if content is None:

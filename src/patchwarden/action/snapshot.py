@@ -45,7 +45,7 @@ def pinned_issue(job: Job, number: int, ticket: Ticket) -> IssueText:
     issue = job.github.issue(number)
     if _digest(issue) != ticket.text_digest:
         raise IssueChanged(number)
-    return IssueText(issue.title, issue.body, issue.html_url)
+    return IssueText(issue.title, issue.body, issue.html_url, issue.user.login)
 
 
 def changed_since(issue: Issue, moment: datetime) -> bool:

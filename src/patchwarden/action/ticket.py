@@ -15,6 +15,9 @@ class Ticket(Record):
     """No text that was written or edited after this is used."""
     text_digest: str | None = None
     """Of an issue that the event does not hold, as the gate read it."""
+    branch: str = ""
+    commit: str = ""
+    """Where the gate's checkout stood, for work that starts from there."""
     decision: Decision | None = None
     """With which the gate used a proposal up."""
     run_attempt: str = ""

@@ -12,6 +12,7 @@ class IssueText:
     title: str
     body: str
     url: str | None
+    author: str = ""
 
 
 @dataclass(frozen=True)
@@ -97,4 +98,12 @@ class FailedRun:
     """It has no issue to comment on."""
 
 
-Trigger = Fix | Diagnose | Decide | Revise | Review | Check | FailedRun
+@dataclass(frozen=True)
+class Help:
+    request: Request
+    number: int
+    why: str
+    """Opens the answer. It repeats nothing of the comment but a command's name."""
+
+
+Trigger = Fix | Diagnose | Decide | Revise | Review | Check | FailedRun | Help

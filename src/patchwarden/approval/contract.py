@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from patchwarden.errors import InvalidInput, PatchwardenError
+from patchwarden.errors import InvalidInput, Outcome, PatchwardenError
 from patchwarden.host.repository import Repository
 from patchwarden.records.approval import Budget, ChangeProposal, Decision, FixPlan, Subject
 from patchwarden.records.canonical import DIGEST_PATTERN, digest
@@ -16,6 +16,7 @@ from patchwarden.records.incident import Incident
 from patchwarden.records.result import Story
 from patchwarden.records.settings.layout import Layout, matches
 from patchwarden.records.settings.load import Configuration
+from patchwarden.records.usage import Usage
 
 _ASK_AGAIN = "Ask for the fix again, to get a new proposal."
 
@@ -30,8 +31,8 @@ class NotApproved(PatchwardenError):
 class Lapsed(NotApproved):
     rule = "approval-lapsed"
 
-    def __init__(self, why: str) -> None:
-        super().__init__(f"The proposal has lapsed: {why}.", _ASK_AGAIN)
+    def __init__(self, why: str, remedy: str = _ASK_AGAIN) -> None:
+        super().__init__(f"The proposal has lapsed: {why}.", remedy)
 
 
 class AlreadyDecided(NotApproved):
@@ -113,19 +114,38 @@ def require_unexpired(proposal: ChangeProposal, now: datetime) -> None:
 
 def require_standing(proposal: ChangeProposal, now: Present) -> None:
     """Raise `Lapsed` unless all that the proposal binds is as it was."""
+
+    def unless_mistaken(options: str) -> str:
+        remedy = f"Check that you gave the run's own {options}. If so, ask for the fix again."
+        return _ASK_AGAIN if proposal.origin else remedy
+
     require_unexpired(proposal, now.time)
     if subject_of(now.incident) != proposal.incident:
-        raise Lapsed("the issue's text, its comments or its evidence are not what they were")
+        raise Lapsed(
+            "the issue's text, its comments or its evidence are not what they were",
+            unless_mistaken("--issue and --evidence"),
+        )
     if now.policy != proposal.policy:
-        raise Lapsed("the configuration or the probes are not what they were")
+        raise Lapsed(
+            "the configuration or the probes are not what they were",
+            unless_mistaken("--repo, --config and --probes"),
+        )
     if now.budget != proposal.budget:
         raise Lapsed("the budget is not what it was")
     repository, base = now.repository, proposal.base_commit
     if repository.merge_base(base, now.commit) != base:
-        raise Lapsed(f"its commit, {base[:12]}, is not in the history of {now.commit[:12]}")
+        raise Lapsed(
+            f"its commit, {base[:12]}, is not in the history of {now.commit[:12]}",
+            unless_mistaken("--repo, on its branch"),
+        )
     for path in repository.differences(repository.tree_of(base), repository.tree_of(now.commit)):
         if _bears_on(proposal.plan, path):
             raise Lapsed(f"{path!a} has changed since {base[:12]}")
+
+
+def cost_nothing(outcome: Outcome, usage: Usage) -> bool:
+    """Say whether approved work failed before any model answered, as it does with a wrong key."""
+    return outcome in ("error", "invalid") and not usage.requests
 
 
 def outside(plan: FixPlan, paths: Iterable[str], *, calls_ran: bool) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ refs/patchwarden/rejected/ACTION   the same commit, if it rules an action out
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 
 from pydantic import ValidationError
 
@@ -40,6 +41,15 @@ class GitHubLedger:
             raise AlreadyDecided(self._decision_in(first))
         if decision.verdict == "reject":
             self._claim(_rejected(proposal), ours)
+
+    def give_back(self, proposal: ChangeProposal, by: str, at: datetime | None) -> bool:
+        """Undo one approval, and never a later one. Say whether the proposal is open now."""
+        if commit := self.github.mark(_decided(proposal)):
+            made = self._decision_in(commit)
+            if made is None or (made.verdict, made.by, made.at) != ("approve", by, at):
+                return False
+            self.github.delete_mark(_decided(proposal))
+        return True
 
     def _claim(self, name: str, commit: str) -> str:
         """Return the commit of whoever made the ref."""

@@ -17,6 +17,7 @@ from pydantic import ValidationError
 
 from patchwarden.approval.contract import AlreadyDecided, NotApproved, RejectedBefore, action_of
 from patchwarden.host.files import write_atomically
+from patchwarden.host.places import checkout_top
 from patchwarden.records.approval import ChangeProposal, Decision
 from patchwarden.records.canonical import canonical, digest
 from patchwarden.records.chain import digest_of
@@ -35,8 +36,12 @@ class LocalLedger:
     origin: None = None
 
     def offer(self, proposal: ChangeProposal) -> None:
-        action = digest_of(bytes(self.checkout.resolve() / action_of(proposal)))
+        folder = self.checkout.resolve()
+        top = checkout_top(folder) or folder
+        action = digest_of(bytes(top / action_of(proposal)))
         self._require_unrejected(action)
+        # Stored rejections may also be filed under the subfolder that --repo named.
+        self._require_unrejected(digest_of(bytes(folder / action_of(proposal))))
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._purge()
         write_atomically(self.folder / "open" / digest(proposal), action.encode())
@@ -67,6 +72,12 @@ class LocalLedger:
         write_atomically(decided, canonical(decision))
         if decision.verdict == "reject":
             write_atomically(self.folder / "rejected" / action, canonical(decision))
+
+    def give_back(self, proposal: ChangeProposal, action: str) -> None:
+        """Undo an approval. Only the caller whose `use` went through may."""
+        decided = self.folder / "decided" / digest(proposal)
+        write_atomically(decided, action.encode())
+        decided.rename(self.folder / "open" / digest(proposal))
 
     def _require_unrejected(self, action: str) -> None:
         if (rejection := self.folder / "rejected" / action).exists():

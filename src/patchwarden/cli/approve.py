@@ -40,7 +40,7 @@ def approve(
     as_json: o.Json = False,
 ) -> None:
     """Approve a run's proposal and carry it out, or reject it."""
-    from patchwarden.flows.approve import decide_locally
+    from patchwarden.flows.approve import decide_locally, require_same_options
     from patchwarden.flows.intake import from_files
     from patchwarden.flows.session import Options
     from patchwarden.records.approval import PROPOSAL_FILE
@@ -55,6 +55,8 @@ def approve(
     given = overrides(model=model, base_url=base_url, worker=worker)
     with progress() as report:
         options = Options(repo, config, probes, runs, given, report=report)
+        if not reject:
+            require_same_options(folder, options, bool(evidence))
         intake = from_files(issue or Path(os.devnull), evidence or ())
         result = decide_locally(folder, decision, options, intake)
     ended = reject and result.outcome == "done"

@@ -10,6 +10,7 @@ from patchwarden.host.github_replies import Commit
 from patchwarden.host.github_repository import GitHubRepository
 from patchwarden.host.repository import Repository
 from patchwarden.records.patch import Candidate
+from patchwarden.records.payload import BRANCH_PREFIX
 
 REQUEST_TRAILER = "Patchwarden-Request"
 _LONGEST_BRANCH = 50
@@ -33,9 +34,7 @@ class Push:
         last = self.github.commit(tip)
         if last.tree.sha == self.candidate.tree:
             return
-        old_base = trailer(last, "Patchwarden-Base")
-        if not self._is_untouched(last) or not self.github.precedes(old_base, base):
-            raise self._in_the_way("holds commits that this run must not replace")
+        old_base = _base_if_replaceable(self.github, self.branch, last, base)
         parents = [tip] if old_base == base else [tip, base]
         self.github.fast_forward(self.branch, self._commit(parents))
 
@@ -73,29 +72,55 @@ class Push:
             # An earlier try, whose reply was lost, or a twin of this job may have made it.
             tip = self.github.tip(self.branch)
             if tip is None:
-                raise GitHubError(
-                    error.message,
-                    "Check that no branch is named just `patchwarden`, and that no ruleset "
-                    "forbids branches under `patchwarden/`.",
-                ) from error
+                _require_free_name(self.github, self.branch)
+                raise
             if self.github.commit(tip).tree.sha != self.candidate.tree:
-                raise self._in_the_way("was made by someone else meanwhile") from error
+                raise _in_the_way(self.branch, "was made by someone else meanwhile") from error
 
-    def _is_untouched(self, commit: Commit) -> bool:
-        """Say whether every commit down to the base is ours, as we wrote it."""
-        for _ in range(_LONGEST_BRANCH):
-            if trailer(commit, "Patchwarden-Tree") != commit.tree.sha or not commit.parents:
-                return False
-            if commit.parents[0].sha == trailer(commit, "Patchwarden-Base"):
-                return True
-            commit = self.github.commit(commit.parents[0].sha)
-        return False
 
-    def _in_the_way(self, why: str) -> GitHubError:
-        return GitHubError(
-            f"The branch {self.branch} {why}, so nothing was pushed.",
-            "Rename or delete that branch, and run the job again.",
-        )
+def require_free(github: GitHubRepository, branch: str, base: str) -> None:
+    """Raise now what would stop `Push.start`, after the model has been paid."""
+    if tip := github.tip(branch):
+        _base_if_replaceable(github, branch, github.commit(tip), base)
+    else:
+        _require_free_name(github, branch)
+
+
+def require_free_prefix(github: GitHubRepository) -> None:
+    if github.tip(name := BRANCH_PREFIX.rstrip("/")):
+        raise _in_the_way(name, f"keeps Git from making any branch under {BRANCH_PREFIX}")
+
+
+def _require_free_name(github: GitHubRepository, branch: str) -> None:
+    require_free_prefix(github)
+    for other in github.branches_under(branch):
+        raise _in_the_way(other, f"keeps Git from making {branch}")
+
+
+def _base_if_replaceable(github: GitHubRepository, branch: str, last: Commit, base: str) -> str:
+    """Return the base of the earlier run that left a branch."""
+    old_base = trailer(last, "Patchwarden-Base")
+    if not _is_untouched(github, last) or not github.precedes(old_base, base):
+        raise _in_the_way(branch, "holds commits that this run must not replace")
+    return old_base
+
+
+def _is_untouched(github: GitHubRepository, commit: Commit) -> bool:
+    """Say whether every commit down to the base is ours, as we wrote it."""
+    for _ in range(_LONGEST_BRANCH):
+        if trailer(commit, "Patchwarden-Tree") != commit.tree.sha or not commit.parents:
+            return False
+        if commit.parents[0].sha == trailer(commit, "Patchwarden-Base"):
+            return True
+        commit = github.commit(commit.parents[0].sha)
+    return False
+
+
+def _in_the_way(branch: str, why: str) -> GitHubError:
+    return GitHubError(
+        f"The branch `{branch}` {why}, so nothing was pushed.",
+        "Rename or delete that branch, and ask again.",
+    )
 
 
 def trailer(commit: Commit, name: str) -> str:

@@ -25,8 +25,12 @@ def find_proposal(github: GitHubRepository, thread: int, digest: str) -> ChangeP
 def post_refusal(
     github: GitHubRepository, thread: int, command: int | None, refusal: PatchwardenError
 ) -> None:
-    """Answer a command apart from the status, which may be telling of the one that came first."""
     text = f"**Patchwarden did not act on that decision.** {markdown.inline(str(refusal))}"
+    post_answer(github, thread, command, text)
+
+
+def post_answer(github: GitHubRepository, thread: int, command: int | None, text: str) -> None:
+    """Answer a command apart from the status, which may be telling of the one that came first."""
     _post_once(github, thread, f"{MARKER}answer {command} -->\n{text}")
 
 

@@ -1,5 +1,6 @@
 """Opening or revising the draft pull request. Each step looks first, so any can be repeated."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from urllib.parse import quote
@@ -14,7 +15,7 @@ from patchwarden.host.repository import Repository
 from patchwarden.records.delivery import Target
 from patchwarden.records.finding import Finding
 from patchwarden.records.patch import Base, Candidate
-from patchwarden.records.payload import PullRequest
+from patchwarden.records.payload import BRANCH_PREFIX, PullRequest
 from patchwarden.records.result import Story
 
 _ALLOW_PULL_REQUESTS = (
@@ -24,6 +25,13 @@ _ALLOW_PULL_REQUESTS = (
 _NO_DRAFTS = (
     "Draft pull requests are unavailable on this repository's plan, and Patchwarden opens no other "
     "kind."
+)
+_ACTIONS = "github-actions[bot]"
+_CI_WAITS = Finding(
+    rule="ci-waits",
+    severity="note",
+    message="The draft was made with `GITHUB_TOKEN`, so your CI waits for approval by someone with "
+    "write permission. If no run is offered, close and reopen the draft.",
 )
 
 
@@ -54,20 +62,53 @@ class Sender:
         notes = self._place_in_history(candidate.base)
         request = payloads.pull_request(story)
         body = "\n".join([request.body, *(markdown.inline(note.message) for note in notes)])
-        request = request.model_copy(update={"body": body, "base": self.target.base_branch})
+        # Of the tokens that belong to no person, only the draft's author tells which one this is.
+        waiting = (
+            "" if self.github.token_owner not in (None, _ACTIONS) else f"\n\n{_CI_WAITS.message}"
+        )
+        request = request.model_copy(
+            update={"body": body + waiting, "base": self.target.base_branch}
+        )
         message = payloads.commit_message(story)
         push = Push(self.github, self.repository, candidate, request.head, message)
         if self.target.purpose == "revise":
             pull = self._revise(story, push, request)
         elif existing := self._existing(request):
-            pull = existing
-            notes += self._left_alone(push)
+            waits = (_CI_WAITS,) if waiting and _by_actions(existing) else ()
+            return Sent(self.github.pull_url(existing), (*notes, *self._left_alone(push), *waits))
         else:
             self.intend(f"branch {request.head}")
-            push.start()
+            self._start(push)
             self.intend(f"pull request from {request.head}")
             pull = self._open(request)
+        if waiting and _by_actions(pull):
+            notes += (_CI_WAITS,)
+        elif waiting:
+            self.github.describe_pull(pull.number, body)
         return Sent(self.github.pull_url(pull), notes)
+
+    def _start(self, push: Push) -> None:
+        try:
+            push.start()
+        except Refused as error:
+            # A token that has stored the blobs does not lack `contents: write`.
+            if error.request.startswith("GET") or "/blobs" in error.request or error.status == 401:
+                raise
+            raise self._why_refused(error, push.candidate.base.commit) from error
+
+    def _why_refused(self, error: Refused, base: str) -> GitHubError:
+        branch, said = self.target.base_branch, error.said.lower()
+        tip = self.github.tip(branch)
+        paths = self.github.changed_paths(base, tip) if tip and tip != base else []
+        changed = paths is None or any(path.startswith(".github/workflows/") for path in paths)
+        if "workflow" in said or (changed and "rule" not in said):
+            return GitHubError(
+                f"{error.message} A workflow {'may have' if paths is None else 'has'} changed on "
+                f"{branch} since {base[:12]}, and this token may not push the old one.",
+                "Ask again, so that the work starts from the newest commit.",
+            )
+        rulesets = f"Check that no ruleset forbids the commit, or branches under `{BRANCH_PREFIX}`."
+        return GitHubError(error.message, rulesets)
 
     def _place_in_history(self, base: Base) -> tuple[Finding, ...]:
         branch = self.target.base_branch
@@ -78,7 +119,7 @@ class Sender:
         if tip is None or self.github.precedes(base.commit, tip) is False:
             raise InvalidInput(
                 f"The verified base, {base.commit}, is not in the history of {branch} on GitHub.",
-                "Run again on a commit of that branch.",
+                "Ask again, on a commit of that branch.",
             )
         message = (
             f"`{branch}` has moved on to {tip[:12]}. The patch was verified on {base.commit}, "
@@ -112,7 +153,7 @@ class Sender:
             if pull := self._existing(request):
                 return pull
             remedy = error.remedy
-            if error.status == 403:
+            if error.status == 403 and re.search("not permitted|not accessible", error.said):
                 remedy = _ALLOW_PULL_REQUESTS
             elif "draft" in error.said.lower():
                 remedy = _NO_DRAFTS
@@ -131,3 +172,7 @@ class Sender:
         replace(push, branch=pull.head.ref, message=message).extend(revision.tree)
         self.github.describe_pull(pull.number, request.body)
         return pull
+
+
+def _by_actions(pull: Pull) -> bool:
+    return pull.user is None or pull.user.login == _ACTIONS

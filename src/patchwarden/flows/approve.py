@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -11,6 +12,7 @@ from pydantic import ValidationError
 from patchwarden.approval.contract import (
     NotApproved,
     Present,
+    cost_nothing,
     policy_of,
     require_match,
     require_standing,
@@ -30,12 +32,21 @@ from patchwarden.flows.workshop import open_workshop
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.approval import PROPOSAL_FILE, Budget, ChangeProposal, Decision
 from patchwarden.records.chain import open_run
+from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.result import Result
+from patchwarden.records.settings.root import CONFIG_PATH
 from patchwarden.records.store import resume_run
 
 Use = Callable[[Session], None]
 """Uses the proposal up, or raises."""
+
+_GIVEN_BACK = Finding(
+    rule="approval-unused",
+    severity="note",
+    message="No model answered, so the approval is not used up.",
+    remedy="Put the cause right, and approve again.",
+)
 
 
 def decide_locally(
@@ -55,7 +66,7 @@ def decide_locally(
                 f"The proposal was made for {proposal.origin.repository} on GitHub.",
                 "Decide on it there, in a comment.",
             )
-        ledger.require_open(proposal)
+        action = ledger.require_open(proposal)
     except (PatchwardenError, OSError) as error:
         return failure(error, secrets)
 
@@ -68,7 +79,8 @@ def decide_locally(
     if decision.verdict == "reject":
         return record_rejection(options, proposal, decision, use)
     budget = {**options.overrides, "limits": proposal.budget.model_dump()}
-    return carry_out(replace(options, overrides=budget), intake, proposal, decision, use)
+    give_back = partial(ledger.give_back, proposal, action)
+    return carry_out(replace(options, overrides=budget), intake, proposal, decision, use, give_back)
 
 
 def proposal_in(folder: Path) -> ChangeProposal:
@@ -85,12 +97,38 @@ def proposal_in(folder: Path) -> ChangeProposal:
         ) from error
 
 
+def require_same_options(folder: Path, options: Options, has_evidence: bool) -> None:
+    """Name an option that the run had and that is left out, which would pass for a lapse."""
+    run = open_run(folder)
+    used = next((link.data for link in run.links if link.kind == "configuration"), {})
+    sources = used.get("sources")
+    files = [
+        source
+        for source in (sources.values() if isinstance(sources, dict) else ())
+        if isinstance(source, str)
+        and source != CONFIG_PATH
+        and not source.startswith(("--", "pack "))
+    ]
+    incident = run.last("incident", Incident)
+    missing = [
+        *([f"--config {files[0]}"] if files and not options.config else []),
+        *(["--probes"] if used.get("probes") and not options.probes else []),
+        *(["--evidence"] if incident and incident.evidence and not has_evidence else []),
+    ]
+    if missing:
+        raise InvalidInput(
+            f"The run had {' and '.join(missing)}, which this command lacks.",
+            "Give the same again. The proposal is still open.",
+        )
+
+
 def carry_out(
     options: Options,
     intake: Intake,
     proposal: ChangeProposal,
     decision: Decision,
     use: Use | None = None,
+    give_back: Callable[[], None] | None = None,
 ) -> Result:
     """Do what was approved, if all of it still stands. Without `use`, a gate has used it up."""
 
@@ -104,7 +142,14 @@ def carry_out(
         workshop = open_workshop(session, project)
         # Last, so that a wrong path, a missing key or a stopped engine costs no approval.
         _take(session, decision, use)
-        return attempt_fix(workshop, agent, incident, Mandate(proposal.plan, approved=True))
+        try:
+            return attempt_fix(workshop, agent, incident, Mandate(proposal.plan, approved=True))
+        except PatchwardenError as error:
+            # Only the provider can tell that a key or a model's name is wrong.
+            if give_back and cost_nothing(error.outcome, agent.usage):
+                give_back()
+                session.findings.append(_GIVEN_BACK)
+            raise
 
     return conduct("approve", options, flow, outbox)
 

@@ -12,7 +12,13 @@ from patchwarden.delivery import markdown, payloads
 from patchwarden.delivery.github_proposal import WAITING, post_proposal
 from patchwarden.delivery.github_pull import NotOpened, Sender, Sent
 from patchwarden.delivery.github_status import StatusComment
-from patchwarden.errors import BrokenRecord, InvalidInput, PatchwardenError, UnusablePatch
+from patchwarden.errors import (
+    EXIT_CODES,
+    BrokenRecord,
+    InvalidInput,
+    PatchwardenError,
+    UnusablePatch,
+)
 from patchwarden.flows.session import Options, explain
 from patchwarden.host.github_repository import GitHubRepository
 from patchwarden.host.repository import Repository
@@ -27,7 +33,7 @@ from patchwarden.records.result import Result, Story
 from patchwarden.records.settings.load import load_configuration
 from patchwarden.records.store import RunLog, resume_run
 
-_RUN_AGAIN = "Nothing was pushed. Start the work again."
+_RUN_AGAIN = "Nothing was pushed. Ask again."
 
 
 def read_story(folder: Path, digest: str | None = None) -> tuple[StoredRun, Story]:
@@ -48,16 +54,18 @@ def deliver(
     github: GitHubRepository,
     trusted: Callable[[], Options],
     link: str = "",
+    again: str = "",
 ) -> Delivery:
     """Send the pull request and the comment.
 
     `trusted` gives the commit that a patch must have been verified on. Whatever stops the
     pull request is told in the comment, which ends with `link`: trusted Markdown.
+    So is `again`, which tells the reader of a failure how to ask again.
     """
     try:
         run, story = read_story(folder, digest)
     except PatchwardenError as error:
-        return report_failure(error, target, github, link)
+        return report_failure(error, target, github, f"{again}\n\n{link}".strip())
     with resume_run(folder, Secrets.from_environ(os.environ)) as log:
         delivery = Delivery(repository=github.name, target=target, outcome=story.outcome)
         try:
@@ -76,11 +84,13 @@ def deliver(
             delivery = _failed(delivery, error)
         except Exception as error:
             delivery = _failed(delivery, explain(error))
-            text = _failure_text(delivery)
+            text = f"{_failure_text(delivery)}\n{again}"
         else:
             grade = story.verified.grade if story.verified else None
             delivery = delivery.model_copy(update={"grade": grade})
             text = _comment(story, delivery.pull_request_url, delivery.findings)
+            if EXIT_CODES[story.outcome]:
+                text += f"\n{again}"
         if target.thread:
             log.intend("remote", f"{github.name}: comment on {target.thread}")
         delivery = _tell(delivery, text, link, github)

@@ -29,18 +29,27 @@ PATIENCE_SECONDS = 130
 _NEXT_PAGE = re.compile(r'<([^>]+)>;\s*rel="next"')
 _REMEDIES = {
     401: "Check the token: it is wrong, or has expired.",
-    403: "Give the job `contents: write`, `issues: write` and `pull-requests: write`.",
     404: "Check that it exists, and that the token may see it.",
 }
+_CAUSES = {
+    "not accessible": "Give the job `contents: write`, `issues: write` and `pull-requests: write`.",
+    r"\blocked": "Unlock the conversation, and ask again: this token cannot comment on it.",
+    "archived": "Unarchive the repository.",
+    "interactions .* restricted": "Lift the interaction limit, in the repository's settings.",
+    "saml": "Authorise the token for the organisation's single sign-on.",
+    "allow list": "Use a runner whose address the organisation allows.",
+}
+"""By what GitHub says, as it answers 403 for many reasons."""
 
 
 class Refused(GitHubError):
     """GitHub understood a request and said no, so sending it again would not help."""
 
     def __init__(self, request: str, status: int, said: str) -> None:
-        super().__init__(
-            f"GitHub answered {status} to {request}: {said}.", _REMEDIES.get(status, "")
-        )
+        known = (remedy for words, remedy in _CAUSES.items() if re.search(words, said.lower()))
+        remedy = next(known, _REMEDIES.get(status, ""))
+        super().__init__(f"GitHub answered {status} to {request}: {said}.", remedy)
+        self.request = request
         self.status = status
         self.said = said
 

@@ -11,8 +11,18 @@ from patchwarden.host.repository import Repository
 _NETWORK = ("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "GIT_SSL_CAINFO", "SSL_CERT_FILE")
 
 
-def fetch(repository: Repository, home: str, token: str, *names: str) -> None:
-    """Fetch refs or commits with their whole history. `home` is the repository's address."""
+def fetch(
+    repository: Repository,
+    home: str,
+    token: str,
+    *names: str,
+    history: bool = True,
+    anew: bool = False,
+) -> None:
+    """Fetch refs or commits. `home` is the repository's address.
+
+    `anew` is for a partial clone, which has commits without the content of their files.
+    """
     env = {name: os.environ[name] for name in _NETWORK if name in os.environ}
     env["GIT_ALLOW_PROTOCOL"] = "https:http:file"
     if token:
@@ -24,13 +34,15 @@ def fetch(repository: Repository, home: str, token: str, *names: str) -> None:
             "GIT_CONFIG_VALUE_0": f"Authorization: Basic {login}",
         }
     deepen = ["--unshallow"] if (repository.folder / "shallow").exists() else []
+    options = [*(deepen if history else ["--depth=1"]), *(["--refetch"] if anew else [])]
     try:
         source = _local_origin(repository) or home
-        repository.git("fetch", "--quiet", "--no-tags", *deepen, "--", source, *names, env=env)
+        repository.git("fetch", "--quiet", "--no-tags", *options, "--", source, *names, env=env)
     except GitFailed as error:
         raise GitHubError(
             f"Cannot fetch {', '.join(names)}: {error.said}",
-            "Give the job `contents: read`, or check out with `fetch-depth: 0`.",
+            "Give the job `contents: read`, or check out with `fetch-depth: 0` and with neither "
+            "`filter` nor `sparse-checkout`.",
         ) from error
 
 

@@ -45,6 +45,7 @@ class Issue(Reply):
     title: str
     body: str = ""
     html_url: str | None = None
+    user: Account = Account()
     updated_at: AwareDatetime | None = None
     pull_request: dict[str, Any] | None = None
 
@@ -55,6 +56,7 @@ class Remark(Reply):
     id: int
     body: str = ""
     user: Account = Account()
+    author_association: str = ""
     created_at: AwareDatetime | None = None
     updated_at: AwareDatetime | None = None
     submitted_at: AwareDatetime | None = None
@@ -80,6 +82,7 @@ class Pull(Reply):
     number: int
     state: str = "open"
     html_url: str = ""
+    user: Account | None = None
     head: Side = Side()
     base: Side = Side()
 
@@ -89,6 +92,7 @@ class Object(Reply):
 
 
 class Ref(Reply):
+    ref: str = ""
     object: Object
 
 
@@ -98,8 +102,13 @@ class Commit(Object):
     parents: tuple[Object, ...] = ()
 
 
+class ChangedFile(Reply):
+    filename: str
+
+
 class Comparison(Reply):
     status: str
+    files: tuple[ChangedFile, ...] | None = None
 
 
 class WorkflowRun(Reply):

@@ -20,6 +20,8 @@ from patchwarden.host.github import Connection, Refused
 from patchwarden.host.repository import FILE, Entry
 
 _OWN_BRANCHES = _MARKS = "patchwarden/"
+_MOST_FILES = 300
+"""A comparison lists no more."""
 
 
 class GitHubRepository:
@@ -101,6 +103,11 @@ class GitHubRepository:
         found = self._api.find(f"{self._path}/git/ref/heads/{quote(branch)}")
         return replies.Ref.of(found).object.sha if found else None
 
+    def branches_under(self, branch: str) -> list[str]:
+        found = self._api.find(f"{self._path}/git/matching-refs/heads/{quote(branch)}/")
+        names = (replies.Ref.of(ref).ref.removeprefix("refs/heads/") for ref in found or ())
+        return [name for name in names if name.startswith(f"{branch}/")]
+
     def create_branch(self, branch: str, commit: str) -> None:
         fields = {"ref": f"refs/heads/{_own(branch)}", "sha": commit}
         self._api.send("POST", f"{self._path}/git/refs", fields)
@@ -117,6 +124,16 @@ class GitHubRepository:
     def create_mark(self, name: str, commit: str) -> None:
         fields = {"ref": f"refs/{_MARKS}{name}", "sha": commit}
         self._api.send("POST", f"{self._path}/git/refs", fields)
+
+    def delete_mark(self, name: str) -> None:
+        # Sent once: by a second try, someone may have made the ref anew.
+        self._api.send("DELETE", f"{self._path}/git/refs/{_MARKS}{quote(name)}")
+
+    def changed_paths(self, old: str, new: str) -> list[str] | None:
+        """Return None if GitHub does not list them all."""
+        found = self._api.find(f"{self._path}/compare/{old}...{new}")
+        files = replies.Comparison.of(found).files if found else None
+        return None if files is None or len(files) >= _MOST_FILES else [f.filename for f in files]
 
     def precedes(self, old: str, new: str) -> bool | None:
         """Say whether one commit is in the history of another; None if GitHub cannot tell."""

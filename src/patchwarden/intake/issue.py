@@ -13,14 +13,14 @@ from patchwarden.intake.bounds import without_middle
 from patchwarden.intake.github_json import parse_issue
 from patchwarden.intake.hidden import Visible, visible, visible_plain
 from patchwarden.intake.markup import pieces
-from patchwarden.intake.orders import halt_on_order
+from patchwarden.intake.orders import find_order, halt_on_order
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Comment, Incident, Revision
 from patchwarden.records.payload import BODY_LIMIT, TITLE_LIMIT
 from patchwarden.records.settings.root import Settings
 
 _COMMENT_LENGTH = 8000
-_COMMENTS = 20
+MOST_COMMENTS = 20
 _LOOKS_LIKE_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$')
 _FRONT_MATTER = re.compile(r"---\n((?:[\w-]+:.*\n(?:[ -] .*\n)*)+)---\n")
 
@@ -83,6 +83,11 @@ def make_incident(
     )
 
 
+def gives_an_order(comment: str) -> bool:
+    """Say whether a comment would halt the run."""
+    return find_order(visible(comment, "A comment").text) is not None
+
+
 class _Cleaner:
     """Cleans the parts of one issue, and collects what there is to say about them."""
 
@@ -102,10 +107,10 @@ class _Cleaner:
 
     def comments(self, comments: Iterable[Comment]) -> tuple[Comment, ...]:
         given = list(comments)
-        if len(given) > _COMMENTS:
-            self._cut(f"Only the last {_COMMENTS} of {len(given)} comments were read.")
+        if len(given) > MOST_COMMENTS:
+            self._cut(f"Only the last {MOST_COMMENTS} of {len(given)} comments were read.")
         kept = []
-        for comment in given[-_COMMENTS:]:
+        for comment in given[-MOST_COMMENTS:]:
             if body := self.markdown(comment.body, "A comment", _COMMENT_LENGTH):
                 kept.append(comment.model_copy(update={"body": body}))
         return tuple(kept)

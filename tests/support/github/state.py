@@ -43,6 +43,7 @@ class FakeGitHub:
         git(source, "init", "--quiet", "--bare", f"--initial-branch={default_branch}", folder)
         git(source, "push", "--quiet", folder, f"HEAD:refs/heads/{default_branch}")
         self.git("config", "uploadpack.allowAnySHA1InWant", "true")
+        self.git("config", "uploadpack.allowFilter", "true")
         self.permissions = {"alice": "write", "root": "admin", "triager": "read"}
         self.identity = BOT
         self.run_started_at = ACTED
@@ -82,7 +83,7 @@ class FakeGitHub:
 
     @route("GET", "/user")
     def get_user(self, _):
-        if self.identity == BOT:
+        if self.identity["type"] == "Bot":
             raise Answer(403, "Resource not accessible by integration")
         return self.identity
 
@@ -100,6 +101,8 @@ class FakeGitHub:
 
     @route("POST", "issues/{issue_number}/comments")
     def create_comment(self, fields, number):
+        if self.issues.get(int(number), {}).get("locked"):
+            raise Answer(403, "Unable to create comment because issue is locked.")
         return self.remark(int(number), self.identity["login"], _sized(fields["body"]), _now())
 
     @route("PATCH", "issues/comments/{comment_id}")
@@ -137,6 +140,7 @@ class FakeGitHub:
         number = next(self._ids)
         pull = {"number": number, "state": "open", "draft": fields.get("draft", False)}
         pull |= {"title": _sized(fields["title"], 256), "body": _sized(fields["body"])}
+        pull |= {"user": self.identity}
         pull |= {"html_url": f"{self.server_url}/{self.name}/pull/{number}"}
         for side in ("head", "base"):
             pull[side] = {"ref": fields[side], "repo": {"full_name": self.name}}
@@ -160,6 +164,16 @@ class FakeGitHub:
     @route("GET", "git/ref/{ref}")
     def get_ref(self, _, ref):
         return {"object": {"sha": _found(self.refs.get(f"refs/{ref}"))}}
+
+    @route("GET", "git/matching-refs/{ref}")
+    def match_refs(self, _, start):
+        found = (item for item in self.refs.items() if item[0].startswith(f"refs/{start}"))
+        return [{"ref": ref, "object": {"sha": commit}} for ref, commit in found]
+
+    @route("DELETE", "git/refs/{ref}")
+    def delete_ref(self, _, ref):
+        assert ref.startswith("patchwarden/decided/")
+        self.git("update-ref", "-d", f"refs/{ref}")
 
     @route("POST", "git/refs")
     def create_ref(self, fields):
@@ -211,7 +225,8 @@ class FakeGitHub:
             behind, _ = self.git("rev-list", "--count", "--left-right", both).split()
         except Answer:
             raise Answer(404) from None
-        return {"status": "diverged" if int(behind) else "ahead"}
+        files = [{"filename": name} for name in self.git("diff", "--name-only", both).splitlines()]
+        return {"status": "diverged" if int(behind) else "ahead", "files": files}
 
     @route("GET", "actions/runs/{run_id}")
     def get_run(self, _, run):

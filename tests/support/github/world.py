@@ -157,11 +157,11 @@ class World:
 
     def deliver(self, result, event=None, subject=f"issue-{ISSUE}", **inputs):
         """Run the delivery job on a run."""
-        ticket = json.dumps({"subject": subject, "acted_at": ACTED})
+        inputs.setdefault("ticket", json.dumps({"subject": subject, "acted_at": ACTED}))
         if "record_digest" not in inputs:
             inputs["record_digest"] = open_run(Path(result.run)).sealed_head
         event = event or self.labelled()
-        return self.run(event, stage="deliver", ticket=ticket, record=result.run, **inputs)
+        return self.run(event, stage="deliver", record=result.run, **inputs)
 
     def _new_folder(self):
         return Path(tempfile.mkdtemp(dir=self.folder))

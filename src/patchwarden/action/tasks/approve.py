@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from patchwarden.action.authority import NotAuthorised
-from patchwarden.action.tasks.fix import require_no_pull_request
+from patchwarden.action.tasks.fix import branch_for, require_no_pull_request
 from patchwarden.action.tasks.issue import issue_incident
 from patchwarden.action.tasks.task import Task
 from patchwarden.action.ticket import Ticket
@@ -19,24 +19,27 @@ from patchwarden.approval.contract import (
     Lapsed,
     NotApproved,
     RejectedBefore,
+    cost_nothing,
     require_unexpired,
     typed_digest,
 )
 from patchwarden.approval.github_ledger import GitHubLedger
+from patchwarden.delivery.github_branch import require_free
 from patchwarden.delivery.github_proposal import find_proposal, post_refusal
-from patchwarden.errors import InvalidInput, Skipped
-from patchwarden.flows.deliver import deliver
+from patchwarden.delivery.github_status import StatusComment
+from patchwarden.errors import GitHubError, InvalidInput, PatchwardenError, Skipped
+from patchwarden.flows.deliver import deliver, read_story
 from patchwarden.flows.project import Project
 from patchwarden.flows.session import Options
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.approval import ChangeProposal, Decision
 from patchwarden.records.delivery import Delivery, Target
 from patchwarden.records.incident import Incident
-from patchwarden.records.result import Result
+from patchwarden.records.result import Result, Story
 
 
 class ApproveTask(Task[Decide]):
-    doing = "acting on a decision"
+    command = "fix"
 
     def authorise(self) -> None:
         if self.trigger.request.by_bot:
@@ -48,6 +51,12 @@ class ApproveTask(Task[Decide]):
     def admit(self) -> None:
         if self.trigger.decision == "approve":
             require_no_pull_request(self.job, self.trigger.number)
+
+    def foresee(self) -> None:
+        with suppress(NotApproved):  # `ticket` answers that.
+            if self.trigger.decision == "approve":
+                branch = branch_for(self.trigger.number)
+                require_free(self.job.github, branch, self._proposal.base_commit)
 
     def ticket(self) -> Ticket:
         ticket, trigger = super().ticket(), self.trigger
@@ -66,6 +75,10 @@ class ApproveTask(Task[Decide]):
         except (InvalidInput, NotApproved, RejectedBefore) as refusal:
             post_refusal(self.job.github, trigger.number, trigger.request.comment, refusal)
             raise
+        # The proposal is used up now, so a status that cannot be written must not stop the work.
+        with suppress(GitHubError):
+            status = StatusComment(self.job.github, self.target())
+            status.write(f"**Patchwarden is acting on a decision.** {self.job.link}")
         attempt = self.job.inputs.run_attempt
         return ticket.model_copy(update={"decision": decision, "run_attempt": attempt})
 
@@ -106,7 +119,21 @@ class ApproveTask(Task[Decide]):
         target = self.target()
         with suppress(NotApproved):  # The run then has only its refusal to tell.
             target = target.model_copy(update={"base_branch": self._proposal.branch})
-        return deliver(run, digest, target, self.job.github, approved_commit, self.job.link)
+        job, again = self.job, self.again
+        with suppress(PatchwardenError):  # Delivery tells of a broken record.
+            if self._give_back(read_story(run, digest)[1]):
+                again = (
+                    "No model answered, so the approval is not used up. Put the cause right, and "
+                    f"comment `/patchwarden approve {self.trigger.digest}` again."
+                )
+        return deliver(run, digest, target, job.github, approved_commit, job.link, again)
+
+    def _give_back(self, story: Story) -> bool:
+        """The record is not trusted, but all it can gain is that a person may decide again."""
+        request = self.trigger.request
+        unused = cost_nothing(story.outcome, story.usage) and self.trigger.decision == "approve"
+        ledger = GitHubLedger(self.job.github)
+        return unused and ledger.give_back(self._proposal, request.sender, request.at)
 
     @property
     def _command(self) -> tuple[str, str]:
@@ -146,7 +173,7 @@ class ApproveTask(Task[Decide]):
         asked = Fix(
             Request("comment", hint.author if hint else "", by_bot=False),
             self.trigger.number,
-            IssueText(issue.title, issue.body, issue.html_url),
+            IssueText(issue.title, issue.body, issue.html_url, issue.user.login),
             hint.body if hint else "",
         )
         then = ticket.model_copy(update={"acted_at": origin.as_of})

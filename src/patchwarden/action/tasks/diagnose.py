@@ -13,6 +13,7 @@ from patchwarden.records.result import Result
 
 class DiagnoseTask(Task[Diagnose]):
     doing = "looking for the cause"
+    command = "diagnose"
 
     @property
     def subject(self) -> str:

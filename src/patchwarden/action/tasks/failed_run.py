@@ -6,6 +6,7 @@ from itertools import islice
 from patchwarden.action.tasks.task import Task
 from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import FailedRun
+from patchwarden.delivery.github_branch import require_free_prefix
 from patchwarden.delivery.payloads import branch_name
 from patchwarden.errors import GitHubError, Skipped
 from patchwarden.flows.project import Project
@@ -29,6 +30,13 @@ class FailedRunTask(Task[FailedRun]):
         if not self.job.settings(self.options()).github.fix_failed_runs:
             raise Skipped("Failed runs are not fixed here.", "Set github.fix_failed_runs = true.")
         super().authorise()
+
+    def foresee(self) -> None:
+        self.job.require_on_branch()
+        require_free_prefix(self.job.github)
+
+    def ticket(self) -> Ticket:
+        return self.pinned(super().ticket())
 
     def target(self) -> Target:
         return Target(purpose="ci", base_branch=self.job.branch)

@@ -10,6 +10,7 @@ from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import Fix
 from patchwarden.approval.github_ledger import GitHubLedger
 from patchwarden.approval.ledger import Rehearsal
+from patchwarden.delivery.github_branch import require_free
 from patchwarden.delivery.payloads import branch_name
 from patchwarden.flows.session import Options
 from patchwarden.records.approval import Origin
@@ -20,13 +21,21 @@ from patchwarden.records.result import Result
 
 class FixTask(Task[Fix]):
     doing = "working on a fix"
+    command = "fix"
 
     def admit(self) -> None:
         if self.may_write:
             require_no_pull_request(self.job, self.trigger.number)
 
+    def foresee(self) -> None:
+        job = self.job
+        if job.has_checkout:
+            job.require_on_branch()
+        if base := job.commit if job.has_checkout else job.github.tip(job.branch):
+            require_free(job.github, branch_for(self.trigger.number), base)
+
     def ticket(self) -> Ticket:
-        ticket = super().ticket()
+        ticket = self.pinned(super().ticket())
         if self.trigger.text:
             return ticket
         digest = pin_issue(self.job, self.trigger.number, ticket.acted_at)
@@ -47,8 +56,12 @@ class FixTask(Task[Fix]):
         return fix(options, intake, ledger=ledger)
 
 
+def branch_for(issue: int) -> str:
+    return branch_name(Incident(title="", number=issue), tree="")
+
+
 def require_no_pull_request(job: Job, issue: int) -> None:
-    if pull := job.github.pull_from(branch_name(Incident(title="", number=issue), tree="")):
+    if pull := job.github.pull_from(branch_for(issue)):
         raise AlreadyAnswered(
             "This issue has an open pull request from Patchwarden.",
             "Comment `/patchwarden revise TEXT` there, or close it and ask again.",

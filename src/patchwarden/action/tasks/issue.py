@@ -12,14 +12,17 @@ from patchwarden.records.incident import Comment, Incident
 def issue_incident(
     job: Job, trigger: Fix | Diagnose, ticket: Ticket, project: Project, secrets: Secrets
 ) -> Incident:
-    from patchwarden.intake.issue import make_incident
+    from patchwarden.action.comments import choose_comments
+    from patchwarden.intake.issue import MOST_COMMENTS, make_incident
 
     text = trigger.text or pinned_issue(job, trigger.number, ticket)
     remarks = job.github.comments(trigger.number) if job.inputs.token else ()
-    comments = [as_comment(remark) for remark in as_of(remarks, ticket.acted_at)]
+    room = MOST_COMMENTS - bool(trigger.hint)
+    chosen, left_out = choose_comments(job, as_of(remarks, ticket.acted_at), text.author, room)
+    comments = [as_comment(remark) for remark in chosen]
     if trigger.hint:
         comments.append(Comment(author=trigger.request.sender, body=trigger.hint))
-    return make_incident(
+    incident = make_incident(
         title=text.title,
         body=text.body,
         number=trigger.number,
@@ -28,3 +31,4 @@ def issue_incident(
         settings=project.settings,
         secrets=secrets,
     )
+    return incident.model_copy(update={"findings": (*incident.findings, *left_out)})

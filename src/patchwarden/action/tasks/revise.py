@@ -45,6 +45,13 @@ class ReviseTask(Task[Revise]):
         base, head = self._pull.base, self._pull.head
         return self.job.at(self.job.fork_point(base.sha, head.sha, head.sha), base.ref)
 
+    @property
+    def again(self) -> str:
+        return (
+            "Comment `/patchwarden revise TEXT` to ask again. A repair on the base counts once "
+            "this branch has been updated with it."
+        )
+
     def target(self) -> Target:
         return Target(
             purpose="revise",

@@ -7,6 +7,7 @@ from patchwarden.action.tasks.check import CheckTask
 from patchwarden.action.tasks.diagnose import DiagnoseTask
 from patchwarden.action.tasks.failed_run import FailedRunTask
 from patchwarden.action.tasks.fix import FixTask
+from patchwarden.action.tasks.help import HelpTask
 from patchwarden.action.tasks.review import ReviewTask
 from patchwarden.action.tasks.revise import ReviseTask
 from patchwarden.action.tasks.task import Task
@@ -16,6 +17,7 @@ from patchwarden.action.triggers import (
     Diagnose,
     FailedRun,
     Fix,
+    Help,
     Review,
     Revise,
     Trigger,
@@ -29,4 +31,5 @@ TASKS: dict[type[Trigger], type[Task[Any]]] = {
     FailedRun: FailedRunTask,
     Check: CheckTask,
     Review: ReviewTask,
+    Help: HelpTask,
 }

@@ -11,7 +11,9 @@ from patchwarden.action.job import Job
 from patchwarden.action.snapshot import acted_at
 from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import Trigger
-from patchwarden.errors import Skipped
+from patchwarden.delivery import markdown
+from patchwarden.delivery.github_status import StatusComment
+from patchwarden.errors import GitHubError, InvalidInput, Skipped
 from patchwarden.flows.deliver import deliver
 from patchwarden.flows.project import Project
 from patchwarden.flows.session import Options
@@ -44,6 +46,8 @@ class Task(ABC, Generic[T]):
 
     doing: ClassVar[str | None] = None
     """Completes "Patchwarden is ..." in the status that the gate posts."""
+    command: ClassVar[str | None] = None
+    """What follows `/patchwarden` in a comment that asks for it."""
 
     def __init__(self, job: Job, trigger: T) -> None:
         self.job = job
@@ -58,6 +62,19 @@ class Task(ABC, Generic[T]):
     def may_write(self) -> bool:
         return self.job.inputs.to_github
 
+    @property
+    def again(self) -> str:
+        """Say how to ask again. A job that is run again keeps its commit, and sees no repair."""
+        via = self.trigger.request.via
+        if not self.command or via not in ("label", "comment", "dispatch"):
+            return ""
+        how = (
+            "Dispatch the workflow"
+            if via == "dispatch"
+            else f"Comment `/patchwarden {self.command}`"
+        )
+        return f"{how} to ask again, on the newest commit."
+
     def authorise(self) -> None:
         def allowed_bots() -> tuple[str, ...]:
             return self.job.settings(self.options()).github.allowed_bots
@@ -68,8 +85,26 @@ class Task(ABC, Generic[T]):
         """Raise `Skipped` if there is nothing to do. Asked again when a queued job starts."""
         return
 
+    def foresee(self) -> None:
+        """Raise now what would stop the delivery, after the model has been paid."""
+        return
+
     def ticket(self) -> Ticket:
+        try:
+            if self.may_write:
+                self.foresee()
+        except (InvalidInput, GitHubError) as error:
+            said = f"**Patchwarden could not start.** {markdown.inline(str(error))}"
+            status = StatusComment(self.job.github, self.target())
+            status.write(f"{said}\n\n{self.again}\n\n{self.job.link}")
+            raise
         return Ticket(subject=self.subject, acted_at=acted_at(self.job, self.trigger.request))
+
+    def pinned(self, ticket: Ticket) -> Ticket:
+        """Have the later jobs start from this one's commit."""
+        job = self.job
+        update = {"branch": job.branch, "commit": job.commit} if job.has_checkout else {}
+        return ticket.model_copy(update=update)
 
     def options(self) -> Options:
         """Say which commit is trusted, from the event and the API alone."""
@@ -82,7 +117,8 @@ class Task(ABC, Generic[T]):
     def work(self, options: Options, ticket: Ticket) -> Result: ...
 
     def deliver(self, run: Path, digest: str) -> Delivery:
-        return deliver(run, digest, self.target(), self.job.github, self.options, self.job.link)
+        job = self.job
+        return deliver(run, digest, self.target(), job.github, self.options, job.link, self.again)
 
     def ready_model(self) -> tuple[Finding, ...]:
         """Get ready to call a model, and return what the run must say about who asked."""

@@ -1,0 +1,44 @@
+"""Answer `/patchwarden help`, and any command that is mistyped or out of place."""
+
+from patchwarden.action.authority import NotAuthorised
+from patchwarden.action.tasks.task import Task
+from patchwarden.action.ticket import Ticket
+from patchwarden.action.triggers import Help
+from patchwarden.delivery.github_proposal import post_answer
+from patchwarden.errors import Skipped
+from patchwarden.flows.session import Options
+from patchwarden.records.delivery import Target
+from patchwarden.records.result import Result
+
+_COMMANDS = """\
+| Begin a comment with | On | To |
+|---|---|---|
+| `/patchwarden fix`, and any hint | an issue | get a draft pull request |
+| `/patchwarden diagnose` | an issue | learn the cause |
+| `/patchwarden approve DIGEST` | an issue | let a proposal go ahead |
+| `/patchwarden reject DIGEST` | an issue | rule a proposal out |
+| `/patchwarden revise TEXT` | Patchwarden's pull request | have it changed |
+| `/patchwarden review` | any pull request | get a review |
+| `/patchwarden help` | either | see this list |"""
+
+
+class HelpTask(Task[Help]):
+    """The gate answers, so no later stage runs."""
+
+    def authorise(self) -> None:
+        if self.trigger.request.by_bot:
+            raise NotAuthorised("A bot's comment that is no command gets no answer.")
+        super().authorise()
+
+    def admit(self) -> None:
+        asked = self.trigger
+        if self.may_write:
+            text = f"**{asked.why}**\n\n{_COMMANDS}"
+            post_answer(self.job.github, asked.number, asked.request.comment, text)
+        raise Skipped(asked.why, f"\n{_COMMANDS}")
+
+    def target(self) -> Target:
+        return Target(purpose="fix", base_branch="", thread=self.trigger.number)
+
+    def work(self, options: Options, ticket: Ticket) -> Result:
+        raise Skipped(self.trigger.why)
