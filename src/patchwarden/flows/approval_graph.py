@@ -48,7 +48,9 @@ def open_graph(checkpoints: Path, options: Options) -> Iterator[Graph]:
     try:
         from langgraph.checkpoint.sqlite import SqliteSaver
     except ImportError as error:
-        raise ImportError("The approval graph needs `pip install patchwarden[graph]`.") from error
+        raise ImportError(
+            "For the approval graph, run `pip install '.[graph]'` in your clone of Patchwarden."
+        ) from error
     nodes = _Nodes(options)
     graph = StateGraph(State)
     # A resumed node starts over, so the one that waits does nothing else.

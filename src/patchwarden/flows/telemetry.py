@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from opentelemetry.trace import TracerProvider
 
 _NAME = "patchwarden"
+_INSTALL = " Run `pip install '.[otel]'` in your clone of Patchwarden."
 
 
 def emit(command: str, result: Result) -> None:
@@ -34,7 +35,7 @@ def emit(command: str, result: Result) -> None:
         with ExitStack() as stack:
             _record(command, result, *(_exporting(stack) if to_collector else (None, None)))
     except Exception as error:
-        hint = " Install patchwarden[otel]." if isinstance(error, ImportError) else ""
+        hint = _INSTALL if isinstance(error, ImportError) else ""
         logging.getLogger(_NAME).warning("No telemetry was sent: %s.%s", error, hint)
 
 
