@@ -7,6 +7,7 @@ import pytest
 
 from patchwarden.environment.forwarding import forwarded
 from patchwarden.environment.images import base_image, unmet_preference
+from patchwarden.environment.install import warnings_of
 from patchwarden.environment.plan import plan
 from patchwarden.environment.prepare import prepare
 from patchwarden.environment.recipe import Recipe, Toolchain
@@ -27,12 +28,12 @@ def make(scope, repository_of):
     toolchain = plan(repository, base_of(repository), Settings()).toolchain
     unique = {"test": uuid.uuid4().hex}
 
-    def prepared(*setup, scope=scope, limits=None, **more):
+    def prepared(*setup, scope=scope, limits=None, allowed=toolchain.allowed, **more):
         recipe = Recipe(
             ecosystem="python",
             runner="pytest",
             command="pytest",
-            toolchain=toolchain,
+            toolchain=toolchain.model_copy(update={"allowed": allowed}),
             setup=setup,
             manifests=("deps",),
             options=unique,
@@ -100,6 +101,13 @@ def test_a_fallback_is_used_and_told(make, scope):
     told = []
     make("false", fallbacks={"false": ("exit 2", "true")}, scope=replace(scope, report=told.append))
     assert told[-1] == "`false` failed; `true` was used instead."
+
+
+@pytest.mark.engine
+def test_a_release_that_the_project_does_not_allow_is_a_warning(make):
+    image = make(allowed=(((3, 8, 0), (3, 8, 1)),))
+    (warning,) = warnings_of(Engine.connect(), image.image)
+    assert "which the project does not allow" in warning
 
 
 @pytest.mark.engine

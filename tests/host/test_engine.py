@@ -1,4 +1,5 @@
 import uuid
+from datetime import UTC, datetime
 
 import pytest
 
@@ -27,3 +28,32 @@ def test_purging_takes_only_our_own_unused_images(monkeypatch):
         assert engine.image(ours) is None
     finally:
         engine.api.remove_image(theirs)
+
+
+class StoreThatIgnoresRetagging:
+    """Two images from long ago, whose times never change."""
+
+    def __init__(self):
+        names = ["a", "a-used-2020-02-02", "b", "b-used-2020-02-02"]
+        self.ids = {f"{PREPARED}:{name}": name[0] for name in names}
+
+    def images(self):
+        return [{"RepoTags": list(self.ids)}]
+
+    def inspect_image(self, name):
+        names = [other for other in self.ids if self.ids[other] == self.ids[name]]
+        times = {"Metadata": {"LastTagTime": "2020-01-01T00:00:00.123456789Z"}}
+        return {"Id": self.ids[name], "RepoTags": names, **times}
+
+    def tag(self, name, repository, tag):
+        self.ids[f"{repository}:{tag}"] = self.ids[name]
+
+    def remove_image(self, name):
+        del self.ids[name]
+
+
+def test_an_image_in_use_is_kept_whatever_the_store():
+    engine = Engine(StoreThatIgnoresRetagging())
+    engine.use_prepared("a")
+    engine.purge_images(30)
+    assert engine.tags() == {f"{PREPARED}:a", f"{PREPARED}:a-used-{datetime.now(UTC):%Y-%m-%d}"}

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 import threading
@@ -156,3 +157,31 @@ def test_cleanup_removes_only_what_is_both_named_and_owned(scope, engine, image)
         assert engine.remove_owned("a-stranger", [named.name]) == []
         assert engine.remove_owned(scope.owner, [named.name, "absent"]) == [named.name]
         assert [found["Names"] for found in containers_of(scope)] == [[f"/{other.name}"]]
+
+
+def with_host_config(monkeypatch, **more):
+    usual = Confinement.host_config
+    monkeypatch.setattr(Confinement, "host_config", lambda self: usual(self) | more)
+
+
+@pytest.mark.parametrize("error", [1, 13], ids=["EPERM", "EACCES"])
+def test_a_profile_that_forbids_signals_is_named(scope, engine, image, monkeypatch, error):
+    rule = {"names": ["kill"], "action": "SCMP_ACT_ERRNO", "errnoRet": error}
+    profile = json.dumps({"defaultAction": "SCMP_ACT_ALLOW", "syscalls": [rule]})
+    with_host_config(monkeypatch, SecurityOpt=[f"seccomp={profile}"])
+    with (
+        pytest.raises(EngineError, match=r"may not send signals.*AppArmor"),
+        sandbox(scope, engine, "test", image, RULES),
+    ):
+        pass
+    assert not containers_of(scope)
+
+
+def test_open_files_are_not_left_at_the_engine_s_default(scope, engine, image, monkeypatch):
+    with_host_config(monkeypatch, Ulimits=[{"Name": "nofile", "Soft": 1024, "Hard": 4096}])
+    with sandbox(scope, engine, "test", image, RULES) as box:
+        assert box.run("ulimit -n", 30, 100).stdout == b"4096\n"
+
+
+def test_missing_commands_are_listed(box):
+    assert box.lacks(["tar", "no-such-tool"]) == ["no-such-tool"]

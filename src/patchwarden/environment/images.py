@@ -1,11 +1,15 @@
 """Choosing the base image."""
 
 import os
+import re
 
-from patchwarden.environment.recipe import Recipe, Toolchain
+from patchwarden.environment.recipe import Recipe, Toolchain, release
 from patchwarden.errors import InvalidInput, PreparationError
 from patchwarden.host.deadline import Deadline
 from patchwarden.host.engine import Engine, Image
+from patchwarden.host.pull import pull_image
+
+_VERSION = r"\d+(?:\.\d+){0,2}"
 
 
 def may_pull() -> bool:
@@ -29,14 +33,12 @@ def base_image(
             "No base image is known for this project.",
             "Set environment.image or environment.dockerfile.",
         )
-    at_hand = engine.tags()
-    for version in toolchain.versions:
-        for name in _names(toolchain, version):
-            if name in at_hand and (image := engine.image(name)):
-                return image
-    public = toolchain.public.format(version=toolchain.versions[0])
+    for name in _at_hand(toolchain, engine.tags()):
+        if (image := engine.image(name)) and _is_allowed(toolchain, image):
+            return image
+    public = toolchain.public_image(toolchain.versions[0])
     if pull and may_pull():
-        return engine.pull(public, deadline or Deadline())
+        return pull_image(engine, public, deadline or Deadline())
     raise PreparationError(
         f"The project needs {toolchain.language} {' or '.join(toolchain.versions)}. "
         "The engine has no such image, and pulling is off.",
@@ -48,7 +50,7 @@ def named_image(engine: Engine, name: str, pull: bool, deadline: Deadline | None
     if image := engine.image(name):
         return image
     if pull and may_pull():
-        return engine.pull(name, deadline or Deadline())
+        return pull_image(engine, name, deadline or Deadline())
     raise PreparationError(
         f"The engine has no image {name}, and pulling is off.", f"Run `docker pull {name}`."
     )
@@ -66,4 +68,22 @@ def unmet_preference(recipe: Recipe, image: Image) -> str | None:
 
 def _names(toolchain: Toolchain, version: str) -> tuple[str, str]:
     local = f"patchwarden-base/{toolchain.language}:{version}"
-    return local, toolchain.public.format(version=version)
+    return local, toolchain.public_image(version)
+
+
+def _at_hand(toolchain: Toolchain, tags: set[str]) -> list[str]:
+    """Return the engine's images of this language that would do, best first."""
+    found = {match[1] for tag in tags if (match := re.search(rf":({_VERSION})(-\w+)?$", tag))}
+    series = min(version.count(".") for version in toolchain.versions)
+    others = [v for v in found if v.count(".") >= series and toolchain.allows(v)]
+    versions = (*toolchain.versions, *sorted(others, key=release, reverse=True))
+    return [name for version in versions for name in _names(toolchain, version) if name in tags]
+
+
+def _is_allowed(toolchain: Toolchain, image: Image) -> bool:
+    """A copy that was pulled long ago may be too old. A public image says which release it is."""
+    variable = f"{toolchain.public.partition(':')[0].upper()}_VERSION"
+    stated = re.search(
+        rf"^{variable}=({_VERSION})$", "\n".join(image.config.get("Env") or ()), re.M
+    )
+    return not stated or toolchain.allows(stated[1])

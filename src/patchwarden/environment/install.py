@@ -1,6 +1,8 @@
 """Running a recipe on the base commit, with the network, and keeping the result as an image."""
 
+import json
 import os
+import re
 import time
 from pathlib import Path
 
@@ -21,14 +23,18 @@ BUILT_FROM = "dev.patchwarden.built-from"
 
 NOTE = "patchwarden: "
 """A line of a command's output that begins so is shown as progress."""
+WARNING = "patchwarden warning: "
+"""One that begins so is a warning in every run on the image."""
+
+_WARNINGS = "dev.patchwarden.warnings"
 
 _LOG_BYTES = 32 << 20
 # What a system package manager needs.
 _CAPABILITIES = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "SETGID", "SETUID")
 _CACHES = {"XDG_CACHE_HOME": "/tmp/cache", "npm_config_cache": "/tmp/cache/npm"}
 
+_TOOLS = ("cat", "find", "grep", "head", "sleep", "tar", "timeout", "xargs")
 _OPEN = f"""set -e
-for tool in cat find grep head sleep tar xargs; do command -v $tool >/dev/null; done
 rm -rf {TREE}
 mkdir -p {TREE} {HOME} {TOOLS} /tmp
 echo 'patchwarden:x:{USER_ID}:{USER_ID}::{HOME}:/bin/sh' >>/etc/passwd
@@ -80,14 +86,33 @@ def install(
             installer.open(parent, archive)
             for command in (*recipe.bootstrap, *recipe.setup, *recipe.finish):
                 installer.step(command)
+            installer.check_toolchain()
             installer.seal(top)
         except Exhausted as error:
             raise PreparationError(
                 f"The container for preparation stopped answering ({error.stop}).",
                 "Check that the engine has memory and disk to spare.",
             ) from error
-        labels = {BUILT_FROM: fingerprint(top.repository, top.tree, recipe.build_inputs)}
+        labels = {
+            BUILT_FROM: fingerprint(top.repository, top.tree, recipe.build_inputs),
+            _WARNINGS: json.dumps(installer.warnings),
+        }
         engine.commit(box.name, tag, labels, scope.deadline)
+
+
+def warnings_of(engine: Engine, image: str) -> list[str]:
+    """Say how a prepared image differs from what the project asks for, however long ago it was."""
+    found = engine.image(image)
+    labels = (found.config.get("Labels") if found else None) or {}
+    return list(json.loads(labels.get(_WARNINGS, "[]")))
+
+
+def require_tools(box: Sandbox, image: Image) -> None:
+    if missing := box.lacks(_TOOLS):
+        raise PreparationError(
+            f"The image {image.name} lacks a basic tool: {', '.join(missing)}.",
+            f"Use one that has sh, {', '.join(_TOOLS)}.",
+        )
 
 
 class _Installer:
@@ -99,13 +124,11 @@ class _Installer:
         self._recipe = recipe
         self._host = forwarded(os.environ)
         self._end = time.monotonic() + seconds
+        self.warnings = list(recipe.warnings)
 
     def open(self, parent: Image, archive: Path) -> None:
-        if not self._run(_OPEN).ok:
-            raise PreparationError(
-                f"The image {parent.name} lacks a basic tool.",
-                "Use one that has sh, cat, find, grep, head, sleep, tar, timeout and xargs.",
-            )
+        require_tools(self._box, parent)
+        self._must(_OPEN)
         self._box.unpack(archive, TREE)
         self._box.write({path: text.encode() for path, text in self._recipe.files.items()})
         if self._host.certificates:
@@ -121,14 +144,36 @@ class _Installer:
             if outcome.ok:
                 if failures:
                     self._scope.report(f"`{command}` failed; `{attempt}` was used instead.")
+                if failures and attempt in recipe.unlocked:
+                    self.warnings.append(
+                        "The locked or pinned dependencies could not be installed, so the tests "
+                        "ran on unlocked versions, which may differ from those in your CI. "
+                        f"`{command}` failed, and `{attempt}` was used instead."
+                    )
+                    self._scope.report(self._end_of(failures[0]))
                 for line in self._log(outcome).splitlines():
                     if line.startswith(NOTE):
                         self._scope.report(line.removeprefix(NOTE))
+                    elif line.startswith(WARNING):
+                        self.warnings.append(line.removeprefix(WARNING)[:1000])
                 return
             failures.append(outcome)
             if outcome.stop:
                 raise self._failure(attempt, outcome)
         raise self._failure(command, failures[0])
+
+    def check_toolchain(self) -> None:
+        """A tag does not say which release an image holds, so the image is asked."""
+        recipe, toolchain = self._recipe, self._recipe.toolchain
+        if recipe.image or recipe.dockerfile or not toolchain or not toolchain.ask:
+            return
+        said = self._log(self._run(script(toolchain.ask, recipe.root, recipe.env, recipe.path)))
+        found = re.search(r"\d+\.\d+\.\d+", said)
+        if found and not toolchain.allows(found[0]):
+            self.warnings.append(
+                f"The tests ran on {toolchain.language} {found[0]}, which the project does not "
+                "allow."
+            )
 
     def seal(self, top: Project) -> None:
         tracked = b"".join(os.fsencode(path) + b"\0" for path in top.files)
@@ -147,7 +192,7 @@ class _Installer:
     def _must(self, command: str) -> Outcome:
         outcome = self._run(command)
         if not outcome.ok:
-            raise self._failure("tidying the image", outcome)
+            raise self._failure("our own set-up of the image", outcome)
         return outcome
 
     def _run(self, command: str) -> Outcome:
@@ -159,6 +204,9 @@ class _Installer:
         for credential in self._host.credentials:
             text = text.replace(credential, REDACTED)
         return self._scope.secrets.redact(text).strip()
+
+    def _end_of(self, outcome: Outcome) -> str:
+        return "\n".join(self._log(outcome).splitlines()[-30:])[-3000:]
 
     def _failure(self, command: str, outcome: Outcome) -> PreparationError:
         what = {
@@ -173,7 +221,7 @@ class _Installer:
             remedy = "Check the way to the package registry, or set environment.image"
         else:
             remedy = "Give commands that install the dependencies as environment.setup"
-        end = "\n".join(self._log(outcome).splitlines()[-30:])[-3000:]
+        end = self._end_of(outcome)
         return PreparationError(
             f"Preparation failed: `{command}` {what}.\n\n{end}\n", f"{remedy} in {CONFIG_PATH}."
         )

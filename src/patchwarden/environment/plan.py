@@ -132,6 +132,7 @@ def _configured(recipe: Recipe, top: Project, wanted: EnvironmentSettings) -> Re
         "image": wanted.image or recipe.image,
         "dockerfile": wanted.dockerfile or recipe.dockerfile,
         "setup": recipe.setup if wanted.setup is None else wanted.setup,
+        "warnings": recipe.warnings if wanted.setup is None else (),
         "manifests": tuple(sorted({*recipe.manifests, *more})),
         "args": (*recipe.args, *wanted.args),
         "env": {**recipe.env, **wanted.env},

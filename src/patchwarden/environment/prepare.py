@@ -13,7 +13,7 @@ from patchwarden.environment.install import SEAL, install
 from patchwarden.environment.project import Project
 from patchwarden.environment.recipe import Recipe
 from patchwarden.environment.trees import Archives
-from patchwarden.errors import EngineError, HostError
+from patchwarden.errors import EngineError
 from patchwarden.host.deadline import POLL_SECONDS
 from patchwarden.host.engine import Engine
 from patchwarden.host.repository import Repository
@@ -87,11 +87,8 @@ def _lock(scope: Scope, name: str) -> Iterator[None]:
             lock.acquire(timeout=POLL_SECONDS)
         except Timeout:
             continue
-        except OSError as error:
-            raise HostError(
-                f"Cannot write to the cache {scope.cache}: {error.strerror}.",
-                "Make room, or point PATCHWARDEN_CACHE at another folder.",
-            ) from error
+        except OSError:
+            break  # On a full disk, say. The lock only saves doing the work twice.
     try:
         yield
     finally:

@@ -1,6 +1,5 @@
 """A folder of a tree, read without running any of it."""
 
-import tomllib
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from patchwarden.errors import PreparationError
 from patchwarden.host.repository import Entry, Repository
 from patchwarden.host.text import marked_encoding
+from patchwarden.host.toml import load_toml
 from patchwarden.records.patch import Base
 
 
@@ -49,8 +49,8 @@ class Project:
 
     def toml(self, path: str) -> dict[str, Any]:
         try:
-            return tomllib.loads(self.text(path))
-        except tomllib.TOMLDecodeError as error:
+            return load_toml(self.text(path))
+        except ValueError as error:
             raise PreparationError(
                 f"{self.from_top(path)} is not valid TOML: {error}.", "Mend it, and commit."
             ) from error

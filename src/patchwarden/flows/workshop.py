@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from patchwarden.environment.bench import ContainerBench
 from patchwarden.environment.images import base_image
+from patchwarden.environment.install import warnings_of
 from patchwarden.environment.plan import plan
 from patchwarden.environment.prepare import prepare
 from patchwarden.environment.recipe import Recipe
@@ -74,6 +75,10 @@ def open_workshop(
     def make_bench() -> Bench:
         environment = prepare(scope, engine, repository, base, recipe, settings)
         session.log.append("environment", environment)
+        session.findings.extend(
+            Finding(rule="environment", severity="warning", message=message)
+            for message in warnings_of(engine, environment.image)
+        )
         return ContainerBench(scope, engine, repository, base, recipe, environment, settings)
 
     def take_baseline() -> SuiteRun:

@@ -1,5 +1,6 @@
 """The container engine: its images, and the containers that a run owns."""
 
+import re
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -13,13 +14,14 @@ from docker.errors import APIError, DockerException, NotFound
 from docker.utils import parse_repository_tag
 from urllib3.exceptions import HTTPError
 
-from patchwarden.errors import EngineError, PreparationError
+from patchwarden.errors import EngineError
 from patchwarden.host.deadline import POLL_SECONDS, Deadline
 from patchwarden.host.scope import OWNER_LABEL
 
 PREPARED = "patchwarden-prepared"
 """The repository name of every image that we make."""
 
+_USED = "-used-"
 _TIMEOUT_SECONDS = 60
 _CONFLICT = 409
 
@@ -65,7 +67,7 @@ def patiently(deadline: Deadline, call: Callable[[], T]) -> T:
 
 
 class Engine:
-    """Safe to use from several threads. Only `pull` ever reaches a registry."""
+    """Safe to use from several threads. Nothing here reaches a registry: see pull.py."""
 
     def __init__(self, api: docker.APIClient) -> None:
         self.api = api
@@ -97,30 +99,22 @@ class Engine:
     def use_prepared(self, tag: str) -> Image | None:
         """Return one of our images, and note for `purge_images` that it is still wanted."""
         name = f"{PREPARED}:{tag}"
-        with engine_errors(f"look up the image {name}"), suppress(NotFound):
-            self.api.tag(name, PREPARED, tag)
+        found = self._inspect(name)
+        if found is None:
+            return None
+        # The day is in a second name, since only some image stores note when a tag was last set.
+        today = f"{tag}{_USED}{datetime.now(UTC):%Y-%m-%d}"
+        earlier = [n for n in found.get("RepoTags") or () if n.startswith(name + _USED)]
+        if f"{PREPARED}:{today}" not in earlier:
+            with engine_errors(f"mark the image {name} as used"), suppress(NotFound):
+                self.api.tag(name, PREPARED, today)
+            for mark in earlier:
+                self._untag(mark)
         return self.image(name)
 
     def tags(self) -> set[str]:
         with engine_errors("list its images"):
             return {tag for image in self.api.images() for tag in image.get("RepoTags") or ()}
-
-    def pull(self, name: str, deadline: Deadline) -> Image:
-        def fetch() -> str:
-            try:
-                events = self.api.pull(name, stream=True, decode=True)
-                return next((str(event["error"]) for event in events if "error" in event), "")
-            except APIError as error:
-                return str(error.explanation)
-
-        with engine_errors(f"pull {name}"):
-            problem = patiently(deadline, fetch)
-        if image := self.image(name):
-            return image
-        raise PreparationError(
-            f"The image {name} could not be pulled: {problem}.",
-            "Check its name and `docker login`, or name another in environment.image.",
-        )
 
     def commit(self, container: str, tag: str, labels: dict[str, str], deadline: Deadline) -> None:
         """Keep a container's files as the image `PREPARED:tag`."""
@@ -168,19 +162,27 @@ class Engine:
 
     def purge_images(self, days: float) -> list[str]:
         """Remove our images that no run has used for this long, and list them."""
-        removed = []
         oldest = datetime.now(UTC) - timedelta(days=days)
-        for name in sorted(tag for tag in self.tags() if tag.startswith(f"{PREPARED}:")):
-            found = self._inspect(name)
-            if found is None:
-                continue
-            times = (found["Created"], (found.get("Metadata") or {}).get("LastTagTime"))
-            if max(datetime.fromisoformat(when) for when in times if when) < oldest:
-                # The engine refuses while a container uses it.
-                with engine_errors("remove an old image"), suppress(APIError):
-                    self.api.remove_image(name)
-                    removed.append(name)
-        return removed
+        ours = sorted(tag for tag in self.tags() if tag.startswith(f"{PREPARED}:"))
+        # All are judged first: a store may count the loss of one name as a change to the image.
+        unused = [name for name in ours if self._unused_since(name, oldest)]
+        return [name for name in unused if self._untag(name)]
+
+    def _unused_since(self, name: str, when: datetime) -> bool:
+        found = self._inspect(name)
+        if found is None:
+            return False
+        times = [found.get("Created"), (found.get("Metadata") or {}).get("LastTagTime")]
+        days = re.findall(rf"{_USED}(\d{{4}}-\d\d-\d\d)", " ".join(found.get("RepoTags") or ()))
+        times += [f"{day}T23:59:59Z" for day in days]
+        return all(datetime.fromisoformat(moment) < when for moment in times if moment)
+
+    def _untag(self, name: str) -> bool:
+        """An image goes with its last name, which the engine refuses while a container uses it."""
+        with engine_errors("remove an old image"), suppress(APIError):
+            self.api.remove_image(name)
+            return True
+        return False
 
     def _inspect(self, name: str) -> dict[str, Any] | None:
         with engine_errors(f"look up the image {name}"), suppress(NotFound):

@@ -1,6 +1,7 @@
 """Running Git so that no configuration but ours takes effect."""
 
 import os
+import re
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,8 +16,9 @@ _OPTIONS = (
     "core.protectHFS=true",
     "core.protectNTFS=true",
     "gc.auto=0",
-    # Ownership guards against a stranger's configuration, of which we run none.
+    # These two guard against a stranger's configuration, of which we run none.
     "safe.directory=*",
+    "safe.bareRepository=all",
 )
 _ENVIRONMENT = {
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -30,16 +32,26 @@ _ENVIRONMENT = {
     "GIT_TERMINAL_PROMPT": "0",
     "LC_ALL": "C",
 }
+_REMEDIES = (
+    (
+        r"no space left|diskspace|quota exceeded|write error|unable to (write|create)",
+        "Make room in the temporary folder, or point TMPDIR at another.",
+    ),
+    (r"unknown (option|switch)|usage: git", "Install Git 2.38 or later."),
+    (r"permission denied", "Run as a user who may read the whole checkout."),
+    (
+        r"missing|promisor|lazy fetch|corrupt|bad (tree )?object|(unable to|could not) read",
+        "Check that the clone is whole (no --filter).",
+    ),
+)
 
 
 class GitFailed(HostError):
     """Git ended with an error, which `said` holds."""
 
     def __init__(self, command: str, said: str) -> None:
-        super().__init__(
-            f"git {command} failed: {said}",
-            "Check that the disk has room and that the clone is whole (no --filter).",
-        )
+        remedy = next((text for sign, text in _REMEDIES if re.search(sign, said, re.I)), "")
+        super().__init__(f"git {command} failed: {said}", remedy)
         self.said = said
 
 
@@ -55,6 +67,8 @@ def start_git(
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
+            # A signal to our whole group is ours to handle, and must not look like Git's failure.
+            process_group=0,
         )
     except FileNotFoundError as error:
         raise HostError("Git is not installed.", "Install Git 2.38 or later.") from error

@@ -11,7 +11,7 @@ import shlex
 import tarfile
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib.resources import files
@@ -100,6 +100,22 @@ class Sandbox:
         self._born = time.time()
         self._memory_kills = 0
         self._lost: Stop | None = None
+
+    def require_signals(self) -> None:
+        """Fail now if nothing in the container could ever be stopped."""
+        if not self._chore("may_signal").ok:
+            raise EngineError(
+                "Processes in this engine's containers may not send signals to one another, so no "
+                "test could be stopped. A security profile forbids it, as AppArmor does with "
+                "some kernels of Ubuntu 26.04.",
+                "On GitHub, use `runs-on: ubuntu-24.04`. On your own machine, update the kernel "
+                "and Docker, or let the engine's AppArmor or seccomp profile allow `kill`.",
+            )
+
+    def lacks(self, commands: Iterable[str]) -> list[str]:
+        """Return those of the commands that the image does not have."""
+        order = f"for c in {shlex.join(commands)}; do command -v $c >/dev/null || echo $c; done"
+        return self._chore(order).stdout.decode(errors="replace").split()
 
     def run(self, script: str, seconds: float, output_bytes: int) -> Outcome:
         """Run a shell script, then end every process in the container."""
@@ -267,7 +283,9 @@ def sandbox(
             engine.api.create_container_from_config(config, name)  # type: ignore[no-untyped-call]
             channel = Channel(engine.api.attach_socket(name, streams))
             patiently(scope.deadline, lambda: engine.api.start(name))
-        yield Sandbox(scope, engine, name, channel)
+        box = Sandbox(scope, engine, name, channel)
+        box.require_signals()
+        yield box
     except BaseException:
         with suppress(EngineError):
             engine.remove(name)

@@ -8,6 +8,15 @@ NL='
 trap : INT
 read -r password
 
+# As on a hosted runner, whatever the engine's default: Docker 29 gives 1,024.
+ulimit -n 65536 || ulimit -n "$(ulimit -H -n)"
+
+# Every limit below is kept by a signal, which a security profile may forbid.
+may_signal() {
+    sleep 5 >/dev/null 3<&- 4>&- &
+    kill -9 $!
+}
+
 # Runs a script for at most $1 seconds. A line from the controller, or its end, stops it sooner.
 # Nothing that the script started outlives it.
 run() {

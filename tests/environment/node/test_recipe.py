@@ -113,7 +113,7 @@ def test_the_package_manager(recipe_of, declared, lock, release, install):
     ],
 )
 def test_engines(wanted, majors):
-    assert [major for major in (18, 20, 22) if allows(wanted, major)] == majors
+    assert [major for major in (18, 20, 22) if allows(wanted, (major, 50, 0))] == majors
 
 
 def test_the_version_file_is_a_preference(recipe_of):

@@ -8,13 +8,21 @@ from patchwarden.environment.ecosystem import Ecosystem
 from patchwarden.environment.go.trial import trial
 from patchwarden.environment.places import HOME, TOOLS
 from patchwarden.environment.project import Project
-from patchwarden.environment.recipe import Recipe, Toolchain
+from patchwarden.environment.recipe import Recipe, Toolchain, release
+from patchwarden.environment.versions import Language
 from patchwarden.records.settings.environment import EnvironmentSettings
 
 _MARKERS = ("go.mod", "go.work")
 _MANIFESTS = (*_MARKERS, "go.sum", "go.work.sum", "modules.txt")
-# Best first. A newer Go builds what an older one did.
-_MINORS = (26, 27, 25, 24, 23, 22, 21)
+_GO = Language(
+    name="go",
+    title="Go",
+    public="golang:{version}",
+    ask="go env GOVERSION",
+    oldest="1.21",
+    # A newer Go builds what an older one did.
+    usual=("1.26", "1.27", "1.25", "1.24", "1.23", "1.22", "1.21"),
+)
 _CACHE = f"{HOME}/.cache/go-build"
 # The cache is keyed by content, so nothing in it can be stale. It stays in the image, and each
 # run gets links to it in a folder that Go can write to.
@@ -55,16 +63,11 @@ def _modules(project: Project) -> list[str]:
 
 def _toolchain(project: Project) -> Toolchain:
     text = project.text("go.work") or project.text("go.mod")
-    needed = re.search(r"^go\s+1\.(\d+)", text, re.M)
-    least = int(needed[1]) if needed else 0
-    asked = re.search(r"^toolchain\s+go(1\.\d+)", text, re.M)
-    versions = [f"1.{minor}" for minor in _MINORS if minor >= least] or [f"1.{least}"]
-    preferred = asked[1] if asked and asked[1] in versions else None
-    return Toolchain(
-        language="go",
-        public="golang:{version}",
-        versions=tuple(sorted(versions, key=lambda version: version != preferred)),
-        preferred=preferred,
+    needed = re.search(r"^\s*go\s+(\d{1,6}(?:\.\d{1,6}){1,2})", text, re.M)
+    least = needed[1] if needed else "1.0"
+    asked = re.search(r"^\s*toolchain\s+go(\d\.\d{1,3})", text, re.M)
+    return _GO.toolchain(
+        f">={least}", lambda exact: exact >= release(least), asked[1] if asked else None
     )
 
 

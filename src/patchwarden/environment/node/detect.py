@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from patchwarden.environment.ecosystem import Ecosystem
 from patchwarden.environment.node import builds
-from patchwarden.environment.node.managers import PREFIX, manager_of, manifests
+from patchwarden.environment.node.managers import PREFIX, manager_of, manifests, unread_locks
 from patchwarden.environment.node.package import MANIFEST, Package
 from patchwarden.environment.node.runners import Suite, script_suite, suite_of
 from patchwarden.environment.node.scripts import Step, steps
@@ -38,7 +38,7 @@ def detect(project: Project, settings: EnvironmentSettings) -> Recipe | None:
     top = package.top
     manager = manager_of(top)
     at_top = "" if top is package else f"cd {shlex.quote(top.folder_from(package))} && "
-    installs = [at_top + command for command in manager.installs if has_manifest]
+    installs = [at_top + command for command in (*manager.locked, *manager.loose) if has_manifest]
     build = [*builds.implied(package, tested, before), *builds.needed(before)]
     settle = f"node {_SETTLE} {TREE}"
     return Recipe(
@@ -50,6 +50,8 @@ def detect(project: Project, settings: EnvironmentSettings) -> Recipe | None:
         bootstrap=(f"{settle} before", *manager.bootstrap),
         setup=tuple(installs[:1]),
         fallbacks={installs[0]: tuple(installs[1:])} if installs else {},
+        unlocked=tuple(installs[len(manager.locked) :]) if manager.locked else (),
+        warnings=unread_locks(top, manager),
         finish=(f"{settle} after",),
         setup_env=_SETUP_ENV,
         manifests=manifests(top),

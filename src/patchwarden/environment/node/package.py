@@ -25,7 +25,7 @@ class Package:
     def data(self) -> dict[str, Any]:
         try:
             found = json.loads(self.project.text(MANIFEST).removeprefix("\ufeff") or "{}")
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise self._invalid(MANIFEST, error) from error
         return found if isinstance(found, dict) else {}
 
@@ -33,6 +33,13 @@ class Package:
         found = self.data.get(field)
         items = found.items() if isinstance(found, dict) else ()
         return {name: value for name, value in items if isinstance(value, str)}
+
+    def dev_engines(self, kind: str) -> dict[str, str]:
+        """Return the range of each tool under `devEngines`, which holds one or a list of them."""
+        table = self.data.get("devEngines")
+        found = table.get(kind) if isinstance(table, dict) else None
+        tools = [t for t in (found if isinstance(found, list) else [found]) if isinstance(t, dict)]
+        return {str(tool.get("name")): str(tool.get("version") or "") for tool in tools}
 
     @property
     def name(self) -> str:
@@ -76,7 +83,7 @@ class Package:
     def _workspaces(self) -> list[str]:
         try:
             found = yaml.safe_load(self.project.text("pnpm-workspace.yaml"))
-        except yaml.YAMLError as error:
+        except (yaml.YAMLError, RecursionError) as error:
             raise self._invalid("pnpm-workspace.yaml", error) from error
         found = found or self.data.get("workspaces")
         patterns = found.get("packages") if isinstance(found, dict) else found

@@ -3,52 +3,54 @@
 import re
 
 from patchwarden.environment.node.package import Package
-from patchwarden.environment.recipe import Toolchain
-from patchwarden.errors import PreparationError
+from patchwarden.environment.recipe import Release, Toolchain
+from patchwarden.environment.versions import Language
 
 # Best first: the most widely supported, then newer, then older.
-_MAJORS = (22, 24, 20, 26, 18, 16)
-_CODE_NAMES = {"gallium": 16, "hydrogen": 18, "iron": 20, "jod": 22, "krypton": 24}
-_COMPARISON = re.compile(r"([<>]=?|[=^~]?)\s*v?(\d+)((?:\.[\dxX*]+)*)")
+_USUAL = ("22", "24", "20", "26", "18", "16")
+_NODE = Language(
+    name="node",
+    title="Node.js",
+    public="node:{version}",
+    ask="node --version",
+    oldest="16",
+    usual=_USUAL,
+    on_bookworm=_USUAL,
+)
+_CODE_NAMES = {"gallium": "16", "hydrogen": "18", "iron": "20", "jod": "22", "krypton": "24"}
+_COMPARISON = re.compile(r"([<>]=?|[=^~]?)>?\s*v?(\d{1,6}(?:\.\d{1,6}){0,2})\S*")
 
 
 def toolchain(package: Package) -> Toolchain:
-    allowed = (package.top.strings("engines") | package.strings("engines")).get("node", "")
-    majors = [major for major in _MAJORS if allows(allowed, major)]
-    if not majors:
-        raise PreparationError(
-            f"The project needs Node.js {allowed}, and default images exist for the even "
-            f"versions from {min(_MAJORS)} to {max(_MAJORS)}.",
-            "Name an image in environment.image.",
-        )
-    asked = _asked(package) or _asked(package.top)
-    majors.sort(key=lambda major: major != asked)
-    return Toolchain(
-        language="node",
-        public="node:{version}-bookworm",
-        versions=tuple(map(str, majors)),
-        preferred=str(asked) if asked in majors else None,
+    engines = package.top.strings("engines") | package.strings("engines")
+    runtimes = package.top.dev_engines("runtime") | package.dev_engines("runtime")
+    ranges = [text for text in (engines.get("node"), runtimes.get("node")) if text]
+    return _NODE.toolchain(
+        " and ".join(ranges),
+        lambda exact: all(allows(text, exact) for text in ranges),
+        _asked(package) or _asked(package.top),
     )
 
 
-def allows(semver_range: str, major: int) -> bool:
-    """Say whether a range admits the latest release of a major version."""
+def allows(semver_range: str, exact: Release) -> bool:
     return any(
-        all(_holds(major, *comparison) for comparison in _COMPARISON.findall(bounds))
-        for bounds in re.sub(r"(\S+) - ", r">=\1 <=", semver_range).split("||")
+        all(_holds(exact, *comparison) for comparison in _COMPARISON.findall(bounds))
+        for bounds in re.sub(r"([^\s|]+) +- +", r">=\1 <=", semver_range).split("||")
     )
 
 
-def _holds(major: int, operator: str, number: str, rest: str) -> bool:
-    bound, within = int(number), bool(re.search("[1-9]", rest))
-    if operator == ">":
-        return major > bound or (major == bound and bool(rest))
-    if operator == "<":
-        return major < bound or (major == bound and within)
-    return {">=": major >= bound, "<=": major <= bound}.get(operator, major == bound)
+def _holds(exact: Release, operator: str, version: str) -> bool:
+    """A bound such as 18.5 stands for all of 18.5.x, so only as much is compared as it gives."""
+    bound = tuple(map(int, version.split(".")))
+    start = exact[: len(bound)]
+    if operator in ("^", "~"):
+        fixed = min(len(bound), 1 if operator == "^" else 2)
+        return start >= bound and exact[:fixed] == bound[:fixed]
+    answers = {"<": start < bound, "<=": start <= bound, ">": start > bound, ">=": start >= bound}
+    return answers.get(operator, start == bound)
 
 
-def _asked(package: Package) -> int | None:
+def _asked(package: Package) -> str | None:
     project = package.project
     tool = re.search(r"^node(?:js)? +(\S+)", project.text(".tool-versions"), re.M)
     text = (
@@ -57,6 +59,6 @@ def _asked(package: Package) -> int | None:
         or package.strings("volta").get("node")
         or (tool[1] if tool else "")
     )
-    if number := re.search(r"^\s*v?(\d+)", text, re.M):
-        return int(number[1])
+    if number := re.search(r"^\s*v?([1-9]\d{0,2})\b", text, re.M):
+        return number[1]
     return _CODE_NAMES.get(text.strip().lower().removeprefix("lts/"))

@@ -10,8 +10,8 @@ from patchwarden.environment.ecosystem import Ecosystem
 from patchwarden.environment.places import TOOLS, TREE, in_tree
 from patchwarden.environment.project import Project
 from patchwarden.environment.python import django
-from patchwarden.environment.python.installs import installs
-from patchwarden.environment.python.locks import LOCKS, find_lock, pins
+from patchwarden.environment.python.installs import installs, pinned
+from patchwarden.environment.python.locks import LOCKS, find_lock, locked_versions, pins
 from patchwarden.environment.python.manifests import NATIVE, Manifests, strings, table
 from patchwarden.environment.python.sources import declared, for_tests, included, sources
 from patchwarden.environment.python.trial import DRIVER, VENV, request, trial
@@ -38,6 +38,8 @@ _NATIVE_INPUTS = (
 )
 _UV = "/tmp/uv"
 _PINS = f"{TOOLS}/locked.txt"
+_LOCKED = f"{TOOLS}/versions.txt"
+_DRIFT = f"{TOOLS}/drift.py"
 _SETTLE = f"{TOOLS}/settle.json"
 _REBUILD = f"{TOOLS}/rebuild.json"
 
@@ -50,7 +52,11 @@ def detect(project: Project, settings: EnvironmentSettings) -> Recipe | None:
     chosen = for_tests(found, project)
     lock = find_lock(project)
     constraints = [_PINS] if lock else []
-    commands = installs(manifests, chosen, constraints)
+    keeps_versions = installs(manifests, chosen, constraints)
+    commands = list(keeps_versions)
+    locked = locked_versions(*lock) if lock else pinned(chosen, manifests)
+    # Settling may replace a version too. What `environment.setup` installs is the user's choice.
+    drift = [f"python -I {_DRIFT} {_LOCKED}"] if locked and settings.setup is None else []
     version = version_from_git(manifests)
     own_image = bool(settings.image or settings.dockerfile)
     requirements = declared(found, project)
@@ -65,7 +71,8 @@ def detect(project: Project, settings: EnvironmentSettings) -> Recipe | None:
         bootstrap=_bootstrap(manifests, own_image, version),
         setup=tuple(commands[:1]),
         fallbacks={commands[0]: tuple(commands[1:])} if commands else {},
-        finish=(f"{DRIVER}.settle {_SETTLE}", f"{DRIVER}.rebuild keep {_REBUILD}"),
+        unlocked=tuple(command for command in commands[1:] if not keeps_versions[command]),
+        finish=(f"{DRIVER}.settle {_SETTLE}", *drift, f"{DRIVER}.rebuild keep {_REBUILD}"),
         manifests=(
             *_manifests(project, included(found, project)),
             *([lock[0].from_top(lock[1])] if lock else ()),
@@ -85,6 +92,8 @@ def detect(project: Project, settings: EnvironmentSettings) -> Recipe | None:
     written = {
         **_driver(),
         _PINS: "".join(f"{pin}\n" for pin in pins(*lock)) if lock else "",
+        _LOCKED: "\n".join(locked),
+        _DRIFT: files(__package__).joinpath("drift.py").read_text(encoding="utf-8"),
         _SETTLE: json.dumps(settle, sort_keys=True),
         _REBUILD: json.dumps(_rebuild_plan(manifests, version)),
     }

@@ -10,8 +10,11 @@ _INSTALL = "uv pip install"
 _OPTION = re.compile(r"(-[rce]|--requirement|--constraint|--editable)[\s=]*([^\s#]+)")
 
 
-def installs(manifests: Manifests, chosen: list[Source], constraints: list[str]) -> list[str]:
-    """Return a command that honours every pin, then others that ask for less and less."""
+def installs(manifests: Manifests, chosen: list[Source], constraints: list[str]) -> dict[str, bool]:
+    """Return a command that honours every pin, then others that ask for less and less.
+
+    With each comes whether it keeps the versions that the project locks or pins.
+    """
     known_groups = table(manifests.pyproject, "dependency-groups")
     extras = sorted({extra for source in chosen for extra in source.extras})
     groups = sorted(
@@ -40,8 +43,18 @@ def installs(manifests: Manifests, chosen: list[Source], constraints: list[str])
             attempts += from_the_tree
     else:
         attempts = from_the_tree
-    commands = (f"{_INSTALL} {shlex.join(words)}" for words in attempts if words and words != pins)
-    return list(dict.fromkeys(commands))
+    needed = {*pins, *(exact if pinned(chosen, manifests) else ())}
+    return {
+        f"{_INSTALL} {shlex.join(words)}": needed <= set(words)
+        for words in attempts
+        if words and words != pins
+    }
+
+
+def pinned(chosen: list[Source], manifests: Manifests) -> list[str]:
+    """Return those of the requirements that name one version."""
+    parsed = filter(None, map(requirement, declared(chosen, manifests.project).values()))
+    return [str(r) for r in parsed if any(s.operator in ("==", "===") for s in r.specifier)]
 
 
 def _arguments(line: str) -> tuple[str, ...]:

@@ -8,10 +8,11 @@ from typing import Any
 
 from patchwarden.environment.project import Project
 from patchwarden.environment.python.manifests import strings, table
+from patchwarden.errors import PreparationError
 
-LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock")
+LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml")
 
-_NOT_FROM_AN_INDEX = {"editable", "virtual", "directory", "path", "git", "url"}
+_NOT_FROM_AN_INDEX = {"editable", "virtual", "directory", "path", "git", "url", "vcs", "archive"}
 
 
 def find_lock(project: Project) -> tuple[Project, str] | None:
@@ -28,12 +29,7 @@ def find_lock(project: Project) -> tuple[Project, str] | None:
 def pins(project: Project, name: str) -> list[str]:
     if name == "Pipfile.lock":
         return sorted(set(_pipenv(project.text(name))))
-    listed = project.toml(name).get("package")
-    packages = [
-        package
-        for package in map(table, listed if isinstance(listed, list) else ())
-        if "name" in package and "version" in package and _is_from_an_index(package)
-    ]
+    packages = [package for package in _packages(project, name) if _is_from_an_index(package)]
     versions = Counter(name for name, _ in {(str(p["name"]), str(p["version"])) for p in packages})
     found = set()
     for package in packages:
@@ -43,6 +39,20 @@ def pins(project: Project, name: str) -> list[str]:
         elif markers := _markers(package):
             found.add(f"{pin} ; {' or '.join(f'({marker})' for marker in markers)}")
     return sorted(found)
+
+
+def locked_versions(project: Project, name: str) -> list[str]:
+    """Return every version that the lock allows, also those that cannot be constraints."""
+    if name == "Pipfile.lock":
+        return pins(project, name)
+    return sorted({f"{p['name']}=={p['version']}" for p in _packages(project, name)})
+
+
+def _packages(project: Project, name: str) -> list[dict[str, Any]]:
+    lock = project.toml(name)
+    listed = lock.get("package") or lock.get("packages")
+    packages = map(table, listed if isinstance(listed, list) else ())
+    return [package for package in packages if "name" in package and "version" in package]
 
 
 def _is_from_an_index(package: dict[str, Any]) -> bool:
@@ -60,9 +70,11 @@ def _markers(package: dict[str, Any]) -> list[str]:
 
 def _pipenv(text: str) -> Iterator[str]:
     try:
-        lock = json.loads(text)
-    except ValueError:
-        return
+        lock = json.loads(text or "{}")
+    except (ValueError, RecursionError) as error:
+        raise PreparationError(
+            f"Pipfile.lock cannot be read: {error}.", "Mend it, and commit."
+        ) from error
     for name, details in (table(lock, "develop") | table(lock, "default")).items():
         if version := table(details).get("version"):
             yield f"{name}{version}"

@@ -9,11 +9,20 @@ from packaging.version import InvalidVersion, Version
 from patchwarden.environment.python import poetry
 from patchwarden.environment.python.manifests import Manifests, table
 from patchwarden.environment.recipe import Toolchain
-from patchwarden.errors import PreparationError
+from patchwarden.environment.versions import Language
 from patchwarden.host.git import GitFailed, git
 
 # Best first: the most widely supported, then newer, then older.
-_PYTHONS = ("3.12", "3.11", "3.13", "3.14", "3.10", "3.9", "3.8")
+_USUAL = ("3.12", "3.11", "3.13", "3.14", "3.10", "3.9", "3.8")
+_PYTHON = Language(
+    name="python",
+    title="Python",
+    public="python:{version}",
+    ask="python3 -I --version",
+    oldest="3.8",
+    usual=_USUAL,
+    on_bookworm=_USUAL,
+)
 _FROM_GIT = re.compile(
     r"setuptools[-_]scm|use_scm_version|hatch[-_]vcs|versioneer|versioningit|dynamic[-_]versioning"
     r"|git[-_]versioning|flit[-_]scm|\bpbr\b|source\s*=\s*[\"']scm"
@@ -23,25 +32,17 @@ _UNKNOWN_VERSION = "999.0.0"
 
 
 def toolchain(manifests: Manifests) -> Toolchain:
-    allowed = _requires_python(manifests)
-    versions = [version for version in _PYTHONS if _allows(allowed, version)]
-    if not versions:
-        raise PreparationError(
-            f"The project needs Python {' or '.join(map(str, allowed))}, "
-            "and default images exist for 3.8 to 3.14.",
-            "Name an image in environment.image.",
-        )
-    asked = re.match(r"\s*(?:c?python[-@]?)?(3\.\d+)", manifests.project.text(".python-version"))
-    preferred = asked[1] if asked and asked[1] in versions else None
-    text = manifests.project.text("pyproject.toml") + manifests.project.text("setup.cfg")
-    tested = re.findall(r"Python :: (3\.\d+)", text + manifests.setup_py)
-    versions.sort(key=lambda version: (version != preferred, version not in tested))
-    return Toolchain(
-        language="python",
-        public="python:{version}-bookworm",
-        versions=tuple(versions),
-        preferred=preferred,
+    allowed, project = _requires_python(manifests), manifests.project
+    asked = re.match(r"\s*(?:c?python[-@]?)?(3\.\d\d?)", project.text(".python-version"))
+    found = _PYTHON.toolchain(
+        " or ".join(map(str, allowed)),
+        lambda exact: any(".".join(map(str, exact)) in specifiers for specifiers in allowed),
+        asked[1] if asked else None,
     )
+    text = project.text("pyproject.toml") + project.text("setup.cfg") + manifests.setup_py
+    tested = re.findall(r"Python :: (3\.\d+)", text)
+    versions = sorted(found.versions, key=lambda v: (v != found.preferred, v not in tested))
+    return found.model_copy(update={"versions": tuple(versions)})
 
 
 def _requires_python(manifests: Manifests) -> list[SpecifierSet]:
@@ -58,10 +59,6 @@ def _requires_python(manifests: Manifests) -> list[SpecifierSet]:
         return [SpecifierSet(text) for text in texts]
     except InvalidSpecifier:
         return [SpecifierSet()]
-
-
-def _allows(alternatives: list[SpecifierSet], version: str) -> bool:
-    return any(f"{version}.{patch}" in allowed for allowed in alternatives for patch in range(30))
 
 
 def version_from_git(manifests: Manifests) -> str | None:

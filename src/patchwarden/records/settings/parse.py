@@ -2,7 +2,6 @@
 
 import difflib
 import json
-import tomllib
 import typing
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
@@ -11,6 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from patchwarden.errors import InvalidInput
+from patchwarden.host.toml import load_toml
 from patchwarden.records.base import Record
 
 R = TypeVar("R", bound=Record)
@@ -24,8 +24,8 @@ _PASTED = {
 
 def parse_toml(text: str, source: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        return load_toml(text)
+    except ValueError as error:
         # The line itself is not quoted: it may hold a probe's answer.
         remedy = next((hint for sign, hint in _PASTED.items() if sign in text), "Mend it there.")
         raise InvalidInput(f"{source} is not valid TOML: {error}.", remedy) from error
@@ -42,6 +42,10 @@ def validate(model: type[R], data: Mapping[str, Any], source: str) -> R:
         problem = next((p for p in problems if p["type"] == "extra_forbidden"), problems[0])
         message, remedy = _explain(model, problem)
         raise InvalidInput(f"{source}: {message}", remedy) from error
+    except (RecursionError, ValueError) as error:
+        raise InvalidInput(
+            f"{source}: a value is nested too deeply, or is too long a number.", "Correct it."
+        ) from error
 
 
 def _explain(model: type[Record], problem: ErrorDetails) -> tuple[str, str]:
