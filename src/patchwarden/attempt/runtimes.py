@@ -26,6 +26,7 @@ NETWORK_VARIABLES = (
 
 _PACKAGE = Path(__file__).parents[1]
 _TYPESCRIPT = _PACKAGE / "worker/typescript"
+_INSTALL_BYTES = 300 << 20
 _OLDEST_NODE = 20
 _NPM_INSTALL = (
     "ci",
@@ -75,6 +76,9 @@ def _typescript(scope: Scope) -> list[str]:
     sources = sorted(path for path in _TYPESCRIPT.iterdir() if path.is_file())
     digest = hashlib.sha256(b"\0".join(path.read_bytes() for path in sources)).hexdigest()
     folder = scope.cache.absolute() / "workers" / f"typescript-{digest[:16]}"
+    scope.cache.mkdir(parents=True, exist_ok=True)
+    if not (folder / "complete").exists() and shutil.disk_usage(scope.cache).free < _INSTALL_BYTES:
+        folder = scope.scratch / "workers" / folder.name
     folder.parent.mkdir(parents=True, exist_ok=True)
     # Written last, so that an install that was cut short is done again.
     complete = folder / "complete"

@@ -25,7 +25,8 @@ from patchwarden.cli.run import run
 from patchwarden.cli.streams import lost_output, steady_streams
 from patchwarden.cli.terminal import show
 from patchwarden.cli.verify import verify
-from patchwarden.errors import HostError, InvalidInput
+from patchwarden.errors import Cancelled, HostError, InvalidInput
+from patchwarden.host.signals import Interrupted, interrupt_on_signals
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -64,7 +65,13 @@ def _top(
 def main(arguments: list[str] | None = None) -> int:
     """Run a command, and return its exit code."""
     steady_streams()
-    code = _run(sys.argv[1:] if arguments is None else arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    with interrupt_on_signals():
+        try:
+            code = _run(arguments)
+        except Interrupted:
+            remedy = "Give it again when you are ready: nothing is sent twice."
+            code = _fail(Cancelled("The command was cancelled.", remedy), arguments)
     if error := lost_output():
         message = f"Standard output could not be written: {error.strerror}."
         return _fail(HostError(message, "Send it somewhere else."), [])

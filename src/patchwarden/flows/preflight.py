@@ -1,18 +1,25 @@
 """Look for everything that would stop a run, without starting one or asking the model."""
 
 import os
+import uuid
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from patchwarden.attempt.providers import check_model
-from patchwarden.environment.images import base_image, may_pull, named_image
+from patchwarden.environment.images import base_image, named_image
+from patchwarden.environment.install import require_tools
 from patchwarden.environment.plan import plan
 from patchwarden.environment.recipe import Recipe
-from patchwarden.errors import EXIT_CODES, InvalidInput, Outcome, PatchwardenError, PreparationError
+from patchwarden.environment.workplace import confinement
+from patchwarden.errors import EXIT_CODES, EngineError, InvalidInput, Outcome, PatchwardenError
 from patchwarden.flows.project import Project, read_project, unrecorded_scope
-from patchwarden.flows.session import Options, runs_outside_checkout
-from patchwarden.host.engine import Engine
+from patchwarden.flows.session import Options, full_cache, runs_outside_checkout
+from patchwarden.host.engine import Engine, Image
+from patchwarden.host.places import cache_has_room
+from patchwarden.host.sandbox import Exhausted, sandbox
+from patchwarden.host.scope import Scope
 from patchwarden.proof.minimum_grade import require_reachable
 from patchwarden.records.finding import Finding
 from patchwarden.records.result import Result
@@ -47,6 +54,7 @@ def preflight(options: Options) -> Result:
     check = checklist.check
     with unrecorded_scope() as scope:
         check("runs", lambda: _runs(options))
+        check("cache", lambda: _cache(scope.cache, checklist))
         project = check("repository", lambda: read_project(scope, options), _describe)
         engine = check("engine", Engine.connect, lambda e: f"Docker API {e.api.api_version}")
         check("model", lambda: _model(project, options))
@@ -55,7 +63,9 @@ def preflight(options: Options) -> Result:
             repository, base, settings = project.repository, project.base, project.settings
             recipe = check("tests", lambda: plan(repository, base, settings), lambda r: r.command)
             if engine and recipe:
-                check("image", lambda: _image(engine, recipe, settings))
+                image = check("image", lambda: _image(engine, recipe, settings), _name)
+                if image:
+                    check("container", lambda: _container(scope, engine, image, settings))
     result = Result(
         outcome=checklist.outcome,
         findings=tuple(checklist.findings),
@@ -68,8 +78,16 @@ def _runs(options: Options) -> Path:
     runs = runs_outside_checkout(options)
     nearest = next(folder for folder in (runs, *runs.parents) if os.path.lexists(folder))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
-        raise InvalidInput(f"Cannot make a folder in {runs}.", "Choose another with --runs.")
+        raise InvalidInput(
+            f"Cannot make a folder in {runs}.", "Choose another with --runs or PATCHWARDEN_RUNS."
+        )
     return runs
+
+
+def _cache(cache: Path, checklist: _Checklist) -> Path:
+    if not cache_has_room(cache):
+        checklist.findings.append(full_cache(cache))
+    return cache
 
 
 def _describe(project: Project) -> str:
@@ -88,14 +106,29 @@ def _model(project: Project | None, options: Options) -> str:
     return f"{settings.agent.model}; the provider was not asked whether the key is good"
 
 
-def _image(engine: Engine, recipe: Recipe, settings: Settings) -> str:
+def _image(engine: Engine, recipe: Recipe, settings: Settings) -> Image | None:
+    """Pull what a run would pull: only that shows that it exists, and that it starts."""
+    for service in settings.service:
+        if service.image:
+            named_image(engine, service.image, pull=True)
+    return base_image(engine, recipe, pull=True)
+
+
+def _name(image: Image | None) -> str:
+    if image is None:
+        return "the first run builds it from the Dockerfile, so no container was started"
+    return f"{image.name} ({image.digest})"
+
+
+def _container(scope: Scope, engine: Engine, image: Image, settings: Settings) -> str:
+    # It needs no record: it removes itself as soon as we hang up.
+    scope = replace(scope, owner=uuid.uuid4().hex, intend=lambda kind, name: None)
     try:
-        image = base_image(engine, recipe, pull=False)
-        for service in settings.service:
-            if service.image:
-                named_image(engine, service.image, pull=False)
-    except PreparationError:
-        if not may_pull():
-            raise
-        return "not in the engine yet; the first run pulls it"
-    return f"{image.name} ({image.digest})" if image else f"built from {recipe.dockerfile}"
+        with sandbox(scope, engine, "trial", image.id, confinement(settings.limits, (), 60)) as box:
+            require_tools(box, image)
+    except Exhausted as error:
+        raise EngineError(
+            f"A container that does nothing met a limit ({error.stop}).",
+            "Check limits.memory_mb, and that the engine has memory to spare.",
+        ) from error
+    return "one starts under the tests' limits, and can stop its processes"

@@ -36,7 +36,8 @@ def is_due(cache: Path, chore: str) -> bool:
     """Say yes at most once a day, for a chore that is too slow for every run."""
     stamp = cache / f"{chore}.stamp"
     if due := not stamp.exists() or _age_in_days(stamp) > 1:
-        stamp.touch()
+        with suppress(OSError):
+            stamp.touch()
     return due
 
 

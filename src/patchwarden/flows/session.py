@@ -1,13 +1,12 @@
 """The life of one run: its folder, its scratch space, and how any ending is recorded."""
 
 import os
-import signal
-import threading
+import tempfile
 import traceback
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
@@ -18,8 +17,10 @@ from patchwarden.errors import HostError, InvalidInput, Outcome, PatchwardenErro
 from patchwarden.flows.retention import purge
 from patchwarden.flows.telemetry import emit
 from patchwarden.host.deadline import Deadline
+from patchwarden.host.files import is_full, removed_on_failure
 from patchwarden.host.places import (
     cache_folder,
+    cache_has_room,
     checkout_top,
     remove_scratch,
     runs_folder,
@@ -27,6 +28,7 @@ from patchwarden.host.places import (
 )
 from patchwarden.host.scope import Scope
 from patchwarden.host.secrets import Secrets
+from patchwarden.host.signals import cancel_on_signals
 from patchwarden.records.approval import ChangeProposal, Decision
 from patchwarden.records.attempt import Attempt
 from patchwarden.records.capability import PlannedCall
@@ -61,7 +63,7 @@ class Options:
     """What started the run, for the record."""
     report: Callable[[str], None] = lambda line: None
     handle_signals: bool = True
-    """End in good order on SIGINT and SIGTERM. A library leaves signals to its caller."""
+    """End in good order on a signal. A library leaves signals to its caller."""
 
 
 @dataclass
@@ -145,30 +147,17 @@ def explain(error: Exception) -> PatchwardenError:
         return error
     if isinstance(error, OSError):
         what = f"Cannot use {error.filename}: {error.strerror}" if error.filename else error
-        return HostError(f"{what}.", "Check that the disk has room, and that we may write there.")
+        remedy = "Check that the disk has room, and that we may write there."
+        if is_full(error):
+            remedy = (
+                "Make room, or choose a folder on another disk: --runs for the records, "
+                f"TMPDIR for scratch files (now {tempfile.gettempdir()})."
+            )
+        return HostError(f"{what}.", remedy)
     return PatchwardenError(
         f"Patchwarden failed: {type(error).__name__}: {error}.",
         "This is a bug; please report it, with the run's record.",
     )
-
-
-@contextmanager
-def cancel_on_signals(deadline: Deadline) -> Iterator[None]:
-    """Let the first SIGINT or SIGTERM cancel the work; a second one has its usual effect."""
-    in_main = threading.current_thread() is threading.main_thread()
-    before = {n: signal.getsignal(n) for n in (signal.SIGINT, signal.SIGTERM) if in_main}
-
-    def cancel(number: int, frame: object) -> None:
-        deadline.cancel()
-        signal.signal(number, before[signal.Signals(number)])
-
-    for number in before:
-        signal.signal(number, cancel)
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 def runs_outside_checkout(options: Options) -> Path:
@@ -181,6 +170,15 @@ def runs_outside_checkout(options: Options) -> Path:
     return runs
 
 
+def full_cache(cache: Path) -> Finding:
+    return Finding(
+        rule="cache-full",
+        severity="note",
+        message=f"The disk of the cache {cache} is full, so nothing is cached.",
+        remedy="Make room, or point PATCHWARDEN_CACHE at another folder.",
+    )
+
+
 def _play(session: Session, flow: Callable[[Session], Outcome], deadline: Deadline) -> Outcome:
     scope = session.scope
     try:
@@ -188,7 +186,9 @@ def _play(session: Session, flow: Callable[[Session], Outcome], deadline: Deadli
             session.log.append("event", session.options.event)
         scope.intend("folder", str(scope.scratch))
         scope.scratch.mkdir(mode=0o700)
-        scope.cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not cache_has_room(scope.cache):
+            session.findings.append(full_cache(scope.cache))
+            session.scope = replace(scope, cache=scope.folder("cache"))
         return flow(session)
     except Exception as error:
         known = explain(error)
@@ -233,7 +233,6 @@ def _seal(session: Session, outcome: Outcome, outbox: Outbox | None) -> Result:
     files = dict(outbox(story)) if outbox else {}
     if verified:
         files["patch.diff"] = verified.allowed.candidate.diff
-    session.log.append("story", story, files)
     result = Result(
         run=str(session.log.folder),
         outcome=outcome,
@@ -244,6 +243,9 @@ def _seal(session: Session, outcome: Outcome, outbox: Outbox | None) -> Result:
         findings=story.findings,
         details={k: redacted(v, session.scope.secrets) for k, v in session.details.items()},
     )
-    session.log.append("result", {"outcome": outcome}, {"result.json": result.to_json()})
-    session.log.seal(session.retention_days)
+    # A script that finds a payload may send it, so a run that cannot end well leaves none.
+    with removed_on_failure(session.log.folder / name for name in (*files, "result.json")):
+        session.log.append("story", story, files)
+        session.log.append("result", {"outcome": outcome}, {"result.json": result.to_json()})
+        session.log.seal(session.retention_days)
     return result

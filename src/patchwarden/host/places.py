@@ -6,7 +6,8 @@ from pathlib import Path
 
 import platformdirs
 
-from patchwarden.host.files import remove_folder
+from patchwarden.errors import HostError
+from patchwarden.host.files import is_full, remove_folder
 
 
 def runs_folder(chosen: Path | None = None) -> Path:
@@ -19,6 +20,22 @@ def runs_folder(chosen: Path | None = None) -> Path:
 def cache_folder() -> Path:
     chosen = os.environ.get("PATCHWARDEN_CACHE") or platformdirs.user_cache_path("patchwarden")
     return _absolute(chosen)
+
+
+def cache_has_room(cache: Path) -> bool:
+    """Make the cache's folder and write to it. A full disk may pass; any other failure will not."""
+    try:
+        cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=cache, buffering=0) as trial:
+            trial.write(b"\0")
+    except OSError as error:
+        if is_full(error):
+            return False
+        raise HostError(
+            f"Cannot write to the cache {cache}: {error.strerror}.",
+            "Point PATCHWARDEN_CACHE at a folder that you may write to.",
+        ) from error
+    return True
 
 
 def _absolute(path: str | Path) -> Path:

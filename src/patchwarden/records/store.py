@@ -14,7 +14,7 @@ from pydantic import JsonValue
 
 from patchwarden import __version__
 from patchwarden.errors import InvalidInput
-from patchwarden.host.files import write_atomically
+from patchwarden.host.files import is_full, removed_on_failure, write_atomically
 from patchwarden.host.scope import IntentKind
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.base import Record
@@ -70,12 +70,15 @@ class RunLog:
             )
             content = link.model_dump_json(indent=1).encode() + b"\n"
             digest = digest_of(content)
-            write_atomically(self.folder / RECORDS / link.file_name(digest), content)
+            record = self.folder / RECORDS / link.file_name(digest)
+            # A sealed run with a record that HEAD does not name would never verify again.
+            with removed_on_failure([record]):
+                write_atomically(record, content)
+                if kind == "seal" or self.sealed_head:
+                    write_atomically(self.folder / HEAD, f"{digest}\n".encode())
             self._count, self.head = link.number, digest
             if kind == "seal":
                 self.sealed_head = digest
-            if self.sealed_head:
-                write_atomically(self.folder / HEAD, f"{digest}\n".encode())
 
     def intend(self, kind: IntentKind, name: str) -> None:
         self.append("intent", Intent(kind=kind, name=name))
@@ -102,9 +105,12 @@ def new_run(runs: Path, command: str, owner: str, secrets: Secrets) -> Iterator[
     try:
         runs.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.mkdir(mode=0o700)
-    except (PermissionError, FileExistsError, NotADirectoryError) as error:
+    except OSError as error:
+        if is_full(error):
+            raise
         raise InvalidInput(
-            f"Cannot make a folder in {runs}: {error.strerror}.", "Choose another with --runs."
+            f"Cannot make a folder in {runs}: {error.strerror}.",
+            "Choose another with --runs or PATCHWARDEN_RUNS.",
         ) from error
     with _held(folder):
         log = RunLog(folder, secrets)
