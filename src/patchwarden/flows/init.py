@@ -136,8 +136,8 @@ def _next_steps(workflow: str, copy: Copy) -> str:
     return (
         f"Push it to the default branch{f', add the secret {secret[1]},' if secret else ''} and "
         "let Actions create pull requests (Settings > Actions > General). "
-        f"If {copy.repository} is private, share it under Access on its own page of that name. "
-        "Then label an issue `patchwarden`."
+        f"If {copy.repository} is private, share it in its own Settings > Actions > General > "
+        "Access. Then create the label `patchwarden`, and add it to an issue."
     )
 
 
