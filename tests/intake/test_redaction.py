@@ -94,6 +94,9 @@ def test_what_a_diagnosis_needs_stays(text):
         "redis://:VALUE@cache",
         "postgres://u:a/VALUE@db/x",
         "root:VALUE@tcp(db:3306)/shop",
+        "pwd=VALUE",
+        "login failed with password 'VALUE'",
+        "jdbc:oracle:thin:scott/VALUE@db",
         "ENV API_TOKEN VALUE",
     ],
 )
@@ -117,6 +120,7 @@ def test_a_key_of_an_unknown_vendor_goes():
         "PWD=/srv/app cache_key=3f9a8b7c6d5e4f30 token_count=1234567",
         "connect(password=new_password, api_key=settings.KEY)",
         "def login(password: SecretStr | None) -> None:",
+        "test_reset_password: AssertionError",
         "invalid password: must be longer",
         "fields = ['username', 'password', 'email']",
         "password: ${{ secrets.PASSWORD }}",

@@ -42,11 +42,12 @@ _SIGNS = tuple(
         (
             # name = value, "name": value, name: str = value, ["name"] => value
             rf"{_NAME}{_Q}?\]?(?:: ?&?(?i:str|string)(?= =))?"
-            r"(?P<sign>[ \t]{0,40}(?:=>|:=|=(?!=)|:(?!:)|%3[DA])[ \t]{0,40})"
+            r"(?P<sign>[ \t]{0,40}(?:=>|->|:=|=(?!=)|:(?!:)|%3[DA]|\\u003d)[ \t]{0,40})"
             r"(?:[|>][+-]?\n[ \t]+|\n[ \t]*(?=[\"'])|(?<=:)\n[ \t]+- )?",
             rf"{_NAME}(?P<sign> ?[!=]==? ?)(?={_Q})",
             r"(?i)\b(?P<name>(?:secret|api|access|private) key|password(?= for ))"
             r"(?: for [\w@.'-]{1,80})?(?P<sign> ?[:=] ?)",
+            rf"(?i)\b(?:with|using|the) (?P<name>password)(?P<sign>(?: is| was)? )(?={_Q})",
             rf"(?<![\w-])--(?P<name>[\w-]{{2,80}}+)(?P<sign> +|{_Q}, ?)(?!{_Q}?-)",
             rf"<(?:\w+:)?{_NAME}(?: [^<>\n]{{0,200}})?(?P<sign>>)\s{{0,40}}(?:<!\[CDATA\[)?"
             r"(?=[^<]{1,500}</)",
@@ -69,7 +70,11 @@ _QUOTED = re.compile(
 # It ends at a space or at the next name=value, without the punctuation that follows it.
 _BARE = re.compile(r"(?:(?![&;,][\w.-]{1,40}[=:]|\\n|[\"'][,:}\])]|</)\S)+")
 _REST = {
-    "header": re.compile(r"(?:\[redacted\]|(?!\\[rn]|(?<!=)[\"'](?:[\s})\]]|, [\"']|$))[^\n\]])+"),
+    "header": re.compile(
+        r"(?:\[redacted\]|"
+        r"(?!\\[rn]|(?<![,;]) [a-z]+=[^\s=]++(?<![,;])(?:\s|$)"
+        r"|(?<!=)[\"'](?:[\s})\]]|, [\"']|$))[^\n\]])+"
+    ),
     "element": re.compile(r"[^<\n]*[^<\s]"),
     "line": re.compile(r"[A-Za-z]+(?: [A-Za-z\d]+){1,9}$", re.M),
 }
@@ -77,9 +82,12 @@ _NO_VALUE = re.compile(
     r"(?i:none|null|nil|undefined|true|false|yes|no|str|string|bytes|int|bool|any|optional|required"
     r"|missing|invalid|expired|incorrect|wrong|empty|not|must|is|the|a|an|this|cannot|can't|too"
     r"|failed|permission|await|new|lambda|\W*|\[?(?:redacted|filtered|hidden|masked)\]?)[.:]?"
-    r"|\$[A-Z_]+|\$[{(].*|\{\{.*|\{[\w.]*\}?|%(?:\(\w+\))?[sdr]|<[a-z _-]+>?"
+    r"|\$[A-Z_]+|\$[{(].*|\{\{.*|\{[A-Za-z_.]*\}?|%(?:\(\w+\))?[sdr]|<[a-z _-]+>?"
+    r"|\w*(?:Error|Exception):?"
 )
-_CALL = re.compile(r"[({\[]|[A-Za-z_][\w.]*[(\[](?!\d+[)\]][^\s.,;)\]])(?!\d{3})")
+_CALL = re.compile(
+    r"[({\[](?![A-Za-z]+\d\w*$)|[A-Za-z_][\w.]*[(\[](?!\d+[)\]][^\s.,;)\]])(?!\d{3})"
+)
 _VARIABLE = re.compile(r"(?:[A-Z]+_)+(?:KEY|TOKEN|SECRET|PASSWORD)")
 _TYPE = re.compile(r"(?:[a-z_]+\.)*_?(?:[A-Z]+[a-z]+)+(?: \| | = |\) ->|\):)|\w+\{[\da-f]{6,8} ")
 _ATTRIBUTE = re.compile(r"(?:self|this|cls|os|args|settings|config|request|process)\.[\w.]+")
@@ -108,6 +116,8 @@ def _private_spans(text: str) -> Iterator[tuple[int, int]]:
 
 def _value(sign: re.Match[str], name: str, kind: _Kind) -> tuple[int, int] | None:
     text, start = sign.string, sign.end()
+    if name in ("pass", "pwd") and sign["sign"] == "=" and text[start : start + 1].isalpha():
+        kind = "private"  # And not a count of tests, or the working folder.
     if quoted := _QUOTED.match(text, start):
         is_private = _is_private(quoted["text"], kind) and not _VARIABLE.fullmatch(quoted["text"])
         return quoted.span("value") if is_private else None

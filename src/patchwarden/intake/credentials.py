@@ -16,6 +16,7 @@ _ALWAYS = tuple(
             r"(?<![\w-])(?P<value>eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*)",
             r"://(?!git@)(?P<value>[^\s/\"]{1,300}|[\w.%-]{1,64}:(?!\d+/)[^\s@\"]{1,200})@",
             r"(?<![\w-])[\w-]{1,64}:(?P<value>[^\s@]{1,200})@(?:tcp|unix)\(",
+            r"jdbc:oracle:\w+:(?P<value>[^\s@]{1,200})@",
             r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks)/(?P<value>[\w/-]+)",
             r"(?P<value>\$(?:2[aby]|[156y]|apr1|argon2id?|pbkdf2[\w-]*)\$[\w$./+=,]{16,})",
             rf"\b(?:curl|wget|http){_LATER}(?:-[A-Za-z]{{0,4}}[uUa] ?|--(?:proxy-)?user[ =])"
