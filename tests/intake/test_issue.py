@@ -144,3 +144,27 @@ def test_long_text_keeps_both_ends_and_the_latest_comments():
 
 def test_half_a_surrogate_pair_in_json_can_still_be_recorded(read):
     assert '"title":"ab"' in read('{"title": "a\\ud800b"}').model_dump_json()
+
+
+@pytest.mark.parametrize(
+    ("body", "unread"),
+    [
+        (
+            "![shot](https://github.com/user-attachments/assets/1f)\n"
+            "[app.log](https://github.com/user-attachments/files/1/app.log)",
+            "2 pictures or files",
+        ),
+        ('<img width="500" src="https://example.com/a.png" />', "a picture or file"),
+        ("https://github.com/o/r/files/12/app.log", "a picture or file"),
+        ("It renders `![a](b.png)` wrongly; see https://github.com/o/r/pull/1/files", None),
+    ],
+)
+def test_attachments_are_said_to_be_unread(read, body, unread):
+    told = [f.message for f in read(f"Broken\n\n{body}").findings if f.rule == "attachment-unread"]
+    assert [unread in message for message in told] == ([True] if unread else [])
+
+
+def test_a_css_class_is_no_secret(read):
+    incident = read("Spinner\n\nThe class sk-loading-spinner-size-24 is ignored.")
+    assert "sk-loading-spinner-size-24" in incident.body
+    assert not incident.findings

@@ -9,6 +9,7 @@ from typing import Literal
 from patchwarden.errors import InvalidInput
 from patchwarden.host.secrets import Secrets
 from patchwarden.host.text import read_text
+from patchwarden.intake.attachments import unread_attachments
 from patchwarden.intake.bounds import without_middle
 from patchwarden.intake.github_json import parse_issue
 from patchwarden.intake.hidden import Visible, visible, visible_plain
@@ -103,6 +104,7 @@ class _Cleaner:
     def markdown(self, text: str, where: str, limit: int) -> str:
         if len(text) > self._most_read:
             self._cut(f"{where} was read only up to limits.issue_kb.")
+        self.findings += unread_attachments(text[: self._most_read], where)
         return self._finish(visible(text[: self._most_read], where), where, limit)
 
     def comments(self, comments: Iterable[Comment]) -> tuple[Comment, ...]:
