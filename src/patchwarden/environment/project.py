@@ -6,7 +6,7 @@ from typing import Any
 
 from patchwarden.errors import PreparationError
 from patchwarden.host.repository import Entry, Repository
-from patchwarden.host.text import marked_encoding
+from patchwarden.host.text import to_text
 from patchwarden.host.toml import load_toml
 from patchwarden.records.patch import Base
 
@@ -43,7 +43,7 @@ class Project:
         if path not in self._texts:
             found = path in self.files and self.repository.read(self.tree, self.from_top(path))
             content = found or b""
-            text = content.decode(marked_encoding(content) or "utf-8", errors="replace")
+            text = to_text(content, errors="replace")
             self._texts[path] = text.replace("\r\n", "\n")
         return self._texts[path]
 

@@ -47,7 +47,3 @@ def decode(content: bytes, what: str) -> str:
 
 def read_text(path: Path, what: str, limit_kb: int, setting: str = "") -> str:
     return decode(read_bytes(path, what, limit_kb, setting), f"The {what} {path}")
-
-
-def marked_encoding(content: bytes) -> str:
-    return json.detect_encoding(content)
