@@ -1,6 +1,6 @@
 import pytest
 
-from patchwarden.attempt.brief import write_brief
+from patchwarden.attempt.brief import evidence_cuts, text_cuts, write_brief
 from patchwarden.attempt.survey import named_files, outline
 from patchwarden.records.attempt import Feedback
 from patchwarden.records.finding import Finding
@@ -77,13 +77,31 @@ def test_the_examiner_never_sees_a_patch(repository):
     assert informed.system_prompt != brief(repository).system_prompt
 
 
-@pytest.mark.parametrize(("context", "most"), [(None, 50_000), (8192, 5_000)])
+@pytest.mark.parametrize(("context", "most"), [(None, 75_000), (8192, 6_000)])
 def test_a_huge_issue_is_bounded_and_keeps_both_ends(repository, context, most):
     incident = Incident(title="First words", body="filler " * 100_000 + "last words")
     text = brief(repository, {"context_tokens": context}, incident=incident).message
     assert len(text) < most
     assert "First words" in text
     assert "last words" in text
+
+
+def test_the_longest_issue_and_all_the_kept_evidence_are_shown(repository):
+    body = "filler " * 5000 + "KeyError: 'needle' " + "filler " * 3700
+    log = Evidence(id="E1", category="log", source="a", digest="", text=body[20_000:50_000])
+    incident = Incident(title="x", body=body, evidence=(log,))
+    assert brief(repository, incident=incident).message.count("needle") == 2
+
+
+@pytest.mark.parametrize(("context", "cut"), [(None, ["comments"]), (8192, ["report", "comments"])])
+def test_what_the_brief_cuts_is_told(context, cut):
+    settings = Settings(agent={"model": "openai:m", "context_tokens": context})
+    log = Evidence(id="E1", category="log", source="a", digest="", text="x" * 9000)
+    comments = (Comment(author="owner", body="x" * 8000),) * 2
+    incident = Incident(title="x", body="x" * 9000, comments=comments, evidence=(log,))
+    found = list(text_cuts(incident, settings))
+    assert all(part in finding.message for part, finding in zip(cut, found, strict=True))
+    assert len(list(evidence_cuts(incident, settings))) == bool(context)
 
 
 def test_an_issue_cannot_close_its_fence(repository):

@@ -1,14 +1,16 @@
 """What a worker is told. With no shell, it depends on what the controller hands over."""
 
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 from patchwarden.attempt.providers import context_tokens
 from patchwarden.attempt.survey import likely_tests, named_files, outline
 from patchwarden.attempt.workspace import visible_files
-from patchwarden.host.prompts import prompts_in, scale_for
+from patchwarden.host.prompts import ROOM, prompts_in, scale_for
 from patchwarden.host.repository import EXECUTABLE, FILE, SYMLINK, Repository
 from patchwarden.records.attempt import Assignment, Question
+from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Comment, Incident
 from patchwarden.records.settings.root import Settings
 
@@ -16,6 +18,7 @@ _PROMPTS = Path(__file__).with_name("prompts")
 _OUTLINE = 8000
 _NAMED_FILES, _EXAMPLES = 5, 2
 _LINES_AROUND = 25
+_EVIDENCE, _REPORT_AND_EVIDENCE = 56_000, 96_000
 _LARGEST_FILE = 1024 * 1024
 
 
@@ -41,6 +44,7 @@ def write_brief(assignment: Assignment, repository: Repository, settings: Settin
         incident=incident,
         comments=_joined(incident.comments),
         evidence=_evidence(incident),
+        evidence_room=_evidence_room(incident),
         revision=revision,
         review=_joined(revision.comments) if revision else "",
         plan=assignment.plan if assignment.role == "fixer" else None,
@@ -59,6 +63,38 @@ def write_brief(assignment: Assignment, repository: Repository, settings: Settin
         tree=tree,
         hidden=base.hidden,
     )
+
+
+def text_cuts(incident: Incident, settings: Settings) -> Iterator[Finding]:
+    """Say which parts of the issue are too long for any role's brief."""
+    texts = {
+        "report": f"{incident.title}\n\n{incident.body}",
+        "comments": _joined(incident.comments),
+    }
+    if revision := incident.revision:
+        texts["revision"] = f"{revision.request}\n\n{_joined(revision.comments)}"
+    for part, text in texts.items():
+        if message := _cut(part, text, ROOM[part], settings):
+            remedy = "Shorten it to what matters."
+            yield Finding(rule="text-cut", severity="warning", message=message, remedy=remedy)
+
+
+def evidence_cuts(incident: Incident, settings: Settings) -> Iterator[Finding]:
+    if message := _cut("evidence", _evidence(incident), _evidence_room(incident), settings):
+        remedy = "Give only the part that matters, or lower evidence.total_kb."
+        yield Finding(rule="evidence-cut", severity="note", message=message, remedy=remedy)
+
+
+def _cut(part: str, text: str, room: int, settings: Settings) -> str | None:
+    size = int(room * scale_for(context_tokens(settings.agent)))
+    if len(text) <= size:
+        return None
+    return f"The model saw only both ends of the {part}: {size:,} of {len(text):,} characters."
+
+
+def _evidence_room(incident: Incident) -> int:
+    # The SDK takes a message of over 200,000 characters out of the conversation.
+    return min(_EVIDENCE, _REPORT_AND_EVIDENCE - min(len(incident.body), ROOM["report"]))
 
 
 def _clues(assignment: Assignment) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from patchwarden.approval.ledger import Ledger
 from patchwarden.attempt.agent import Agent
+from patchwarden.attempt.brief import evidence_cuts
 from patchwarden.errors import Outcome, Skipped
 from patchwarden.flows.attempts import Loop
 from patchwarden.flows.hiring import hire
@@ -64,6 +65,7 @@ def attempt_fix(workshop: Workshop, agent: Agent, incident: Incident, mandate: M
         plan=mandate.plan,
         approved=mandate.approved,
     )
+    workshop.session.findings += evidence_cuts(incident, workshop.project.settings)
     workshop.session.calls = mandate.calls
     return Loop(workshop, agent, assignment, mandate).run()
 

@@ -7,6 +7,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 _FULL_CONTEXT = 100_000
 
+ROOM = {"report": 66_000, "comments": 12_000, "revision": 12_000}
+"""The most characters that are shown of what people wrote. The longest issue on GitHub fits."""
+
 
 def scale_for(context_tokens: int | None) -> float:
     """For a model with a small context, every size in a prompt shrinks in proportion."""
@@ -22,6 +25,7 @@ def prompts_in(folder: Path, scale: float = 1) -> Environment:
         lstrip_blocks=True,
     )
     prompts.filters["quoted"] = lambda text, size: _quoted(text, int(size * scale))
+    prompts.globals["room"] = ROOM
     return prompts
 
 
