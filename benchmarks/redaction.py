@@ -8,6 +8,7 @@ ever printed. detect-secrets, and Kingfisher if it is on PATH, get the same line
 """
 
 import argparse
+import functools
 import hashlib
 import json
 import re
@@ -68,6 +69,7 @@ def patchwarden(lines):
 def scanner(scan):
     """Make a redactor of a function from a file to (line number, value) pairs."""
 
+    @functools.wraps(scan)
     def redacted(lines):
         lines = list(lines)
         with tempfile.TemporaryDirectory() as folder:
@@ -99,6 +101,10 @@ def kingfisher(path):
     return [(each["line"], each["snippet"]) for each in found]
 
 
+def patchwarden_and_kingfisher(lines):
+    return patchwarden(kingfisher(lines))
+
+
 def is_wrong(line, value, result):
     """A credential is missed if eight characters in a row, or all of a shorter one, remain."""
     if value is None:
@@ -116,7 +122,9 @@ def main():
     given = parser.parse_args()
     tools = [patchwarden]
     if not given.tuning:
-        tools += [detect_secrets, *([kingfisher] if shutil.which("kingfisher") else [])]
+        tools.append(detect_secrets)
+        if shutil.which("kingfisher"):
+            tools += [kingfisher, patchwarden_and_kingfisher]
     sets = {
         "credentials missed": credentials(given.credsweeper),
         "log lines damaged": logs(given.loghub),

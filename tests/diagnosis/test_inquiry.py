@@ -220,16 +220,6 @@ def test_extra_checks_refuse_and_warn():
     assert "On offer: format" in asked[0].system_prompt
 
 
-def test_passages_of_evidence_are_not_published():
-    cited = [{**PLACE, "shows": LOG}]
-    answer = acting(summary=LOG) | {"cause": f"See <{LOG}>: off by 68 cents.", "citations": cited}
-    diagnosis = inquire(saying(answer, money()))[0].diagnosis
-    assert diagnosis.cause == "See <[see E1]>: off by 68 cents."
-    assert "Northern" not in diagnosis.model_dump_json()
-    refused, _ = inquire(saying(citing(path=LOG, lines=[1, 1]), money()))
-    assert "Northern" not in refused.findings[0].message
-
-
 OBJECTION = saying({"objections": ["It overlooks the zero."]})
 
 

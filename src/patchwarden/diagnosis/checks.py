@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from patchwarden.diagnosis.quotes import unquoted
 from patchwarden.diagnosis.replies import Claim, EvidenceClaim, FileClaim
 from patchwarden.diagnosis.scene import Scene, Seen
 from patchwarden.records.chain import digest_of
@@ -31,15 +30,12 @@ def no_calls(diagnosis: Diagnosis) -> Iterator[Finding]:
 
 def diagnosis_of(claim: Claim, scene: Scene) -> Diagnosis:
     """Return a claim that has no faults, with our own facts about what it cites."""
-    summary = unquoted(claim.action.summary, scene.incident)
     return Diagnosis(
-        cause=unquoted(claim.cause, scene.incident),
+        cause=claim.cause,
         locations=tuple(dict.fromkeys(claim.locations)),
         citations=tuple(dict.fromkeys(_citation(cited, scene) for cited in claim.citations)),
         confidence=claim.confidence,
-        action=claim.action.model_copy(
-            update={"summary": summary, "paths": tuple(dict.fromkeys(claim.action.paths))}
-        ),
+        action=claim.action.model_copy(update={"paths": tuple(dict.fromkeys(claim.action.paths))}),
     )
 
 
@@ -48,17 +44,16 @@ def _name(cited: EvidenceClaim | FileClaim) -> str:
 
 
 def _citation(cited: EvidenceClaim | FileClaim, scene: Scene) -> Citation:
-    shows = unquoted(cited.shows, scene.incident)
     if item := scene.evidence(_name(cited)):
         facts = item.model_dump(include={"category", "source", "digest"})
-        return Citation(evidence=item.id, shows=shows, **facts)
+        return Citation(evidence=item.id, shows=cited.shows, **facts)
     assert isinstance(cited, FileClaim)
     return Citation(
         location=Location(path=cited.path, lines=cited.lines),
         category="file",
         source=cited.path,
         digest=digest_of(scene.read(cited.path) or b""),
-        shows=shows,
+        shows=cited.shows,
     )
 
 

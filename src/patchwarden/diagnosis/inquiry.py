@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from patchwarden.diagnosis.checks import diagnosis_of, faults, no_calls
-from patchwarden.diagnosis.quotes import unquoted
 from patchwarden.diagnosis.replies import Claim, Critique, Malformed, parse
 from patchwarden.diagnosis.scene import Scene, Seen
 from patchwarden.errors import PatchwardenError
@@ -64,7 +63,7 @@ class Inquiry:
         revised = self._diagnose(earlier=first.answer.text, objections=objections)
         if revised.diagnosis:
             return _concluded(revised, "revised")
-        listed = "\n".join(unquoted(objection, self.scene.incident) for objection in objections)
+        listed = "\n".join(objections)
         message = f"A critic objected, and the revision failed the checks.\n{listed}"
         return _concluded(first, "disputed", "disputed-diagnosis", message)
 
@@ -86,13 +85,10 @@ class Inquiry:
             return Verdict(None, (fault,), answer)
         # Only this worker's reads count: it never saw what an earlier one read.
         if found := tuple(dict.fromkeys(faults(claim, self.scene, Seen(answer.calls)))):
-            return Verdict(None, tuple(map(self._publishable, found)), answer)
+            return Verdict(None, found, answer)
         diagnosis = diagnosis_of(claim, self.scene)
         found = tuple(f for check in self.extra_checks or (no_calls,) for f in check(diagnosis))
         return Verdict(None if errors(found) else diagnosis, found, answer)
-
-    def _publishable(self, fault: Finding) -> Finding:
-        return fault.model_copy(update={"message": unquoted(fault.message, self.scene.incident)})
 
     def _ask(self, role: str, number: int, **values: object) -> Answer:
         prompts, scene = prompts_in(_PROMPTS, self.scale), self.scene

@@ -12,7 +12,6 @@ from patchwarden.attempt.workspace import visible_files
 from patchwarden.capabilities.briefs import render
 from patchwarden.capabilities.drafts import from_proposer, vetted
 from patchwarden.capabilities.registry import parse_json
-from patchwarden.diagnosis.quotes import unquoted
 from patchwarden.diagnosis.replies import Malformed, parse
 from patchwarden.diagnosis.scene import Seen
 from patchwarden.errors import InvalidInput, Outcome, PatchwardenError
@@ -105,7 +104,7 @@ def _ask(
         try:
             return _vet(session, project, answer, diagnosis)
         except (Malformed, InvalidInput) as error:
-            earlier, refusal = answer.text, unquoted(str(error), incident)
+            earlier, refusal = answer.text, str(error)
         if answer.ending != "answered":
             session.findings += answer.findings
             break

@@ -4,6 +4,7 @@ from concurrent.futures import Future
 
 from patchwarden.attempt.agent import Agent
 from patchwarden.errors import Cancelled, Halted, OutOfTime, PatchwardenError
+from patchwarden.flows.privacy import copied_evidence
 from patchwarden.flows.session import explain
 from patchwarden.flows.workshop import Workshop, derive_candidate
 from patchwarden.policy.judge import judge
@@ -58,7 +59,9 @@ def exam_from(workshop: Workshop, tree: str) -> Exam | Finding:
         return no_exam("it wrote no test")
     tree = base_with(project.repository, project.base.tree, tests)
     candidate = derive_candidate(session, project, tree)
-    allowed = judge(candidate, project.repository, project.settings)
+    allowed = copied_evidence(session, project, candidate) or judge(
+        candidate, project.repository, project.settings
+    )
     if isinstance(allowed, Refusal):
         return no_exam(f"policy refuses its tests ({errors(allowed.findings)[0].rule})")
     exam = set_exam(workshop.grounds(), allowed)

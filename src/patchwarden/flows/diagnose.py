@@ -24,7 +24,6 @@ from patchwarden.records.diagnosis import Check, Diagnosis
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.result import Result
-from patchwarden.records.store import redacted
 
 DIAGNOSIS = "diagnosis.json"
 _OUTLINE = 8000
@@ -95,8 +94,8 @@ def investigate(
             "The model gave no diagnosis that passed the checks.",
             "Add evidence or an exact input, or try a more capable model.",
         )
-    # JSON's escapes can carry a secret past the check of the model's text.
-    plain = redacted(verdict.diagnosis.model_dump(mode="json"), session.scope.secrets)
+    # Files and proposals are made of it, and those are stored exactly as they are given.
+    plain = session.log.publishable("diagnosis", verdict.diagnosis)
     diagnosis = Diagnosis.model_validate(plain)
     content = f"{diagnosis.model_dump_json(indent=2)}\n".encode()
     session.log.append("diagnosis", diagnosis, {DIAGNOSIS: content})

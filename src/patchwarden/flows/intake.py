@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from patchwarden.attempt.brief import text_cuts
+from patchwarden.flows.privacy import privacy_for
 from patchwarden.flows.project import Project
 from patchwarden.flows.session import Session
 from patchwarden.host.secrets import Secrets
@@ -24,5 +26,7 @@ def from_files(issue: Path, evidence: Sequence[Path] = ()) -> Intake:
 
 def take_in(session: Session, project: Project, intake: Intake) -> Incident:
     session.incident = intake(project, session.scope.secrets)
+    session.log.privacy = privacy_for(session.incident, project)
+    session.findings += text_cuts(session.incident, project.settings)
     session.log.append("incident", session.incident)
     return session.incident

@@ -124,7 +124,7 @@ def conduct(
                 deadline=deadline,
                 secrets=secrets,
                 intend=log.intend,
-                report=lambda line: options.report(secrets.redact(line)),
+                report=lambda line: options.report(secrets.redact(log.privacy.text(line))),
             )
             session = Session(options, log, scope, ThreadPoolExecutor(max_workers=8))
             result = _seal(session, _play(session, flow, deadline), outbox)
@@ -228,8 +228,8 @@ def _seal(session: Session, outcome: Outcome, outbox: Outbox | None) -> Result:
         findings=tuple(dict.fromkeys(findings)),
         usage=usage,
     )
-    # All that is shown or sent comes from the story as it is stored, so none of it holds a secret.
-    story = Story.model_validate(redacted(told.model_dump(mode="json"), session.scope.secrets))
+    # All that is shown or sent comes from the story as it is stored, so none of it is private.
+    story = Story.model_validate(session.log.publishable("story", told))
     files = dict(outbox(story)) if outbox else {}
     if verified:
         files["patch.diff"] = verified.allowed.candidate.diff
@@ -241,7 +241,7 @@ def _seal(session: Session, outcome: Outcome, outbox: Outbox | None) -> Result:
         tree=verified.allowed.candidate.tree if verified else session.tree,
         usage=usage,
         findings=story.findings,
-        details={k: redacted(v, session.scope.secrets) for k, v in session.details.items()},
+        details=session.log.publishable("details", session.details),
     )
     # A script that finds a payload may send it, so a run that cannot end well leaves none.
     with removed_on_failure(session.log.folder / name for name in (*files, "result.json")):

@@ -10,6 +10,7 @@ from patchwarden.environment.plan import plan
 from patchwarden.environment.prepare import prepare
 from patchwarden.environment.recipe import Recipe
 from patchwarden.errors import Halted
+from patchwarden.flows.privacy import copied_evidence
 from patchwarden.flows.project import Project
 from patchwarden.flows.retention import BASELINES, is_due
 from patchwarden.flows.session import Session
@@ -97,10 +98,10 @@ def open_workshop(
 
 def derive_candidate(session: Session, project: Project, tree: str) -> Candidate:
     candidate = derive(project.repository, project.base, tree, project.settings.layout)
-    if session.scope.secrets.found_in(candidate.diff):
+    if name := session.scope.secrets.found_in(candidate.diff):
         raise Halted(
-            "The patch holds the value of one of this job's secrets.",
-            "Nothing was kept or sent. Rotate that secret, and find out how it got there.",
+            f"The patch holds the value of {name}. Nothing was kept or sent.",
+            "If that is a secret, replace it and find out how it got there. If not, unset it.",
         )
     return candidate
 
@@ -109,7 +110,9 @@ def apply_policy(
     session: Session, project: Project, candidate: Candidate
 ) -> AllowedPatch | Refusal:
     session.log.append("candidate", candidate)
-    verdict = judge(candidate, project.repository, project.settings)
+    verdict = copied_evidence(session, project, candidate) or judge(
+        candidate, project.repository, project.settings
+    )
     session.log.append("refusal" if isinstance(verdict, Refusal) else "policy", verdict)
     if isinstance(verdict, AllowedPatch):
         # A diff that policy refuses is not kept: it may show a credential, or a hidden file.

@@ -29,6 +29,7 @@ from patchwarden.records.chain import (
     digest_of,
     read_chain,
 )
+from patchwarden.records.privacy import Privacy
 
 _RUN_NAME = re.compile(r"\d{8}-\d{6}-\d{6}-[0-9a-f]{6}")
 
@@ -38,12 +39,13 @@ class RunInUse(InvalidInput):
 
 
 class RunLog:
-    """Appends to one run's chain, from any thread. Every record's text is redacted."""
+    """Appends to one run's chain, from any thread. Every record is made publishable."""
 
     def __init__(self, folder: Path, secrets: Secrets, stored: StoredRun | None = None) -> None:
         self.folder = folder
         self.head = stored.head if stored else None
         self.sealed_head = stored.sealed_head if stored else None
+        self.privacy = Privacy()
         self._count = len(stored.links) if stored else 0
         self._secrets = secrets
         self._lock = threading.Lock()
@@ -55,7 +57,7 @@ class RunLog:
         files: Mapping[str, bytes] | None = None,
     ) -> None:
         """Add a record, with files that are written exactly as given."""
-        plain = data.model_dump(mode="json") if isinstance(data, Record) else data
+        plain = self.publishable(kind, data)
         with self._lock:
             for name, content in (files or {}).items():
                 write_atomically(self.folder / name, content)
@@ -66,7 +68,7 @@ class RunLog:
                 previous=self.head,
                 sealed=self.sealed_head,
                 files={name: digest_of(content) for name, content in (files or {}).items()},
-                data={key: redacted(value, self._secrets) for key, value in plain.items()},
+                data=plain,
             )
             content = link.model_dump_json(indent=1).encode() + b"\n"
             digest = digest_of(content)
@@ -79,6 +81,14 @@ class RunLog:
             self._count, self.head = link.number, digest
             if kind == "seal":
                 self.sealed_head = digest
+
+    def publishable(
+        self, kind: str, data: Record | Mapping[str, JsonValue]
+    ) -> dict[str, JsonValue]:
+        """Return a record's fields without secrets, and without what is private of the evidence."""
+        plain = data.model_dump(mode="json") if isinstance(data, Record) else data
+        public = self.privacy.record(kind, plain)
+        return {name: redacted(value, self._secrets) for name, value in public.items()}
 
     def intend(self, kind: IntentKind, name: str) -> None:
         self.append("intent", Intent(kind=kind, name=name))
