@@ -66,6 +66,7 @@ class WorkerRequest(Wire):
     context_tokens: int | None
     """None leaves the size of the context to the SDK's knowledge of the model."""
     request_seconds: float
+    """For a request and its whole answer, however steadily the bytes come."""
     seconds: float
     """The worker ends itself after this long, even if the controller is gone."""
 
@@ -106,13 +107,15 @@ class Called(Wire):
 
 
 class Failed(Wire):
-    """A request to the model failed. A ruling means: send it again."""
+    """A request to the model failed. The ruling says how to go on."""
 
     kind: Literal["failed"] = "failed"
     message: str
     status: int | None = None
     retry_after: str | None = None
     """The HTTP header of that name."""
+    overflow: bool = False
+    """The client takes it that the conversation does not fit the context."""
 
 
 class Ended(Wire):
@@ -137,3 +140,7 @@ class Ruling(Wire):
 
     correction: str | None = None
     """Set when a reply is refused: its calls do not run, and the model is told this instead."""
+    summarise: bool = False
+    """After a failure: shorten the history, instead of sending the same again."""
+    client: Client | None = None
+    """After a failure: the client that is to send this request, and all later ones."""

@@ -8,10 +8,10 @@ from patchwarden.attempt.conversation import Conversation
 from patchwarden.attempt.launch import relay
 from patchwarden.attempt.meter import Meter
 from patchwarden.attempt.providers import SUGGESTED_MODEL
-from patchwarden.errors import Halted, OutOfTime, ProviderError
+from patchwarden.errors import Halted, ProviderError
 from patchwarden.host import process
 from patchwarden.host.secrets import Secrets
-from patchwarden.protocol import Asking, Call, Called, Ended, Failed, Replied, Ruling, Spent
+from patchwarden.protocol import Asking, Call, Called, Ended, Replied, Ruling, Spent
 from patchwarden.records.settings.root import Settings
 
 SECRET = 'a "secret" value 0123'
@@ -20,9 +20,9 @@ LIST = Call(tool="ls", args={"path": "/"})
 
 @pytest.fixture
 def talk(scope):
-    def start(model="openai:gpt-4o", seconds=600, **limits):
-        settings = Settings(agent={"model": model, "retries": 2}, limits=limits)
-        own = replace(scope, secrets=Secrets([SECRET]), deadline=scope.deadline.child(seconds))
+    def start(model="openai:gpt-4o", **limits):
+        settings = Settings(agent={"model": model}, limits=limits)
+        own = replace(scope, secrets=Secrets([SECRET]))
         return Conversation(own, settings, Meter(settings), lambda call: None)
 
     return start
@@ -107,25 +107,6 @@ def test_a_result_is_redacted_before_it_is_shortened(talk):
     assert conversation.hear(Ended(reason="answered")).calls[0].result.endswith("x[redacted]")
 
 
-@pytest.mark.parametrize("status", [None, 408, 429, 500, 529])
-def test_a_passing_failure_is_retried_a_bounded_number_of_times(talk, status):
-    conversation, failure = talk(), Failed(message="No", status=status, retry_after="0")
-    assert [conversation.hear(failure), conversation.hear(failure)] == [Ruling(), Ruling()]
-    with pytest.raises(ProviderError):
-        conversation.hear(failure)
-
-
-@pytest.mark.parametrize("status", [400, 401, 403, 404])
-def test_a_refusal_is_not_retried(talk, status):
-    with pytest.raises(ProviderError, match=f"HTTP {status}: No."):
-        talk().hear(Failed(message="No", status=status))
-
-
-def test_waiting_to_retry_ends_with_the_run(talk):
-    with pytest.raises(OutOfTime):
-        talk(seconds=0.05).hear(Failed(message="No", status=429, retry_after="50"))
-
-
 def test_cached_tokens_cost_less():
     meter = Meter(Settings(agent={"model": SUGGESTED_MODEL}))
     read, plain, written = (
@@ -144,6 +125,38 @@ def test_a_model_with_no_price_says_so_and_is_bounded_by_tokens(talk):
     conversation.hear(Spent(output_tokens=1))
     answer = conversation.hear(Asking())
     assert (answer.ending, answer.usage.cost_usd) == ("out_of_money", None)
+
+
+def test_cache_reads_weigh_a_tenth_against_the_token_bound():
+    meter = Meter(Settings(agent={"model": "openai:m"}, limits={"max_tokens": 1000}))
+    meter.charge(Spent(input_tokens=9000, cache_read_tokens=8990, output_tokens=90))
+    assert meter.exhausted() is None
+    meter.charge(Spent(input_tokens=10, cache_read_tokens=10))
+    assert "max_tokens" in meter.exhausted()
+
+
+@pytest.mark.parametrize("model", ["anthropic:unlisted", "ollama:m", "openai:gpt-4o"])
+@pytest.mark.parametrize(("cache", "cost"), [({}, 4.4), ({"cache_read": 1, "cache_write": 0}, 4.7)])
+def test_a_configured_price_makes_max_cost_bind(model, cache, cost):
+    agent = {"model": model, "price": {"input": 2, "output": 10, **cache}}
+    meter = Meter(Settings(agent=agent, limits={"max_cost": 4}))
+    cached = {"cache_read_tokens": 1_000_000, "cache_write_tokens": 200_000}
+    meter.charge(Spent(input_tokens=1_550_000, output_tokens=300_000, **cached))
+    assert (meter.usage.cost_usd, meter.notes) == (pytest.approx(cost), ())
+    assert "max-cost" in meter.exhausted()
+
+
+@pytest.mark.slow
+def test_of_geminis_finish_reasons_only_stop_ends_a_usable_reply(talk):
+    from google.genai.types import FinishReason
+
+    usable = [
+        reason.value
+        for reason in FinishReason
+        if "IMAGE" not in reason.value
+        and talk().hear(Replied(text="Half an", finish=reason.value)) == Ruling()
+    ]
+    assert usable == ["FINISH_REASON_UNSPECIFIED", "STOP"]
 
 
 def test_a_request_with_no_token_counts_is_not_taken_for_free():

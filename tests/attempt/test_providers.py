@@ -5,6 +5,7 @@ from typing import get_args
 
 import pytest
 
+import patchwarden
 from patchwarden.attempt import providers
 from patchwarden.attempt.launch import environment
 from patchwarden.attempt.meter import Meter
@@ -14,6 +15,7 @@ from patchwarden.errors import InvalidInput
 from patchwarden.protocol import Call, Turn
 from patchwarden.records.settings.agent import AgentSettings
 from patchwarden.records.settings.root import Settings
+from tests.support.repos import commit
 
 KEYS = {name: f"value of {name}" for row in PROVIDERS.values() for name in row.keys}
 
@@ -29,9 +31,6 @@ KEYS = {name: f"value of {name}" for row in PROVIDERS.values() for name in row.k
         ({"model": "google_genai:m"}, {"GOOGLE_API_KEY": " "}, "or GEMINI_API_KEY"),
         ({"model": "openai:m", "base_url": "http://localhost"}, {}, "set it to `none`"),
         ({"model": "openai:m"}, {"OPENAI_API_KEY": "a\nb"}, "character that no key has"),
-        ({"model": "openai:m", "base_url": "localhost:80"}, KEYS, "base URL"),
-        ({"model": "openai:m", "base_url": "http://localhost:port"}, KEYS, "base URL"),
-        ({"model": "openai:m", "base_url": "http://me:word@localhost"}, KEYS, "base URL"),
         ({"model": "openai:m", "options": {"base_url": "x"}}, KEYS, "no option 'base_url'"),
         ({"model": "openai:m", "langsmith": True}, KEYS, "Set LANGSMITH_API_KEY"),
         ({"model": "openai:m", "worker": "typescript"}, {**KEYS, "PATH": ""}, "needs node"),
@@ -57,6 +56,39 @@ def test_the_locked_libraries_list_profile_and_price_the_suggested_model():
     assert profile["tool_calling"]
     assert profile.get("status") != "deprecated"
     assert Meter(Settings(agent={"model": SUGGESTED_MODEL})).notes == ()
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "localhost:80",
+        "http://localhost:port",
+        "http://me:hunter2@localhost",
+        "https://hunter2@localhost/v1",
+        "http://localhost:123/hunter2@localhost",
+        "me:hunter2@localhost",
+        "http://localhost/v1?api-key=hunter2",
+    ],
+)
+@pytest.mark.parametrize("given_in", ["option", "file"])
+def test_a_base_url_that_is_not_plain_is_refused_and_kept_nowhere(tmp_path, url, given_in):
+    repo = commit(tmp_path / "repo", {"app.py": ""})
+    issue, config, runs = (tmp_path / name for name in ("issue.md", "config.toml", "runs"))
+    issue.write_text("It is wrong")
+    config.write_text(f'[agent]\nbase_url = "{url}"' if given_in == "file" else "")
+    given = {"base_url": url} if given_in == "option" else {}
+    result = patchwarden.fix(repo, issue, model="ollama:m", config=config, runs=runs, **given)
+    assert result.outcome == "invalid" and "a base URL" in result.findings[0].message
+    kept = [file.read_bytes() for file in runs.rglob("*") if file.is_file()]
+    assert kept and b"hunter2" not in b"".join([*kept, result.to_json()])
+
+
+@pytest.mark.parametrize("worker", ["python", "typescript"])
+@pytest.mark.parametrize("name", ["gpt-5.6", "gpt-5.6-luna", "gpt-7"])
+def test_openai_itself_is_asked_on_responses(worker, name):
+    settings = AgentSettings(model=f"openai:{name}", worker=worker)
+    client = client_of(*providers.parse_model(settings), settings)
+    assert client.name == "ChatOpenAIResponses" or client.arguments["use_responses_api"]
 
 
 def test_a_missing_extra_is_named(monkeypatch):

@@ -24,7 +24,9 @@ def serve_as(provider, script):
 
 
 def _anthropic(request, message):
-    content = [{"type": "text", "text": message.text}] if message.text else []
+    thought = {"type": "thinking", "thinking": "Hmm.", "signature": message.thinking}
+    content = [thought] if message.thinking else []
+    content += [{"type": "text", "text": message.text}] if message.text else []
     content += [
         {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}
         for call in message.tool_calls
@@ -50,17 +52,21 @@ def _anthropic(request, message):
 def _google(_request, message):
     parts = [{"text": message.text}] if message.text else []
     parts += [{"functionCall": {"name": c.name, "args": c.arguments}} for c in message.tool_calls]
+    if message.thinking and parts:
+        parts[0]["thoughtSignature"] = message.thinking
+    thoughts = message.output_tokens // 2 if message.thinking else 0
     candidate = {
         "index": 0,
-        "content": {"role": "model", "parts": parts},
-        "finishReason": "MAX_TOKENS" if message.truncated else "STOP",
+        **({"content": {"role": "model", "parts": parts}} if parts else {}),
+        "finishReason": message.finish or ("MAX_TOKENS" if message.truncated else "STOP"),
     }
     return {
         "candidates": [candidate],
         "usageMetadata": {
             "promptTokenCount": message.input_tokens,
             "cachedContentTokenCount": message.cached_tokens,
-            "candidatesTokenCount": message.output_tokens,
+            "candidatesTokenCount": message.output_tokens - thoughts,
+            "thoughtsTokenCount": thoughts,
             "totalTokenCount": message.input_tokens + message.output_tokens,
         },
     }

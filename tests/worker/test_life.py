@@ -123,10 +123,12 @@ def test_bad_replies_are_corrected_and_never_acted_on(bench):
 
 
 def test_an_overflow_is_summarised_outside_the_workspace_and_paid_for(bench):
-    turns = count()
+    turns, summaries = count(), count()
 
     def script(request):
         if not tool_names(request):
+            if next(summaries) < 3:
+                raise ApiError(429, "Slow down")
             return say("So far: notes were written.")
         if "So far" in json.dumps(request):
             return say("Done.")
@@ -138,7 +140,7 @@ def test_an_overflow_is_summarised_outside_the_workspace_and_paid_for(bench):
         agent = bench.agent(model="openai:m", base_url=server.base_url, context_tokens=16000)
         proposal = agent.propose(bench.assignment())
     assert (proposal.summary, list(bench.changed(proposal))) == ("Done.", ["notes.txt"])
-    assert proposal.usage.requests == len(server.requests) - 1 == 8
+    assert proposal.usage.requests == len(server.requests) - 4 == 8
 
 
 def test_an_overflow_that_stays_is_reported(bench):

@@ -54,6 +54,8 @@ def test_a_fix_is_completed_through_every_passing_failure(bench, provider):
         ApiError(503, "Overloaded"),
         call("read_file", file_path="/app.py"),
         HANG,
+        call("glob", pattern="*"),
+        Message(drip=True),
         call("edit_file", file_path="app.py", old_string="41", new_string="42"),
         Message(text="Half an ans", cut=True),
         Message(text="Half an ans", truncated=True),
@@ -63,7 +65,7 @@ def test_a_fix_is_completed_through_every_passing_failure(bench, provider):
         agent = bench.agent(
             model=f"{provider}:{MODELS[provider]}",
             base_url=server.base_url,
-            request_seconds=5,
+            request_seconds=3,
             retries=1,
             output_tokens=4321,
             options={"temperature": 0.25, **option},
@@ -74,12 +76,12 @@ def test_a_fix_is_completed_through_every_passing_failure(bench, provider):
             released.set()
     assert (proposal.ending, proposal.summary) == ("answered", "It was one short.")
     assert bench.changed(proposal) == {"app.py": b"answer = 42\n"}
-    assert len(server.requests) == len(steps)
+    assert (len(server.requests), server.hangups) == (len(steps), 1)
     last = json.dumps(server.requests[-1])
     wanted = ("answer = 41", "cut off", ": 4321", ": 0.25", option_sent)
     assert [text for text in wanted if text not in last] == []
     usage = proposal.usage
-    assert (usage.input_tokens, usage.output_tokens) == (500, 50)
+    assert (usage.input_tokens, usage.output_tokens) == (600, 60)
     if provider == "ollama":
         assert usage.cost_usd is None
     else:

@@ -54,6 +54,9 @@ FILES = {
     "all.txt": "a\r\na\r\n",
     "narrow.txt": b"\xe9\n",
     "lines.txt": "".join(f"line {number}\n" for number in range(1, 301)),
+    "huge.txt": f"first\nx{'😀' * 100_000}\nthird\n",
+    "wide.txt": f"{'w' * 999}\n" * 100,
+    "separators.txt": "a\fb\vc\x1cd\x85e\u2028f\u2029g\r\n\nthe third\nlast",
     "picture.png": b"\x89PNG\0\0",
     "probes.toml": "expected = 'dotted'",
 }
@@ -92,6 +95,11 @@ CALLS = {
     "ls": tool("ls", path="/"),
     "page": tool("read_file", file_path="lines.txt", offset=199, limit=2),
     "long read": tool("read_file", file_path="long.txt"),
+    "before huge": tool("read_file", file_path="huge.txt"),
+    "huge": tool("read_file", file_path="huge.txt", offset=1),
+    "wide": tool("read_file", file_path="wide.txt", offset=-1),
+    "separators read": tool("read_file", file_path="separators.txt", offset=2, limit=1),
+    "separators grep": tool("grep", pattern="the third", output_mode="content"),
     "long grep": tool("grep", pattern="needle", output_mode="content"),
     "dot grep": tool("grep", pattern="dotted", output_mode="content"),
     "file grep": tool("grep", pattern="a", path="/twice.txt", output_mode="files_with_matches"),
@@ -172,6 +180,39 @@ def test_a_file_is_read_in_pages(played):
 def test_a_very_long_line_is_shown_in_part(played):
     assert not played.calls["long read"].failed
     assert "xneedlex" in played.calls["long grep"].result
+
+
+def test_a_line_that_fills_a_page_can_be_passed(played):
+    assert played.calls["before huge"].result.startswith("@@ lines 1-1 of 3 | next offset 1 |")
+    notice, header, _ = played.calls["huge"].result.split("\n")
+    assert notice.startswith("[Line 2 is too long")
+    assert header.startswith("@@ lines 2-2 of 3 | next offset 2 | truncated mid-line")
+    assert "next offset" not in played.calls["long read"].result
+
+
+def test_no_result_advises_a_tool_that_the_model_lacks(played):
+    assert "truncated due to size" in played.calls["wide"].result
+    assert [name for name, call in played.calls.items() if "execute(" in call.result] == []
+
+
+def test_read_file_and_grep_count_lines_alike(played):
+    assert "3: the third" in played.calls["separators grep"].result
+    assert played.calls["separators read"].result == (
+        "@@ lines 3-3 of 4 | next offset 3 @@\nthe third"
+    )
+
+
+def test_the_calls_of_one_reply_run_in_order(bench):
+    # The long write gives any later call the time to overtake it.
+    calls = [tool("write_file", file_path="n.txt", content=f"{LONG * 5}\n<0>\n")]
+    for n in range(1, 13):
+        edit = tool("edit_file", file_path="n.txt", old_string=f"<{n - 1}>", new_string=f"<{n}>")
+        calls += [edit, tool("grep", pattern=f"<{n}>", output_mode="content")]
+    proposal = bench.scripted(fixer=[{"calls": calls}]).propose(bench.assignment())
+    ran = [call for _, call in bench.calls]
+    assert [(call.name, call.failed) for call in ran] == [(c["tool"], False) for c in calls]
+    assert all(f"2: <{n}>" in grep.result for n, grep in enumerate(ran[2::2], 1))
+    assert bench.changed(proposal)["n.txt"].endswith(b"\n<12>\n")
 
 
 def test_searches_reach_dot_folders_but_no_hidden_file(played):

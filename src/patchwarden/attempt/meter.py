@@ -6,8 +6,13 @@ from contextlib import suppress
 from patchwarden.attempt.providers import parse_model
 from patchwarden.protocol import Spent
 from patchwarden.records.finding import Finding
+from patchwarden.records.settings.agent import Price
 from patchwarden.records.settings.root import Settings
 from patchwarden.records.usage import Usage
+
+# What cached input usually costs, beside other input.
+_CACHE_READ_WEIGHT = 0.1
+_CACHE_WRITE_WEIGHT = 1.25
 
 
 class Meter:
@@ -37,7 +42,8 @@ class Meter:
             f"The price of {self._settings.agent.model} is not known, so the run is bounded by "
             f"{self._settings.limits.max_tokens:,} tokens instead of by its cost."
         )
-        return (Finding(rule="unknown-price", severity="note", message=message),)
+        remedy = "Set agent.price."
+        return (Finding(rule="unknown-price", severity="note", message=message, remedy=remedy),)
 
     def charge(self, spent: Spent) -> Usage:
         """Add one request to the run's total, and return what it came to."""
@@ -62,22 +68,26 @@ class Meter:
         if self._priced:
             over = self._known_cost >= limits.max_cost
             return f"max-cost (${limits.max_cost:g})" if over else None
-        over = usage.input_tokens + usage.output_tokens >= limits.max_tokens
+        fresh = usage.input_tokens - usage.cached_tokens + usage.output_tokens
+        over = fresh + usage.cached_tokens * _CACHE_READ_WEIGHT >= limits.max_tokens
         return f"limits.max_tokens ({limits.max_tokens:,})" if over else None
 
     def _price(self, spent: Spent) -> float | None:
         if self._provider is None:
             return 0.0
+        # Some servers report more cached tokens than tokens, which the library refuses.
+        read = min(spent.cache_read_tokens, spent.input_tokens)
+        written = min(spent.cache_write_tokens, spent.input_tokens - read)
+        if own := self._settings.agent.price:
+            return _cost(own, spent, read, written)
         if self._provider.prices is None:
             return None
         import genai_prices
 
-        # Some servers report more cached tokens than tokens, which the library refuses.
-        read = min(spent.cache_read_tokens, spent.input_tokens)
         tokens = genai_prices.Usage(
             input_tokens=spent.input_tokens,
             cache_read_tokens=read,
-            cache_write_tokens=min(spent.cache_write_tokens, spent.input_tokens - read),
+            cache_write_tokens=written,
             output_tokens=spent.output_tokens,
         )
         # A compatible endpoint may be a provider with prices of its own.
@@ -89,3 +99,10 @@ class Meter:
             price = genai_prices.calc_price(tokens, self._name, provider_id=self._provider.prices)
             return float(price.total_price)
         return None
+
+
+def _cost(price: Price, spent: Spent, read: int, written: int) -> float:
+    reading = price.input * _CACHE_READ_WEIGHT if price.cache_read is None else price.cache_read
+    writing = price.input * _CACHE_WRITE_WEIGHT if price.cache_write is None else price.cache_write
+    fresh = (spent.input_tokens - read - written) * price.input
+    return (fresh + read * reading + written * writing + spent.output_tokens * price.output) / 1e6

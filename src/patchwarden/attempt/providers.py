@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from pydantic import JsonValue
 
@@ -19,6 +18,18 @@ from patchwarden.records.settings.agent import AgentSettings
 SCRIPTED = "scripted"
 SUGGESTED_MODEL = "anthropic:claude-sonnet-5-5"
 """What `init` writes and the docs show. The locked libraries must list, profile and price it."""
+OUTPUT_TOKENS = 32_000
+"""Thinking counts toward a reply's bound, and OpenAI advises 25,000 tokens or more for it."""
+
+
+class Dialect(NamedTuple):
+    """What a server's refusals have shown of the requests that it takes."""
+
+    output_tokens: int = OUTPUT_TOKENS
+    output_field: str = "max_tokens"
+    """More compatible servers know this name than its successor, which some ignore in silence."""
+    returns_reasoning: bool = True
+    responses_api: bool = False
 
 
 class Connection(NamedTuple):
@@ -28,6 +39,7 @@ class Connection(NamedTuple):
     seconds: float
     output: int
     context: int | None
+    dialect: Dialect
 
 
 @dataclass(frozen=True)
@@ -48,6 +60,43 @@ class Provider:
 def _client(module: str, name: str, **arguments: JsonValue) -> Client:
     given = {key: value for key, value in arguments.items() if value is not None}
     return Client(module=module, name=name, arguments=given)
+
+
+def _openai_python(c: Connection) -> Client:
+    common: dict[str, JsonValue] = {
+        "base_url": c.url,
+        "timeout": c.seconds,
+        "max_tokens": c.output,
+        "max_retries": 0,
+    }
+    if c.dialect.responses_api:
+        return _client(
+            "langchain_openai", "ChatOpenAI", use_responses_api=True, store=False, **common
+        )
+    return _client(
+        "patchwarden.worker.compatible",
+        "ChatCompatible",
+        output_field=c.dialect.output_field,
+        returns_reasoning=c.dialect.returns_reasoning,
+        **common,
+    )
+
+
+def _openai_typescript(c: Connection) -> Client:
+    common: dict[str, JsonValue] = {
+        "configuration": {"baseURL": c.url} if c.url else None,
+        "timeout": math.ceil(c.seconds * 1000),
+        "maxTokens": c.output,
+    }
+    if c.dialect.responses_api:
+        return _client("@langchain/openai", "ChatOpenAIResponses", zdrEnabled=True, **common)
+    return _client(
+        "./compatible.js",
+        "ChatCompatible",
+        outputField=c.dialect.output_field,
+        returnsReasoning=c.dialect.returns_reasoning,
+        **common,
+    )
 
 
 _SAMPLING = {"temperature": "temperature", "top_p": "topP"}
@@ -73,27 +122,12 @@ PROVIDERS: Mapping[str, Provider] = {
             maxTokens=c.output,
         ),
     ),
-    # A compatible server speaks chat completions, whatever its model is called.
     "openai": Provider(
         keys=("OPENAI_API_KEY",),
         prices="openai",
         options={**_SAMPLING, "extra_body": "modelKwargs"},
-        python=lambda c: _client(
-            "langchain_openai",
-            "ChatOpenAI",
-            base_url=c.url,
-            timeout=c.seconds,
-            max_tokens=c.output,
-            max_retries=0,
-            use_responses_api=False if c.url else None,
-        ),
-        typescript=lambda c: _client(
-            "@langchain/openai",
-            "ChatOpenAICompletions" if c.url else "ChatOpenAI",
-            configuration={"baseURL": c.url} if c.url else None,
-            timeout=math.ceil(c.seconds * 1000),
-            maxTokens=c.output,
-        ),
+        python=_openai_python,
+        typescript=_openai_typescript,
     ),
     "google_genai": Provider(
         keys=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
@@ -108,10 +142,7 @@ PROVIDERS: Mapping[str, Provider] = {
             max_retries=1,  # This client counts the first request too.
         ),
         typescript=lambda c: _client(
-            "@langchain/google-genai",
-            "ChatGoogleGenerativeAI",
-            baseUrl=c.url,
-            maxOutputTokens=c.output,
+            "./gemini.js", "ChatGemini", baseUrl=c.url, maxOutputTokens=c.output
         ),
     ),
     "ollama": Provider(
@@ -156,7 +187,6 @@ def check_model(settings: AgentSettings, environ: Mapping[str, str]) -> None:
     if provider is None:
         load_script(Path(name))
     else:
-        _check_url(settings.base_url)
         _check_options(provider, settings)
         _check_installed(provider, name, settings)
     credentials(settings, environ)
@@ -181,16 +211,29 @@ def context_tokens(settings: AgentSettings) -> int | None:
     return settings.context_tokens or (provider.context_tokens if provider else None)
 
 
-def client_of(provider: Provider, name: str, settings: AgentSettings) -> Client:
+def first_dialect(settings: AgentSettings) -> Dialect:
+    """Return how a conversation begins."""
+    context, output = context_tokens(settings), settings.output_tokens or OUTPUT_TOKENS
+    # OpenAI's newer models take tools on Responses alone, which its older ones speak too.
+    # A compatible server speaks chat completions, whatever its model is called.
+    return Dialect(
+        output_tokens=min(output, context // 4) if context else output,
+        responses_api=not settings.base_url,
+    )
+
+
+def client_of(
+    provider: Provider, name: str, settings: AgentSettings, dialect: Dialect | None = None
+) -> Client:
     """Say how the chosen worker is to construct the provider's client."""
-    context = context_tokens(settings)
-    output = min(settings.output_tokens, context // 4) if context else settings.output_tokens
+    context, dialect = context_tokens(settings), dialect or first_dialect(settings)
+    output = dialect.output_tokens
     url = settings.base_url.rstrip("/") if settings.base_url else None
     describe, options = provider.python, settings.options
     if settings.worker == "typescript":
         describe = provider.typescript
         options = {provider.options[option]: value for option, value in options.items()}
-    client = describe(Connection(url, settings.request_seconds, output, context))
+    client = describe(Connection(url, settings.request_seconds, output, context, dialect))
     return client.model_copy(update={"arguments": {**options, **client.arguments, "model": name}})
 
 
@@ -201,21 +244,6 @@ def _key(names: tuple[str, ...], environ: Mapping[str, str], user: str, hint: st
                 raise InvalidInput(f"{name} holds a character that no key has.", "Copy it again.")
             return key
     raise InvalidInput(f"{user} needs a key.", f"Set {' or '.join(names)}.{hint}")
-
-
-def _check_url(url: str | None) -> None:
-    if not url:
-        return
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable or "@" in parts.netloc:
-        raise InvalidInput(
-            "The base URL is not a plain http or https address.",
-            "Write it like http://localhost:8080/v1, with no user name or password.",
-        )
 
 
 def _check_options(provider: Provider, settings: AgentSettings) -> None:

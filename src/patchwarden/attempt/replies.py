@@ -9,8 +9,15 @@ from patchwarden.protocol import Called, Replied
 
 _SAME_CALLS_ALLOWED = 3
 _TRUNCATED = ("length", "max_tokens", "incomplete", "model_context_window_exceeded")
-_MALFORMED = ("malformed_function_call", "unexpected_tool_call")
-_WITHHELD = ("content_filter", "refusal", "safety", "recitation", "prohibited_content", "blocklist")
+_MALFORMED = (
+    *("malformed_function_call", "malformed_response"),
+    *("unexpected_tool_call", "too_many_tool_calls"),
+)
+_WITHHELD = (
+    *("content_filter", "refusal", "safety", "recitation", "prohibited_content", "blocklist"),
+    *("spii", "language", "escalation", "pup_limited_disabled"),
+)
+_BROKEN_OFF = ("other", "error", "missing_thought_signature", "insufficient_system_resource")
 # What is left when a server fails to parse a model's own syntax for calls.
 _CALL_AS_TEXT = re.compile(
     r"^\s*(<tool_call>|<function[=_]|\[TOOL_CALLS\])"
@@ -29,7 +36,7 @@ class Fault(NamedTuple):
 TRUNCATED = Fault(
     "cut off at the output limit",
     "Your reply was cut off at the output limit, so nothing in it was run. "
-    "Write less at a time: prefer small edits, and keep prose short.",
+    "Think and write less at a time: prefer small edits, and keep prose short.",
     "Raise agent.output_tokens, or try a more capable model.",
 )
 MALFORMED = Fault(
@@ -41,6 +48,11 @@ WITHHELD = Fault(
     "withheld by the provider",
     "The provider withheld that reply. Go on in another way, or say why you cannot.",
     "Reword the issue, or try another model.",
+)
+BROKEN_OFF = Fault(
+    "broken off by the provider",
+    "The provider broke that reply off, so nothing in it was run. Give it again.",
+    "Try again later, or try another model.",
 )
 EMPTY = Fault(
     "empty",
@@ -58,7 +70,8 @@ class Judge:
 
     def __init__(self, *, scripted: bool) -> None:
         # Silence is how a script ends. A model's is a fault, unless it has edits to show.
-        self._may_be_silent = scripted
+        self._scripted = scripted
+        self.has_edited = False
         self._seen: Counter[str] = Counter()
         self._latest = ""
 
@@ -68,9 +81,11 @@ class Judge:
             return TRUNCATED
         if finish in _WITHHELD:
             return WITHHELD
+        if finish in _BROKEN_OFF:
+            return BROKEN_OFF
         if finish in _MALFORMED or any(isinstance(call.args, str) for call in reply.calls):
             return MALFORMED
-        if not (reply.calls or reply.text.strip() or self._may_be_silent):
+        if not (reply.calls or reply.text.strip() or self._scripted or self.has_edited):
             return EMPTY
         if not reply.calls:
             return MALFORMED if _CALL_AS_TEXT.search(reply.text) else None
@@ -81,5 +96,5 @@ class Judge:
     def note(self, called: Called) -> None:
         """After an edit, an earlier call may well have a new result."""
         if called.call.tool in ("write_file", "edit_file") and not called.failed:
-            self._may_be_silent = True
+            self.has_edited = True
             self._seen = Counter({self._latest: self._seen[self._latest]})

@@ -24,7 +24,6 @@ from deepagents.backends.protocol import (
     ReadResult,
     WriteResult,
 )
-from deepagents.backends.utils import slice_read_response
 from wcmatch import glob as wildcards
 
 from patchwarden.worker.document import Document
@@ -47,8 +46,18 @@ class Files(BackendProtocol):
 
     def read(self, file_path: str, offset: int = 0, limit: int = 2000) -> ReadResult:
         with self._at(file_path) as file:
-            text = _load(file).plain
-        return slice_read_response(FileData(content=text, encoding="utf-8"), offset, limit)
+            # The SDK would also end a line at a form feed or U+2028, unlike grep and Git.
+            lines = _load(file).plain.removesuffix("\n").split("\n")
+        if (start := max(offset, 0)) >= len(lines):
+            return ReadResult(error=f"Line offset {start} exceeds file length ({len(lines)} lines)")
+        end = min(start + max(limit, 1), len(lines))
+        return ReadResult(
+            file_data=FileData(content="\n".join(lines[start:end]), encoding="utf-8"),
+            start_line=start + 1,
+            end_line=end,
+            total_lines=len(lines),
+            next_offset=end if end < len(lines) else None,
+        )
 
     def write(self, file_path: str, content: str) -> WriteResult:
         with self._at(file_path) as file:

@@ -5,8 +5,12 @@ from typing import Any
 
 from deepagents import create_deep_agent
 from deepagents.backends import CompositeBackend
-from deepagents.middleware.filesystem import FilesystemMiddleware
+from deepagents.middleware.summarization import (
+    SummarizationMiddleware,
+    compute_summarization_defaults,
+)
 from langchain.agents.middleware import AgentMiddleware
+from langchain_core.exceptions import ContextOverflowError
 from langchain_core.messages import HumanMessage
 from langchain_core.tracers.langchain import wait_for_all_tracers
 
@@ -14,7 +18,8 @@ from patchwarden.protocol import Ended, WorkerRequest
 from patchwarden.worker.channel import Channel
 from patchwarden.worker.files import Files
 from patchwarden.worker.models import build_model
-from patchwarden.worker.supervision import Metering, Supervision, is_overflow
+from patchwarden.worker.supervision import Metering, Supervision
+from patchwarden.worker.tools import FilesystemMiddleware
 
 _NOTES = "/.worker-notes"
 _NO_STEP_LIMIT = 2**31 - 1  # The controller counts turns.
@@ -34,16 +39,26 @@ def converse(request: WorkerRequest, channel: Channel) -> Ended:
         routes={f"{_NOTES}/": Files(Path(request.notes))},
         artifacts_root=_NOTES,
     )
+    model = build_model(request, channel)
+    sizes = compute_summarization_defaults(model)
     middleware: list[AgentMiddleware[Any, Any]] = [
         FilesystemMiddleware(
             backend=backend, tools=list(request.tools), human_message_token_limit_before_evict=None
+        ),
+        # Unlike the default, this shortens no old call: Claude refuses a history that has changed.
+        SummarizationMiddleware(
+            model,
+            backend=backend,
+            trigger=sizes["trigger"],
+            keep=sizes["keep"],
+            trim_tokens_to_summarize=None,
         ),
         SubAgentMiddleware(),
         TodoListMiddleware(),
         Supervision(channel),
     ]
     agent = create_deep_agent(
-        build_model(request),
+        model,
         system_prompt=request.system_prompt,
         backend=backend,
         middleware=middleware,
@@ -55,11 +70,13 @@ def converse(request: WorkerRequest, channel: Channel) -> Ended:
     try:
         agent.invoke(
             {"messages": [HumanMessage(request.message)]},
-            {"callbacks": [Metering(channel)], "recursion_limit": _NO_STEP_LIMIT},
+            {
+                "callbacks": [Metering(channel)],
+                "recursion_limit": _NO_STEP_LIMIT,
+                "max_concurrency": 1,  # The calls of one reply run in order.
+            },
         )
-    except Exception as error:
-        if not is_overflow(error):
-            raise
+    except ContextOverflowError:
         return Ended(reason="overflow")
     finally:
         wait_for_all_tracers()

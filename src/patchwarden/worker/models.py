@@ -1,6 +1,5 @@
 """The chat model of a request: a provider's client, or a script."""
 
-import importlib
 import os
 import time
 import uuid
@@ -13,6 +12,8 @@ from langchain_core.messages.tool import invalid_tool_call, tool_call
 from langchain_core.outputs import ChatGeneration, ChatResult
 
 from patchwarden.protocol import Script, Turn, WorkerRequest
+from patchwarden.worker.channel import Channel
+from patchwarden.worker.clients import supervised
 
 
 class ScriptedModel(BaseChatModel):
@@ -42,13 +43,12 @@ class ScriptedModel(BaseChatModel):
         return ChatResult(generations=[ChatGeneration(message=reply)])
 
 
-def build_model(request: WorkerRequest) -> BaseChatModel:
+def build_model(request: WorkerRequest, channel: Channel) -> BaseChatModel:
     model: BaseChatModel
     if isinstance(request.model, Script):
         model = ScriptedModel(turns=iter(request.model.turns))
     else:
-        client = getattr(importlib.import_module(request.model.module), request.model.name)
-        model = client(**request.model.arguments)
+        model = supervised(request.model, request.request_seconds, channel)
     if request.context_tokens:
         model.profile = {**(model.profile or {}), "max_input_tokens": request.context_tokens}
     return model

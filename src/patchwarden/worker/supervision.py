@@ -1,32 +1,20 @@
 """Showing each request, reply and tool call to the controller, and doing as it rules."""
 
-import re
 import uuid
 from collections.abc import Callable
 from typing import Any
 
-from langchain.agents.middleware import (
-    AgentMiddleware,
-    AgentState,
-    ModelRequest,
-    ModelResponse,
-    ToolCallRequest,
-    hook_config,
-)
+from langchain.agents.middleware import AgentMiddleware, AgentState, ToolCallRequest, hook_config
 from langchain_core.callbacks import BaseCallbackHandler
-from langchain_core.exceptions import ContextOverflowError, IncompleteStreamError
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 from langchain_core.messages.tool import tool_call
 from langchain_core.outputs import ChatGeneration, LLMResult
 from langgraph.types import Command
 
-from patchwarden.protocol import Asking, Call, Called, Failed, Replied, Spent
-from patchwarden.worker.channel import Channel, describe
+from patchwarden.protocol import Asking, Call, Called, Replied, Spent
+from patchwarden.worker.channel import Channel
 
 _FINISH_KEYS = ("finish_reason", "stop_reason", "done_reason", "status")
-_OVERFLOW = re.compile(
-    r"context.(length|size|window)|prompt is too long|exceeds the maximum number of tokens", re.I
-)
 
 
 class Metering(BaseCallbackHandler):
@@ -47,22 +35,6 @@ class Metering(BaseCallbackHandler):
 class Supervision(AgentMiddleware):
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
-
-    def wrap_model_call(
-        self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]
-    ) -> ModelResponse:
-        while True:
-            try:
-                response = handler(request)
-                # Ollama's client streams unasked, and so escapes LangChain's own check.
-                if request.model.require_finish_signal and not _finish(response.result[0]):
-                    raise IncompleteStreamError
-                return response
-            except Exception as error:
-                if is_overflow(error):
-                    # Deep Agents answers this error by summarising, and tries again.
-                    raise ContextOverflowError(str(error)) from error
-                self._channel.ask(_failure(error))
 
     @hook_config(can_jump_to=["model"])
     def after_model(self, state: AgentState[Any], runtime: Any) -> dict[str, Any] | None:
@@ -90,24 +62,6 @@ class Supervision(AgentMiddleware):
         call = Call(tool=made["name"], args=made["args"])
         self._channel.tell(Called(call=call, result=result.text, failed=result.status == "error"))
         return result
-
-
-def is_overflow(error: Exception) -> bool:
-    return isinstance(error, ContextOverflowError) or (
-        _failure(error).status in (400, 413, 422) and bool(_OVERFLOW.search(str(error)))
-    )
-
-
-def _failure(error: BaseException) -> Failed:
-    link: BaseException | None = error
-    while link:
-        status = getattr(link, "status_code", None) or getattr(link, "code", None)
-        if isinstance(status, int) and status >= 300:
-            headers = getattr(getattr(link, "response", None), "headers", {})
-            wait = headers.get("retry-after")
-            return Failed(message=describe(error), status=status, retry_after=wait)
-        link = link.__cause__
-    return Failed(message=describe(error))
 
 
 def _spent(response: LLMResult) -> Spent:
@@ -147,7 +101,9 @@ def _corrected(reply: AIMessage, correction: str) -> list[BaseMessage]:
             for call in reply.invalid_tool_calls
         ]
         calls = [*reply.tool_calls, *emptied]
-        reply = AIMessage(reply.text.strip() or "(no text)", tool_calls=calls, id=reply.id)
+        text = reply.text.strip() or "(no text)"
+        kept = {"reasoning_fields": reply.additional_kwargs.get("reasoning_fields")}
+        reply = AIMessage(text, tool_calls=calls, id=reply.id, additional_kwargs=kept)
     refusals = [
         ToolMessage(correction, tool_call_id=call["id"], name=call["name"], status="error")
         for call in reply.tool_calls

@@ -12,8 +12,11 @@ import { type AgentMiddleware, createMiddleware } from "langchain";
 
 import { Files } from "./files.js";
 import { buildModel } from "./models.js";
+import { connect } from "./network.js";
 import type { Ended, WorkerRequest } from "./protocol.js";
-import { isOverflow, Metering, retrying, supervision } from "./supervision.js";
+import { isOverflow, Retries } from "./retries.js";
+import { Metering, supervision } from "./supervision.js";
+import { dropStaleThinking } from "./thinking.js";
 
 const NOTES = "/.worker-notes";
 const NO_STEP_LIMIT = 2 ** 31 - 1; // The controller counts turns.
@@ -22,6 +25,13 @@ export async function converse(request: WorkerRequest): Promise<Ended> {
   const backend = new CompositeBackend(new Files(request.workspace), {
     [`${NOTES}/`]: new Files(request.notes),
   });
+  const summarising = createSummarizationMiddleware({
+    backend,
+    historyPathPrefix: `${NOTES}/history`,
+    // With no trigger, no old call is shortened: Claude refuses a history that has changed.
+    truncateArgsSettings: {},
+  });
+  const retries = new Retries(request);
   const middleware: AgentMiddleware[] = [
     createFilesystemMiddleware({
       backend,
@@ -29,12 +39,15 @@ export async function converse(request: WorkerRequest): Promise<Ended> {
       // A long message would otherwise be saved into the workspace.
       humanMessageTokenLimitBeforeEvict: null,
     }),
-    retrying(createSummarizationMiddleware({ backend, historyPathPrefix: `${NOTES}/history` })),
+    retries.round(summarising),
     // These displace the defaults of the same names, and so `task` and `write_todos`.
     createMiddleware({ name: "subAgentMiddleware" }),
     createMiddleware({ name: "todoListMiddleware" }),
-    supervision,
+    dropStaleThinking,
+    // Here too, so that a summary is not paid for again when the request after it fails.
+    retries.round(supervision),
   ];
+  connect(request.request_seconds);
   const model = await buildModel(request);
   const agent = createDeepAgent({
     model,
@@ -56,7 +69,8 @@ export async function converse(request: WorkerRequest): Promise<Ended> {
   try {
     await agent.invoke(
       { messages: [new HumanMessage(request.message)] },
-      { callbacks: [new Metering()], recursionLimit: NO_STEP_LIMIT },
+      // One task at a time, so that the calls of one reply run in order.
+      { callbacks: [new Metering()], recursionLimit: NO_STEP_LIMIT, maxConcurrency: 1 },
     );
     return { kind: "ended", reason: "answered" };
   } catch (error) {

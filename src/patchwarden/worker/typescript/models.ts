@@ -7,7 +7,6 @@ import { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { AIMessage } from "@langchain/core/messages";
 import type { ChatResult } from "@langchain/core/outputs";
 
-import { connect } from "./network.js";
 import type { Turn, WorkerRequest } from "./protocol.js";
 
 const SILENCE: Turn = { say: "", calls: [], truncated: false, sleep: 0, exit: null };
@@ -48,7 +47,6 @@ export async function buildModel(request: WorkerRequest): Promise<BaseChatModel>
   if (request.model.kind === "script") {
     model = new ScriptedModel(request.model.turns);
   } else {
-    connect(request.request_seconds);
     const Client = (await import(request.model.module))[request.model.name];
     model = new Client({ ...request.model.arguments, maxRetries: 0 });
   }

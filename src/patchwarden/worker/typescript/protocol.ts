@@ -17,15 +17,20 @@ export interface Turn {
   exit: number | null;
 }
 
+export interface Client {
+  kind: "client";
+  module: string;
+  name: string;
+  arguments: Json;
+}
+
 export interface WorkerRequest {
   workspace: string;
   notes: string;
   tools: FsToolName[];
   system_prompt: string;
   message: string;
-  model:
-    | { kind: "script"; turns: Turn[] }
-    | { kind: "client"; module: string; name: string; arguments: Json };
+  model: { kind: "script"; turns: Turn[] } | Client;
   context_tokens: number | null;
   request_seconds: number;
   seconds: number;
@@ -43,6 +48,7 @@ export interface Failed {
   message: string;
   status?: number;
   retry_after?: string | null;
+  overflow: boolean;
 }
 
 export interface Spent {
@@ -71,4 +77,6 @@ export type Event = Question | Spent | Called | Ended;
 
 export interface Ruling {
   correction: string | null;
+  summarise: boolean;
+  client: Client | null;
 }

@@ -3,19 +3,18 @@
 import { randomUUID } from "node:crypto";
 
 import { BaseCallbackHandler } from "@langchain/core/callbacks/base";
-import { ContextOverflowError } from "@langchain/core/errors";
 import { AIMessage, type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import type { ChatGeneration, LLMResult } from "@langchain/core/outputs";
-import { type AgentMiddleware, createMiddleware } from "langchain";
+import { createMiddleware } from "langchain";
 
-import { ask, describe, tell } from "./channel.js";
-import type { Failed, Json, Replied } from "./protocol.js";
+import { ask, tell } from "./channel.js";
+import type { Json, Replied } from "./protocol.js";
 
 const FINISH_KEYS = ["finish_reason", "stop_reason", "finishReason", "done_reason", "status"];
-const OVERFLOW =
-  /context.(length|size|window)|prompt is too long|exceeds the maximum number of tokens/i;
-
-type HttpError = Error & { status?: unknown; status_code?: unknown; headers?: Headers };
+const CUT_PAGE = new RegExp(
+  String.raw`^(?:\[Requested offset .*\n)?\[Output was truncated .*\n` +
+    String.raw`(@@ lines \d+-(\d+) of (\d+))( \| truncated mid-line)?`,
+);
 
 /** A callback, because middleware does not see the requests that write summaries. */
 export class Metering extends BaseCallbackHandler {
@@ -40,34 +39,8 @@ export class Metering extends BaseCallbackHandler {
   }
 }
 
-/** Retry round the summarising middleware, so that its own requests are covered too. */
-export function retrying(summarising: AgentMiddleware): AgentMiddleware {
-  return {
-    ...summarising,
-    async wrapModelCall(request, handler) {
-      for (;;) {
-        try {
-          return await summarising.wrapModelCall!(request, handler);
-        } catch (error) {
-          if (isOverflow(error)) throw error;
-          await ask(failure(error));
-        }
-      }
-    },
-  };
-}
-
 export const supervision = createMiddleware({
   name: "Supervision",
-
-  async wrapModelCall(request, handler) {
-    try {
-      return await handler(request);
-    } catch (error) {
-      // Deep Agents answers this error by summarising, and tries again.
-      throw isOverflow(error) ? new ContextOverflowError(describe(error)) : error;
-    }
-  },
 
   afterModel: {
     canJumpTo: ["model"],
@@ -88,6 +61,8 @@ export const supervision = createMiddleware({
     } catch (error) {
       result = `Error: ${error instanceof Error ? error.message : error}`;
     }
+    // A line that is cut may end in half a character, for which a provider refuses the request.
+    result = result.replace(CUT_PAGE, wayOn).replace(/\p{Surrogate}/gu, "\ufffd");
     await tell({ kind: "called", call: { tool: name, args }, result, failed });
     // Always plain text: Ollama's client refuses the blocks that `read_file` returns.
     const status = failed ? "error" : "success";
@@ -95,25 +70,12 @@ export const supervision = createMiddleware({
   },
 });
 
-export function isOverflow(error: unknown): boolean {
-  const { status = 0, message } = failure(error);
-  const known = causes(error).some((cause) => ContextOverflowError.isInstance(cause));
-  return known || ([400, 413, 422].includes(status) && OVERFLOW.test(message));
-}
-
-function causes(error: unknown): HttpError[] {
-  return error instanceof Error ? [error, ...causes(error.cause)] : [];
-}
-
-function failure(error: unknown): Failed {
-  const failed: Failed = { kind: "failed", message: describe(error) };
-  for (const cause of causes(error)) {
-    const status = cause.status ?? cause.status_code;
-    if (typeof status === "number" && status >= 300) {
-      return { ...failed, status, retry_after: cause.headers?.get?.("retry-after") };
-    }
-  }
-  return failed;
+/** The SDK advises a shell command, and gives no offset past a line that fills a page. */
+function wayOn(_: string, span: string, last: string, total: string, inLine?: string): string {
+  if (!inLine) return span;
+  const onward = last === total ? "" : ` | next offset ${last}`;
+  const notice = `[Line ${last} is too long to show whole. grep shows the text round a match.]`;
+  return `${notice}\n${span}${onward}${inLine}`;
 }
 
 function replied(reply: AIMessage): Replied {
@@ -142,7 +104,12 @@ function corrected(reply: AIMessage, correction: string): BaseMessage[] {
   ];
   const content = reply.text.trim();
   if (invalid.length || !(calls.length || content)) {
-    reply = new AIMessage({ content: content || "(no text)", tool_calls: calls, id: reply.id });
+    reply = new AIMessage({
+      content: content || "(no text)",
+      tool_calls: calls,
+      id: reply.id,
+      additional_kwargs: { reasoning_fields: reply.additional_kwargs.reasoning_fields },
+    });
   }
   const refusals = calls.map(
     ({ name, id = "" }) =>
