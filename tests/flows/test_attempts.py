@@ -58,6 +58,26 @@ def test_a_providers_failure_is_an_error_that_uses_no_attempt(served):
     assert [path.name for path in Path(result.run, "outbox").iterdir()] == ["comment.json"]
 
 
+def test_a_fix_that_was_whole_when_the_provider_gave_out_is_delivered(served):
+    # With no more to play, the script answers HTTP 400.
+    result, _ = served(in_order(*replies(fixing(RIGHT))[:-1]))
+    assert (result.outcome, result.attempts) == ("verified", 1)
+    assert "was cut off" in Path(result.run, "outbox/pull-request.json").read_text()
+
+
+def test_half_a_fix_is_kept_when_the_provider_gives_out(served):
+    result, requests = served(in_order(*replies(fixing(RIGHT))[:1]))
+    assert (result.outcome, result.attempts, len(requests)) == ("error", 0, 2)
+    assert [f.rule for f in result.findings[:2]] == ["provider-error", "unverified-edits"]
+    assert "+++ b/" in Path(result.run, "unverified.diff").read_text()
+    assert patchwarden.verify(result.run).outcome == "done"
+
+
+def test_edits_that_policy_refuses_are_not_kept_when_the_provider_gives_out(served):
+    result, _ = served(in_order(*replies({"CODEOWNERS": "* @me\n"})[:1]))
+    assert (result.outcome, Path(result.run, "unverified.diff").exists()) == ("error", False)
+
+
 def test_a_repository_with_no_tests_is_declined_before_any_request(served, ledger):
     tests = {str(p.relative_to(ledger)): None for p in ledger.glob("tests/**/*.*")}
     commit(ledger, tests | {"pyproject.toml": None})

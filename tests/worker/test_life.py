@@ -190,6 +190,26 @@ def test_the_deadline_kills_a_worker(bench):
         bench.scripted(fixer=[{"sleep": 600}]).propose(bench.assignment(), scope)
 
 
+@pytest.mark.parametrize("rule", ["provider-error", "out-of-time"])
+def test_edits_outlive_the_provider_and_the_deadline(bench, rule, monkeypatch):
+    scope = bench.scope.branch()
+    write = in_order(call("write_file", file_path="a", content="a"))
+
+    def script(request):
+        if not tool_results(request):
+            return write(request)
+        if rule == "out-of-time":
+            monkeypatch.setattr(scope.deadline, "_end", 0)
+            return Message(drip=True)
+        raise ApiError(529, "Overloaded")
+
+    with serve(script) as server:
+        agent = bench.agent(model="openai:m", base_url=server.base_url, retries=1)
+        proposal = agent.propose(bench.assignment(), scope)
+    assert (proposal.ending, bench.changed(proposal)) == ("interrupted", {"a": b"a"})
+    assert ([f.rule for f in proposal.findings], proposal.usage.requests) == ([rule], 1)
+
+
 def test_a_secret_in_a_call_halts_before_the_call_runs(bench):
     agent = bench.scripted(fixer=[tool("write_file", file_path="a", content=SECRET)])
     with pytest.raises(Halted):

@@ -8,12 +8,13 @@ from typing import get_args
 
 from patchwarden.attempt.brief import write_brief
 from patchwarden.attempt.conversation import Conversation
+from patchwarden.attempt.failures import RequestFailed
 from patchwarden.attempt.launch import launch, relay
 from patchwarden.attempt.meter import Meter
 from patchwarden.attempt.providers import client_of, context_tokens, parse_model
 from patchwarden.attempt.script import load_script, turns_for
 from patchwarden.attempt.workspace import Workspace
-from patchwarden.errors import HostError, UnusablePatch
+from patchwarden.errors import HostError, OutOfTime, UnusablePatch
 from patchwarden.host.repository import Repository
 from patchwarden.host.scope import Scope
 from patchwarden.protocol import Client, Script, ToolName, WorkerRequest
@@ -119,7 +120,12 @@ class Agent:
             displaced = (question.folder,) if question.files else ()
             workspace.fill((*question.hidden, *displaced), scope.deadline)
             workspace.add(question.folder, question.files)
-            return relay(scope, worker, conversation)
+            try:
+                return relay(scope, worker, conversation)
+            except (RequestFailed, OutOfTime) as error:
+                if not conversation.has_edited:
+                    raise
+                return conversation.interrupted(error)
 
     def _request(
         self, scope: Scope, question: Question, root: Path, tools: tuple[ToolName, ...]

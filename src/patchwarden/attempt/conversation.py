@@ -8,7 +8,7 @@ from patchwarden.attempt.failures import Failures, RequestFailed
 from patchwarden.attempt.meter import Meter
 from patchwarden.attempt.providers import parse_model
 from patchwarden.attempt.replies import Judge
-from patchwarden.errors import Halted
+from patchwarden.errors import Halted, PatchwardenError
 from patchwarden.host.scope import Scope
 from patchwarden.protocol import Asking, Call, Called, Ended, Event, Failed, Replied, Ruling, Spent
 from patchwarden.records.attempt import Answer, Ending, ToolCall
@@ -50,8 +50,8 @@ class Conversation:
                 self._judge.note(event)
                 self._keep(event.call, event.result, event.failed)
             case Failed():
-                answered, edited = bool(self._meter.usage.requests), self._judge.has_edited
-                ruling = self._failures.rule_on(event, answered=answered, edited=edited)
+                answered = bool(self._meter.usage.requests)
+                ruling = self._failures.rule_on(event, answered=answered, edited=self.has_edited)
                 # Another worker may have spent the rest meanwhile.
                 return self.over_budget() or ruling
             case Ended():
@@ -65,6 +65,15 @@ class Conversation:
             message = f"The model used all its {turns} turns."
             return self._stop("out_of_turns", message, "Raise max-turns, or narrow the issue.")
         return None
+
+    @property
+    def has_edited(self) -> bool:
+        return self._judge.has_edited
+
+    def interrupted(self, error: PatchwardenError) -> Answer:
+        """End without closing words: the edits so far are paid for, and may be a whole fix."""
+        why = Finding.of(error).model_copy(update={"severity": "warning"})
+        return self._ended("interrupted", why)
 
     def _rule_on(self, reply: Replied) -> Ruling | Answer:
         if any(map(self._scope.secrets.found_in, _texts(reply.model_dump(mode="json")))):
@@ -106,6 +115,9 @@ class Conversation:
         why = Finding(
             rule=ending.replace("_", "-"), severity="warning", message=message, remedy=remedy
         )
+        return self._ended(ending, why)
+
+    def _ended(self, ending: Ending, why: Finding) -> Answer:
         return Answer(
             ending=ending, text="", calls=tuple(self._calls), findings=(why,), usage=self.usage
         )

@@ -8,14 +8,14 @@ from typing import NamedTuple
 from patchwarden.protocol import Called, Replied
 
 _SAME_CALLS_ALLOWED = 3
-_TRUNCATED = ("length", "max_tokens", "incomplete", "model_context_window_exceeded")
+_TRUNCATED = ("length", "max_tokens", "incomplete", "model_context_window_exceeded", "continuation")
 _MALFORMED = (
     *("malformed_function_call", "malformed_response"),
     *("unexpected_tool_call", "too_many_tool_calls"),
 )
 _WITHHELD = (
     *("content_filter", "refusal", "safety", "recitation", "prohibited_content", "blocklist"),
-    *("spii", "language", "escalation", "pup_limited_disabled"),
+    *("spii", "language", "escalation", "pup_limited_disabled", "model_armor"),
 )
 _BROKEN_OFF = ("other", "error", "missing_thought_signature", "insufficient_system_resource")
 # What is left when a server fails to parse a model's own syntax for calls.

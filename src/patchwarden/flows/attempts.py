@@ -1,6 +1,7 @@
 """The bounded loop: propose, judge, prove, and feed a refusal back."""
 
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 
 from patchwarden.attempt.agent import Agent
@@ -16,6 +17,7 @@ from patchwarden.flows.cross_check import CrossCheck
 from patchwarden.flows.mandate import Mandate
 from patchwarden.flows.session import Session
 from patchwarden.flows.workshop import Workshop, derive_candidate
+from patchwarden.policy.judge import judge
 from patchwarden.proof.examiner import HINT
 from patchwarden.proof.minimum_grade import shortfall
 from patchwarden.records.attempt import Assignment, Attempt, Feedback, Proposal
@@ -23,6 +25,8 @@ from patchwarden.records.finding import Finding, Refusal, errors
 from patchwarden.records.patch import Candidate
 from patchwarden.records.proof import VerifiedPatch
 from patchwarden.records.suite import SuiteRun
+
+UNVERIFIED_FILE = "unverified.diff"
 
 _DIFF_FED_BACK = 12_000
 
@@ -91,7 +95,7 @@ class Loop:
 
     def _may_retry(self, step: _Step) -> bool:
         left = self.workshop.project.settings.limits.max_attempts - len(self.session.attempts)
-        return left > 0 and step.proposal.ending != "out_of_money"
+        return left > 0 and step.proposal.ending not in ("out_of_money", "interrupted")
 
     def _attempt(self, feedback: Feedback | None) -> _Step:
         number = len(self.session.attempts) + 1
@@ -101,7 +105,9 @@ class Loop:
         self.session.log.append("assignment", assignment.model_dump(include={"role", "number"}))
         proposal = self._propose(assignment)
         self.session.log.append("proposal", proposal)
-        step = self._judge(proposal)
+        step = (
+            self._salvage(proposal) if proposal.ending == "interrupted" else self._judge(proposal)
+        )
         refused = step.verdict if isinstance(step.verdict, Refusal) else None
         # Only here does an attempt count: a provider's or a sandbox's failure has raised by now.
         attempt = Attempt(
@@ -133,6 +139,37 @@ class Loop:
             self.session.scope.deadline.check()
             baseline.result()
             raise
+
+    def _salvage(self, proposal: Proposal) -> _Step:
+        """Prove what a model had done when it was cut off. Short of a fix, that is an error."""
+        why = proposal.findings[0]
+        try:
+            self.session.scope.deadline.check()
+            self.session.scope.report("The provider gave out; proving the edits made so far")
+            step = self._judge(proposal)
+        except (EngineError, OutOfTime):
+            self._keep_unverified(proposal)
+            raise
+        if not isinstance(step.verdict, VerifiedPatch):
+            self._keep_unverified(proposal)
+            raise ProviderError(why.message, why.remedy)
+        message = f"The model was cut off, and may have meant to change more. {why.message}"
+        self.session.findings.append(Finding(rule=why.rule, severity="warning", message=message))
+        return step
+
+    def _keep_unverified(self, proposal: Proposal) -> None:
+        if not proposal.tree or any(each.verdict == "verified" for each in self.session.attempts):
+            return
+        project = self.workshop.project
+        with suppress(UnusablePatch):
+            candidate = derive_candidate(self.session, project, proposal.tree)
+            # A diff that policy refuses is not kept: it may show a credential, or a hidden file.
+            if not isinstance(judge(candidate, project.repository, project.settings), Refusal):
+                files = {UNVERIFIED_FILE: candidate.diff}
+                self.session.log.append("unverified", {"tree": candidate.tree}, files)
+                message = f"The edits made so far are in the run's {UNVERIFIED_FILE}, not proved."
+                note = Finding(rule="unverified-edits", severity="note", message=message)
+                self.session.findings.append(note)
 
     def _judge(self, proposal: Proposal) -> _Step:
         # A worker that did not answer says why in its findings.

@@ -12,7 +12,7 @@ from patchwarden.records.incident import Incident
 from patchwarden.records.patch import Base
 from patchwarden.records.usage import Usage
 
-Ending = Literal["answered", "out_of_turns", "out_of_money", "stuck"]
+Ending = Literal["answered", "out_of_turns", "out_of_money", "stuck", "interrupted"]
 
 
 class Feedback(Record):
@@ -50,7 +50,8 @@ class Proposal(Record):
     """What a worker left behind. None of it is trusted."""
 
     ending: Ending
-    """A worker is "stuck" when its replies stay malformed, truncated, repeated or too long."""
+    """A worker is "stuck" when its replies stay malformed, truncated, repeated or too long.
+    It is "interrupted" when the provider or the time gave out after it had made edits."""
     summary: str
     """The model's closing words."""
     tree: str | None

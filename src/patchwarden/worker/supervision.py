@@ -13,6 +13,7 @@ from langgraph.types import Command
 
 from patchwarden.protocol import Asking, Call, Called, Replied, Spent
 from patchwarden.worker.channel import Channel
+from patchwarden.worker.tools import with_way_on
 
 _FINISH_KEYS = ("finish_reason", "stop_reason", "done_reason", "status")
 
@@ -59,6 +60,7 @@ class Supervision(AgentMiddleware):
         if not isinstance(result.content, str):
             # Deep Agents goes by the extension, and would send the file as an image or a PDF.
             result = ToolMessage("Error: not a text file", tool_call_id=made["id"], status="error")
+        result.content = with_way_on(result.text)
         call = Call(tool=made["name"], args=made["args"])
         self._channel.tell(Called(call=call, result=result.text, failed=result.status == "error"))
         return result

@@ -24,14 +24,15 @@ class FilesystemMiddleware(filesystem.FilesystemMiddleware[Any, Any]):
         handler: Callable[[ToolCallRequest], ToolMessage | Command[Any]],
     ) -> ToolMessage | Command[Any]:
         # Calls run in order here, so the SDK's refusal of a second edit to a file is left out.
-        result = handler(request)
-        if isinstance(result, ToolMessage) and isinstance(result.content, str):
-            result.content = _CUT_PAGE.sub(_way_on, result.content)
-        return result
+        return handler(request)
+
+
+def with_way_on(result: str) -> str:
+    """Of a cut page, the SDK advises a shell command, and gives no offset past a huge line."""
+    return _CUT_PAGE.sub(_way_on, result)
 
 
 def _way_on(cut: re.Match[str]) -> str:
-    """The SDK advises a shell command, and gives no offset past a line that fills a page."""
     if not cut["in_line"]:
         return cut["span"]
     onward = f" | next offset {cut['last']}" if cut["last"] != cut["total"] else ""

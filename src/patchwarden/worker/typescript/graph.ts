@@ -69,8 +69,7 @@ export async function converse(request: WorkerRequest): Promise<Ended> {
   try {
     await agent.invoke(
       { messages: [new HumanMessage(request.message)] },
-      // One task at a time, so that the calls of one reply run in order.
-      { callbacks: [new Metering()], recursionLimit: NO_STEP_LIMIT, maxConcurrency: 1 },
+      { callbacks: [new Metering()], recursionLimit: NO_STEP_LIMIT },
     );
     return { kind: "ended", reason: "answered" };
   } catch (error) {

@@ -39,6 +39,9 @@ export class Metering extends BaseCallbackHandler {
   }
 }
 
+/** The latest tool call. LangGraph's own `maxConcurrency: 1` would drop all but the first. */
+let latest: Promise<unknown> = Promise.resolve();
+
 export const supervision = createMiddleware({
   name: "Supervision",
 
@@ -56,7 +59,10 @@ export const supervision = createMiddleware({
     let result: string;
     let failed = true;
     try {
-      const message = (await handler(request)) as ToolMessage;
+      // The calls of one reply run in order.
+      const running = latest.then(() => handler(request));
+      latest = running.catch(() => {});
+      const message = (await running) as ToolMessage;
       [result, failed] = [message.text, message.status === "error"];
     } catch (error) {
       result = `Error: ${error instanceof Error ? error.message : error}`;
