@@ -15,7 +15,7 @@ class Limits(Record):
     max_cost: PositiveFloat = Field(default=5.0, allow_inf_nan=False)
     """US dollars for a whole run."""
     max_tokens: PositiveInt = 3_000_000
-    """Tokens for a whole run, when the model has no known price."""
+    """Tokens for a whole run, when the model has no known price. Cache reads count a tenth."""
     memory_mb: int = Field(default=2048, ge=16)
     """Memory for a test container, its copy of the tree included."""
     processes: int = Field(default=1024, ge=16)
