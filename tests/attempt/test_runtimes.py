@@ -51,3 +51,10 @@ def test_the_npm_lock_pins_hashes_and_no_addresses():
     packages = [facts for name, facts in lock["packages"].items() if name]
     assert packages
     assert all("integrity" in facts and "resolved" not in facts for facts in packages)
+
+
+def test_a_cache_with_too_little_room_is_passed_over(scope, toolchain, monkeypatch):
+    toolchain("true")
+    monkeypatch.setattr(runtimes, "_INSTALL_BYTES", 1 << 62)
+    scope = replace(scope, cache=scope.scratch.parent / "cache")
+    assert runtimes.worker_command("typescript", scope)[1].startswith(str(scope.scratch))

@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from docker.errors import APIError, NotFound
 
@@ -77,3 +79,17 @@ def test_cancelling_ends_a_pause(monkeypatch):
     deadline.cancel()
     with pytest.raises(Cancelled):
         pull.pull_image(Engine(Api({"error": BUSY})), NAME, deadline)
+
+
+def test_a_pull_that_gets_nowhere_is_given_up(monkeypatch):
+    api, done = Api(), threading.Event()
+
+    def stuck(name, **_):
+        while not done.wait(0.01):
+            yield {"id": "layer", "status": "Downloading", "progressDetail": {"current": 1000}}
+
+    api.pull = stuck
+    monkeypatch.setattr(pull, "STALL_SECONDS", 0.2)
+    with pytest.raises(PreparationError, match="no progress"):
+        pull.pull_image(Engine(api), NAME, Deadline(60))
+    done.set()

@@ -50,8 +50,10 @@ def engine_errors(doing: str) -> Iterator[None]:
         ) from error
 
 
-def patiently(deadline: Deadline, call: Callable[[], T]) -> T:
-    """Make a call that may block for long, and give up on it when the deadline says so."""
+def patiently(
+    deadline: Deadline, call: Callable[[], T], check: Callable[[], None] = lambda: None
+) -> T:
+    """Make a call that may block for long, and give it up when the deadline or `check` raises."""
     future: Future[T] = Future()
 
     def work() -> None:
@@ -63,6 +65,7 @@ def patiently(deadline: Deadline, call: Callable[[], T]) -> T:
     threading.Thread(target=work, daemon=True).start()
     while not wait([future], POLL_SECONDS).done:
         deadline.check()
+        check()
     return future.result()
 
 

@@ -10,6 +10,8 @@ from patchwarden.host.deadline import POLL_SECONDS, Deadline
 from patchwarden.host.engine import Engine, Image, engine_errors, patiently
 
 PAUSES: tuple[float, ...] = (1, 5, 20)
+STALL_SECONDS: float = 300
+"""Long, since some engines report nothing while they unpack a layer."""
 
 _MIRROR = "Try again later, or name a mirror's copy of the image in the configuration."
 # An engine passes a registry's answer on only as words. The first match decides.
@@ -37,7 +39,7 @@ def pull_image(engine: Engine, name: str, deadline: Deadline) -> Image:
     pauses = list(PAUSES)
     while True:
         with engine_errors(f"pull {name}"):
-            problem = patiently(deadline, lambda: _try_once(engine, name))
+            problem = _try_once(engine, name, deadline)
         if not problem and (image := engine.image(name)):
             return image
         # Names and addresses may hold any word or number.
@@ -56,12 +58,33 @@ def pull_image(engine: Engine, name: str, deadline: Deadline) -> Image:
             deadline.check()
 
 
-def _try_once(engine: Engine, name: str) -> str:
+def _try_once(engine: Engine, name: str, deadline: Deadline) -> str:
     """Return what went wrong, if anything."""
-    try:
-        for event in engine.api.pull(name, stream=True, decode=True):
-            if said := (event.get("errorDetail") or {}).get("message") or event.get("error"):
-                return str(said)
-    except APIError as error:
-        return str(error.explanation or error.status_code)
-    return ""
+    latest: dict[str, object] = {}
+    patience = Deadline(STALL_SECONDS)
+
+    def fetch() -> str:
+        nonlocal patience
+        try:
+            for event in engine.api.pull(name, stream=True, decode=True):
+                if said := (event.get("errorDetail") or {}).get("message") or event.get("error"):
+                    return str(said)
+                # An engine that gets nowhere may repeat each layer's state without end.
+                layer, state = (
+                    event.get("id", ""),
+                    (event.get("status"), event.get("progressDetail")),
+                )
+                if latest.get(layer) != state:
+                    latest[layer], patience = state, Deadline(STALL_SECONDS)
+        except APIError as error:
+            return str(error.explanation or error.status_code)
+        return ""
+
+    def require_progress() -> None:
+        if not patience.remaining():
+            raise PreparationError(
+                f"The pull of the image {name} made no progress for {STALL_SECONDS:g} seconds.",
+                f"Check that the engine reaches the registry. {_MIRROR}",
+            )
+
+    return patiently(deadline, fetch, require_progress)
