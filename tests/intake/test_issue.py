@@ -46,6 +46,7 @@ def read(tmp_path):
         TEXT.encode("utf-16"),
         TEXT.encode("utf-16-le"),
         TEXT.encode("utf-32"),
+        f"\x1b[1m# {TITLE}\x1b[0m\n\n{BODY}",
         REST,
         [REST],
         {"action": "labeled", "issue": REST},

@@ -180,3 +180,8 @@ def test_a_comparison_that_cannot_be_applied_whole_names_the_cause(
 ):
     with pytest.raises((InvalidInput, UnusablePatch), match=cause):
         applied(compare(command))
+
+
+def test_colour_codes_in_a_hunk_are_named(repository, applied):
+    with pytest.raises(UnusablePatch, match="colour codes"):
+        applied(diff_to(repository, AFTER).replace(b"-two", b"-\x1b[31mtwo\x1b[m"))

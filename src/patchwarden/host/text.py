@@ -1,6 +1,7 @@
 """Reading the files that people supply, however their editor saved them."""
 
 import json
+import re
 from pathlib import Path
 
 from patchwarden.errors import InvalidInput
@@ -39,10 +40,23 @@ def decode(content: bytes, what: str) -> str:
         ) from error
     if "\0" in text:
         raise InvalidInput(
-            f"{what} holds NUL bytes: it is binary.",
+            f"{what} holds NUL bytes, as a binary file does.",
             "Save it as UTF-8 text.",
         )
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def json_remedy(error: Exception) -> str:
+    """Name the usual ways in which JSON that was copied or typed goes wrong."""
+    if isinstance(error, json.JSONDecodeError):
+        around = error.doc[max(0, error.pos - 200) : error.pos + 200]
+        if error.doc.startswith("```", error.pos):
+            return "Remove the Markdown fence around it."
+        if error.doc.startswith(("//", "/*", "#"), error.pos):
+            return "Remove its comments, which JSON does not allow."
+        if re.search(r",\s*[\]}]", around):
+            return "Remove the comma before the closing bracket."
+    return "Save it again, whole."
 
 
 def read_text(path: Path, what: str, limit_kb: int, setting: str = "") -> str:

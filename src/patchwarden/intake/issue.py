@@ -8,11 +8,12 @@ from typing import Literal
 
 from patchwarden.errors import InvalidInput
 from patchwarden.host.secrets import Secrets
-from patchwarden.host.text import read_text
+from patchwarden.host.text import json_remedy, read_text
 from patchwarden.intake.attachments import unread_attachments
 from patchwarden.intake.bounds import without_middle
 from patchwarden.intake.github_json import parse_issue
 from patchwarden.intake.hidden import Visible, visible, visible_plain
+from patchwarden.intake.invisible import TERMINAL_CODES
 from patchwarden.intake.markup import pieces
 from patchwarden.intake.orders import find_order, halt_on_order
 from patchwarden.records.finding import Finding
@@ -150,7 +151,7 @@ def _as_json(text: str, path: Path) -> object:
     except (ValueError, RecursionError) as error:
         if named_json or re.search(r'"(?:title|issue|url)"\s*:', text[:2000]):
             raise InvalidInput(
-                f"The issue file {path} is not valid JSON: {error}.", "Save it again, whole."
+                f"The issue file {path} is not valid JSON: {error}.", json_remedy(error)
             ) from error
         return None
 
@@ -168,7 +169,7 @@ def _title_and_body(text: str) -> tuple[str, str]:
         start += len(part)
     line, _, body = text[start:].lstrip().partition("\n")
     body = re.sub(r"\A(?:=+|-+) *(?:\n|\Z)", "", body)
-    title = re.sub(r"^#{1,6}\s+", "", line)
+    title = re.sub(r"^#{1,6}\s+", "", TERMINAL_CODES.sub("", line))
     if len(title) > TITLE_LIMIT:  # The first line is a paragraph, of which nothing may be lost.
         title, body = re.sub(r" \S{0,80}$", "", title[: TITLE_LIMIT - 1]) + "…", f"{line}\n{body}"
     return title, text[:start] + body

@@ -62,6 +62,8 @@ def apply_patch(repository: Repository, tree: str, patch: bytes) -> str:
         if b"\r\n" not in patch:
             with suppress(UnusablePatch):
                 return _apply(repository, tree, _with_crlf_of_files(repository, tree, patch))
+        if re.search(rb"\x1b\[[\d;]*m", patch):
+            raise UnusablePatch(f"{error.message} It holds terminal colour codes.", _HOW) from error
         if not converted:
             raise
         raise UnusablePatch(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from patchwarden.errors import InvalidInput
-from patchwarden.host.text import to_text
+from patchwarden.host.text import json_remedy, to_text
 from patchwarden.intake.formats import alertmanager, junit, log, pagerduty, sentry
 from patchwarden.intake.formats.item import Item, objects
 from patchwarden.intake.formats.json_entries import TooDeep, entries
@@ -60,9 +60,7 @@ def _is_json(text: str, name: str, what: str) -> bool:
     except ValueError as error:
         is_json_lines = "Extra data" in str(error)
         if named_json and not is_json_lines:
-            raise InvalidInput(
-                f"{what} is not valid JSON: {error}.", "Save it again, whole."
-            ) from error
+            raise InvalidInput(f"{what} is not valid JSON: {error}.", json_remedy(error)) from error
         return False
     return True
 

@@ -60,7 +60,7 @@ def _trace(exception: dict[str, Any]) -> str:
     lines = []
     for frame in objects(dig(exception, "stacktrace", "frames"))[-_FRAMES:]:
         file = frame.get("filename") or frame.get("abs_path") or frame.get("module")
-        number = frame.get("lineno") or frame.get("lineNo")
+        number = frame.get("lineno") or frame.get("lineNo") or "?"
         lines.append(f'  File "{file}", line {number}, in {frame.get("function")}')
         if source := frame.get("context_line"):
             lines.append(f"    {str(source).strip()}")
