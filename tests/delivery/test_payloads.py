@@ -179,6 +179,12 @@ def test_a_comment_names_no_folder_of_the_host():
     assert "file …/app.log is empty" in page
 
 
+def test_a_failure_keeps_its_paths():
+    failure = finding("error", "regression", "It fails: assert '/tmp/a/1' == '/tmp/b/1'")
+    ended = story("exhausted", findings=(failure,), attempts=(refused_attempt(1, failure),))
+    assert comment(ended).body.count(failure.message) == 2
+
+
 @settings(SEEDED, max_examples=80)
 @given(HOSTILE)
 def test_no_text_changes_the_shape_of_a_page_or_acts_on_github(text):

@@ -10,6 +10,7 @@ import shlex
 from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple, get_args
 
+from patchwarden import errors
 from patchwarden.delivery import markdown
 from patchwarden.records.finding import Finding, Severity
 from patchwarden.records.payload import BODY_LIMIT
@@ -17,12 +18,18 @@ from patchwarden.records.result import Story
 
 if TYPE_CHECKING:
     from jinja2 import Environment
+    from jinja2.runtime import Context
 
 # A sender adds its marker and a line or two. Bytes are counted, as no other measure is larger.
 _PAGE_BYTES = BODY_LIMIT - 2048
 _HOST_FOLDERS = re.compile(
     r"(?<![\w/.~-])/(?:home|Users|root|tmp|var|private|mnt|opt|srv|run|work|workspaces?|github|__w)"
     r"(?:/[^\s/'\"`]++)*/(?=[^\s/])"
+)
+_ABOUT_THE_HOST = (
+    *(errors.PatchwardenError.rule, errors.InvalidInput.rule, errors.HostError.rule),
+    *(errors.EngineError.rule, errors.ProviderError.rule, errors.GitHubError.rule),
+    *(errors.Halted.rule, errors.UnusablePatch.rule, errors.BrokenRecord.rule),
 )
 
 
@@ -72,6 +79,19 @@ def _findings(story: Story) -> list[Finding]:
     return list(dict.fromkeys(findings))
 
 
+def _without_host_folders(context: "Context", text: str) -> str:
+    """The paths in a failure that a test printed are a container's, and may be the point of it."""
+    if not _HOST_FOLDERS.search(text):
+        return text
+    story: Story = context["story"]
+    findings = (*_findings(story), *(f for attempt in story.attempts for f in attempt.findings))
+    is_about_the_patch = any(
+        found.message == text and found.severity != "note" and found.rule not in _ABOUT_THE_HOST
+        for found in findings
+    )
+    return text if is_about_the_patch else _HOST_FOLDERS.sub("…/", text)
+
+
 def _plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -93,7 +113,7 @@ def _templates() -> "Environment":
         block=markdown.block,
         quote=markdown.quote,
         shell=shlex.quote,
-        without_host_folders=functools.partial(_HOST_FOLDERS.sub, "…/"),
+        without_host_folders=jinja2.pass_context(_without_host_folders),
         plural=_plural,
         tally=lambda names: Counter(names).items(),
     )
