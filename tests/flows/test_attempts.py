@@ -111,4 +111,5 @@ def test_a_secret_in_the_patch_halts_the_run(fix, monkeypatch):
     monkeypatch.setenv("DEPLOY_TOKEN", "deploy-value-7391")
     result = fix([writing(fixing("    # deploy-value-7391\n" + RIGHT))])
     assert result.outcome == "halted"
+    assert "DEPLOY_TOKEN" in result.findings[0].message
     assert not any(b"deploy-value-7391" in p.read_bytes() for p in Path(result.run).rglob("*.*"))

@@ -7,6 +7,7 @@ import pytest
 from patchwarden.records.chain import open_run
 from tests.support.cli import patchwarden, text_of
 from tests.support.diagnoses import PLACE, claim, diagnosing
+from tests.support.repos import commit
 from tests.support.scripted_agent import tool
 from tests.support.scripts import RIGHT, fixing, parse_test, scripted, writing
 
@@ -59,3 +60,13 @@ def test_a_diagnosis_cites_the_evidence(command):
     )
     assert ran.result["details"]["diagnosis"]["cause"] == "See <[see E1]>."
     assert [finding["rule"] for finding in ran.result["findings"]] == ["disputed-diagnosis"]
+
+
+@pytest.mark.parametrize(("name", "is_halted"), [("CACHE_KEY", False), ("DEPLOY_TOKEN", True)])
+def test_only_a_secret_halts_a_check_and_it_is_named(ledger, name, is_halted):
+    # Policy refuses the workflow, so that a verdict needs no container.
+    commit(ledger, {".github/workflows/a.yml": "name: parse_amount\n"})
+    arguments = ("--repo", ledger, "--base", "HEAD~", "--head", "HEAD", "--json")
+    ran = patchwarden("check", *arguments, **{name: "parse_amount"})
+    assert ran.result["outcome"] == ("halted" if is_halted else "rejected")
+    assert (name in ran.stdout) == is_halted

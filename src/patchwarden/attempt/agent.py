@@ -106,8 +106,7 @@ class Agent:
         self, scope: Scope, question: Question, workspace: Workspace, tools: tuple[ToolName, ...]
     ) -> Answer:
         def record(call: ToolCall) -> None:
-            label = f"{question.role}-{question.number}"
-            self._on_tool_call(label, _without_content(call) if question.files else call)
+            self._on_tool_call(f"{question.role}-{question.number}", call)
 
         conversation = Conversation(scope, self._settings, self._meter, record)
         if stopped := conversation.over_budget():
@@ -149,10 +148,3 @@ class Agent:
         if self._provider:
             return client_of(self._provider, self._name, self._settings.agent)
         return Script(turns=turns_for(self._scripts, question.role, question.number))
-
-
-def _without_content(call: ToolCall) -> ToolCall:
-    """Keep only where a tool looked. Any search or link may lead to a question's own files."""
-    places = ("file_path", "path", "offset", "limit")
-    arguments = {name: value for name, value in call.arguments.items() if name in places}
-    return call.model_copy(update={"arguments": arguments, "result": ""})

@@ -76,12 +76,12 @@ class Conversation:
         return self._ended("interrupted", why)
 
     def _rule_on(self, reply: Replied) -> Ruling | Answer:
-        if any(map(self._scope.secrets.found_in, _texts(reply.model_dump(mode="json")))):
+        if name := self._scope.secrets.found_in("\0".join(_texts(reply.model_dump(mode="json")))):
             for call in reply.calls:
                 self._keep(call, "Not run: the reply held a secret.", failed=True)
             raise Halted(
-                "The value of a secret appeared in the model's reply.",
-                "Replace that secret, and find out how the model came to know it.",
+                f"The value of {name} appeared in the model's reply.",
+                "If that is a secret, replace it and find out how it got there. If not, unset it.",
             )
         if (fault := self._judge.fault(reply)) is None:
             self._corrections, self._text = 0, reply.text
