@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from patchwarden.environment.go.report import read
@@ -47,6 +49,17 @@ def test_a_workspace_tests_each_module(recipe_of):
 def test_results_without_canaries_are_forged():
     report = b'package:p /repo\n{"Action":"pass","Package":"p","Test":"TestA"}\nend\n'
     assert read(Selection(), {"abc": "failed"}, report, 0).ending == "forged"
+
+
+def test_a_package_that_fails_after_its_tests_is_seen():
+    events = [
+        {"Action": "pass", "Test": "TestA"},
+        {"Action": "output", "Output": "leaked\n"},
+        {"Action": "fail"},
+    ]
+    lines = "".join(f"{json.dumps({'Package': 'p', **event})}\n" for event in events)
+    run = read(Selection(canaries=False), {}, f"package:p /repo/a\n{lines}end\n".encode(), 1)
+    assert [(each.place, each.message) for each in run.exit_failures] == [("a", "leaked")]
 
 
 def test_an_old_go_s_build_failure_is_a_load_failure():

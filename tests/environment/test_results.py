@@ -1,7 +1,7 @@
 import pytest
 
 from patchwarden.environment.ecosystem import Unfinished
-from patchwarden.environment.results import conclude
+from patchwarden.environment.results import conclude, gist
 from patchwarden.records.suite import CaseResult
 
 CANARIES = {"n1": "passed", "n2": "failed"}
@@ -35,3 +35,7 @@ def test_the_exit_code_must_agree(status, exit_code):
 def test_a_pass_does_not_hide_a_failure_of_the_same_name():
     run = conclude(cases(("a", "failed"), ("a", "passed")), [], 1, {})
     assert (run.ids("failed"), run.ids("passed")) == ({"a"}, {"a #2"})
+
+
+def test_a_long_error_of_a_build_keeps_its_name():
+    assert gist(f"{'step' * 200}\nTypeError: {'x' * 900}").startswith("TypeError: x")

@@ -14,7 +14,7 @@ from patchwarden.environment.install import BUILT_FROM
 from patchwarden.environment.places import EXCHANGE, PROBE, REPORT
 from patchwarden.environment.project import Project
 from patchwarden.environment.recipe import Recipe
-from patchwarden.environment.results import MESSAGE_CHARACTERS
+from patchwarden.environment.results import MESSAGE_CHARACTERS, gist
 from patchwarden.environment.services import Services
 from patchwarden.environment.trees import Archives, fingerprint
 from patchwarden.environment.workplace import Unusable, Workplace, confinement
@@ -177,7 +177,7 @@ class ContainerBench:
         if not error.building:
             detail = "The container could not be put in order for the run."
             return SuiteRun(ending="unfinished", detail=detail, output=output)
-        message = f"The build failed: {output[-MESSAGE_CHARACTERS:]}"
+        message = f"The build failed: {gist(output)}"
         failure = LoadFailure(file=self._recipe.root or ".", message=message)
         return SuiteRun(ending="finished", load_failures=(failure,), output=output)
 

@@ -69,7 +69,7 @@ def trial(recipe: Recipe, project: Project, selection: Selection) -> Trial:
 def read(project: Project, selection: Selection, report: bytes, exit_code: int) -> SuiteRun:
     documents = report.removesuffix(b"\0").split(b"\0")
     cases = [case for document in documents for case in cases_in(document, project)]
-    run = conclude(cases, [], exit_code, {})
+    run = conclude(cases, [], exit_code, {}, not selection.canaries)
     wanted = set(selection.ids)
     chosen = tuple(case for case in run.cases if not wanted or case.id in wanted)
     return run.model_copy(update={"cases": chosen})

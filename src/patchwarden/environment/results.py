@@ -1,13 +1,16 @@
 """From the cases in a report to a judgement of the run, the same way for every runner."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from patchwarden.environment.ecosystem import Unfinished
-from patchwarden.records.suite import CaseResult, LoadFailure, SuiteRun
+from patchwarden.records.suite import CaseResult, ExitFailure, LoadFailure, SuiteRun
 
 MESSAGE_CHARACTERS = 400
+
+_ERROR = re.compile(r"(?m)^.{0,200}?(Error|Exception|\berror\b)")
 
 Canaries = Mapping[str, Literal["passed", "failed"]]
 """For each canary, the nonce in its id and the status that it must have."""
@@ -18,10 +21,13 @@ def conclude(
     load_failures: Sequence[LoadFailure],
     exit_code: int,
     canaries: Canaries,
+    plain: bool = False,
+    exit_failures: Sequence[ExitFailure] = (),
 ) -> SuiteRun:
     """Judge a whole report, whose cases include the canaries. Give none if none could run.
 
     A skipped canary shows nothing either way, since a skipped test never counts as passing.
+    A `plain` run was asked to have none, and may fail outside its tests.
     """
     real = []
     seen: dict[str, str] = {}
@@ -38,7 +44,10 @@ def conclude(
     if len(seen) < len(canaries):
         return SuiteRun(ending="forged", detail="A canary test is missing from the report.")
     failed = any(case.status == "failed" for case in cases)
-    if (exit_code == 0 and failed) or (exit_code != 0 and not failed and not load_failures):
+    unexplained = exit_code != 0 and not failed and not load_failures and not exit_failures
+    if unexplained and cases and plain:
+        exit_failures = [ExitFailure(place=".", message=f"It exited with {exit_code}.")]
+    elif unexplained or (exit_code == 0 and failed):
         says = "has failures" if failed else "has no failure"
         raise Unfinished(f"The runner exited with {exit_code}, but its report {says}.")
     return SuiteRun(
@@ -48,8 +57,19 @@ def conclude(
             LoadFailure(file=failure.file, message=failure.message[:MESSAGE_CHARACTERS])
             for failure in load_failures
         ),
+        exit_failures=tuple(
+            ExitFailure(place=failure.place, message=failure.message[:MESSAGE_CHARACTERS])
+            for failure in exit_failures
+        ),
         canaries={"passed", "failed"} <= set(seen.values()),
     )
+
+
+def gist(output: str) -> str:
+    """Return the end of a command's output, or its last error if that would be cut."""
+    starts = [found.start() for found in _ERROR.finditer(output)]
+    start = min([*starts[-1:], max(len(output) - MESSAGE_CHARACTERS, 0)])
+    return output[start : start + MESSAGE_CHARACTERS]
 
 
 def _unique(cases: Iterable[CaseResult]) -> Iterable[CaseResult]:

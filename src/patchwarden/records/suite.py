@@ -38,6 +38,8 @@ class Selection(Record):
     """Paths from the top of the repository. Those that hold no tests are passed over."""
     ids: tuple[str, ...] = ()
     """If given, only these tests run; `files` then holds their files. Unknown ids are ignored."""
+    canaries: bool = True
+    """A canary that must fail masks the runner's exit status. Without any, that status counts."""
 
 
 class CaseResult(Record):
@@ -52,13 +54,23 @@ class CaseResult(Record):
     missing_name: bool = False
     """It failed only because a module, or a name in one, does not exist."""
     message: str = ""
-    """The failure, in at most a few hundred characters."""
+    """The failure, or the reason for a skip, in at most a few hundred characters."""
+    deliberate: bool = False
+    """It is skipped, or expected to fail, wherever it runs. Few runners say so."""
 
 
 class LoadFailure(Record):
     """A test file that could not be imported or compiled."""
 
     file: str
+    message: str
+
+
+class ExitFailure(Record):
+    """The runner failed, though no test did: in a global teardown, say."""
+
+    place: str
+    """A package or a test file, or "." for the whole run."""
     message: str
 
 
@@ -71,6 +83,10 @@ class SuiteRun(Record):
     cases: tuple[CaseResult, ...] = ()
     load_failures: tuple[LoadFailure, ...] = ()
     """These do not keep a run from being "finished", even when they stop the runner."""
+    skipped_files: tuple[LoadFailure, ...] = ()
+    """Those that skipped themselves while loading, so that their tests are not known."""
+    exit_failures: tuple[ExitFailure, ...] = ()
+    """Looked for only in a run without canaries."""
     canaries: bool = False
     """Whether canaries ran and came back right."""
     output: str = ""

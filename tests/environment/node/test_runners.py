@@ -133,3 +133,38 @@ def test_what_installation_built_is_never_tested(scope, repository_of):
     bench = prepared(scope, repository_of(files))
     assert statuses(bench.test()) == {"one": "passed"}
     assert statuses(bench.test({"src/index.js": "module.exports = 2;"})) == {"one": "failed"}
+
+
+LATE = {
+    "node:test-npm": "process.on('exit', () => { process.exitCode = 1; });",
+    "tape-npm": "process.exitCode = 1;",
+    "mocha-yarn": "after(() => { setTimeout(() => { throw new Error('late'); }, 300); });",
+    "vitest-pnpm": "test('a', () => { Promise.reject(new Error('late')); });",
+}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_failure_after_the_last_test_is_seen_without_canaries(name, scope, repository_of):
+    sample = SAMPLES[name]
+    bench = prepared(scope, repository_of(sample.files()))
+    well = bench.test(canaries=False)
+    assert (statuses(well), well.exit_failures) == ({"full pages": "passed"}, ())
+    if name in LATE:
+        edits = sample.file("a", {"fine": ""}, LATE[name])
+    else:
+        manifest = json.dumps(sample.manifest | {"jest": {"globalTeardown": "./teardown.js"}})
+        teardown = "module.exports = async () => { throw new Error('late'); };\n"
+        edits = {"package.json": manifest, "teardown.js": teardown}
+    run = bench.test(edits, canaries=False)
+    assert set(statuses(run).values()) == {"passed"}
+    assert run.exit_failures or run.load_failures
+
+
+@pytest.mark.parametrize("sample", ["jest-berry", "vitest-pnpm"], indirect=True)
+def test_a_snapshot_that_differs_shows_both_values(sample, bench):
+    header = "import { expect } from 'vitest';\n" * ("vitest" in sample.header)
+    code = "expect('fresh value').toMatchInlineSnapshot(`\"stale value\"`)"
+    edits = sample.file("a", {"snapshot": code}, header)
+    (case,) = bench.test(edits, files=tuple(edits)).cases
+    assert "stale value" in case.message
+    assert "fresh value" in case.message

@@ -213,3 +213,8 @@ def pytest_runtest_call(item):
 def test_a_run_that_leaves_tests_out_is_not_finished(run, leave):
     with pytest.raises(Unfinished):
         run({"test_a.py": f"import pytest\ndef test_a(request):\n    {leave}\n{FAILING}"})
+
+
+def test_a_long_failure_at_import_keeps_its_exception_s_name(run):
+    (failure,) = run({"test_a.py": "raise LookupError('no key ' + 'x' * 900)\n"}).load_failures
+    assert failure.message.startswith("LookupError: no key")

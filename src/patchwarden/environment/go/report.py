@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from patchwarden.environment.ecosystem import Unfinished
 from patchwarden.environment.places import TREE
 from patchwarden.environment.results import Canaries, conclude
-from patchwarden.records.suite import CaseResult, LoadFailure, Selection, SuiteRun
+from patchwarden.records.suite import CaseResult, ExitFailure, LoadFailure, Selection, SuiteRun
 
 PACKAGE, TEST, END = "package:", "test:", "end"
 
@@ -54,6 +54,7 @@ class _Package:
             if test.startswith(f"{name}/") or test == function
         )
         said = (self.output.get(name) or next(near, [])) if status == "failed" else []
+        said = self.output.get(name, []) if status == "skipped" else said
         return CaseResult(
             id=f"{self.folder}::{name}",
             file=self.files.get(function, ""),
@@ -68,17 +69,21 @@ def read(selection: Selection, canaries: Canaries, report: bytes, exit_code: int
     if last != END:
         raise Unfinished(f"go test exited with {exit_code} before the run was over.")
     packages, compiler = _parse(lines)
-    cases, failures = [], []
+    cases, failures, exits = [], [], []
     for path, package in packages.items():
         found = package.cases()
         if found and not all(any(nonce in case.id for case in found) for nonce in canaries):
             return SuiteRun(ending="forged", detail=f"A canary test is missing from {path}.")
-        if not found and package.statuses.get("", "failed") == "failed":
+        failed = package.statuses.get("", "failed") == "failed"
+        if failed and found and all(case.status != "failed" for case in found):
+            said = "".join(package.output.get("", [])).removeprefix("PASS\n").strip()
+            exits.append(ExitFailure(place=package.folder or path, message=said))
+        if failed and not found:
             message = (compiler or "".join(package.output.get("", []))).strip()
             files = sorted(set(package.files.values())) or [package.folder or path]
             failures += [LoadFailure(file=file, message=message) for file in files]
         cases += found
-    run = conclude(cases, failures, exit_code, canaries if cases else {})
+    run = conclude(cases, failures, exit_code, canaries if cases else {}, not canaries, exits)
     ids, wanted = set(selection.ids), set(selection.files)
     chosen = (c for c in run.cases if (c.id in ids if ids else not wanted or c.file in wanted))
     return run.model_copy(update={"cases": tuple(chosen)})

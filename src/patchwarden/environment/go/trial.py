@@ -35,7 +35,8 @@ while read -r path name folder; do
     case $folder in {{folders}}) ;; *) continue ;; esac
     printf '{PACKAGE}%s %s\\n' "$path" "$folder"
     grep -aHoE {shlex.quote(_FUNCTION)} "$folder"/*_test.go | sed 's/^/{TEST}/'
-    (echo "package $name"; cat {EXCHANGE}/canaries) >"$folder/0_{{nonce}}_test.go"
+    [ ! -s {EXCHANGE}/canaries ] ||
+        (echo "package $name"; cat {EXCHANGE}/canaries) >"$folder/0_{{nonce}}_test.go"
     set -- "$@" "$path"
 done <{EXCHANGE}/packages >{REPORT}
 [ $# = 0 ] || go test -json -count=1 {{flags}} "$@" >>{REPORT} 2>&1
@@ -64,8 +65,8 @@ def trial(recipe: Recipe, project: Project, selection: Selection) -> Trial:
         nonce=failing,
         flags=shlex.join(flags),
     )
-    source = _CANARIES.format(passing=passing, failing=failing)
-    canaries: Canaries = {passing: "passed", failing: "failed"}
+    source = _CANARIES.format(passing=passing, failing=failing) if selection.canaries else ""
+    canaries: Canaries = {passing: "passed", failing: "failed"} if selection.canaries else {}
     return Trial(
         command=command,
         files={f"{EXCHANGE}/canaries": source.encode()},

@@ -20,7 +20,7 @@ from patchwarden.environment.project import Project
 from patchwarden.environment.recipe import Recipe
 from patchwarden.environment.results import Canaries, conclude
 from patchwarden.records.base import Record
-from patchwarden.records.suite import CaseResult, LoadFailure, Selection, SuiteRun
+from patchwarden.records.suite import CaseResult, ExitFailure, LoadFailure, Selection, SuiteRun
 
 # Under node_modules, where no runner's compiler touches it.
 _DRIVER = f"{EXCHANGE}/node_modules/driver"
@@ -58,11 +58,20 @@ class _Unloadable(Record):
     message: str
 
 
+class _Exit(Record):
+    kind: Literal["exit"]
+    file: str
+    message: str
+
+
 class _End(Record):
     kind: Literal["end"]
 
 
-class _Line(RootModel[Annotated[_Case | _Unloadable | _End, Field(discriminator="kind")]]):
+_Entry = _Case | _Unloadable | _Exit | _End
+
+
+class _Line(RootModel[Annotated[_Entry, Field(discriminator="kind")]]):
     pass
 
 
@@ -77,13 +86,13 @@ def trial(recipe: Recipe, project: Project, selection: Selection) -> Trial:
         "report": REPORT,
         "files": [f"{TREE}/{path}" for path in selection.files],
         "pattern": pattern,
-        "canaries": {"passing": passing, "failing": failing},
+        "canaries": {"passing": passing, "failing": failing} if selection.canaries else None,
     }
     suites = [Suite.model_validate_json(text) for text in recipe.options.values()]
     suites = [suite for suite in suites if _may_hold(recipe.root, suite, selection.files)]
     lines = [f"{_command(suite, recipe.args, pattern)} || status=$?" for suite in suites]
     start = f"export PATCHWARDEN_REQUEST={_REQUEST}; status=0; : >{REPORT}"
-    canaries: Canaries = {passing: "passed", failing: "failed"}
+    canaries: Canaries = {passing: "passed", failing: "failed"} if selection.canaries else {}
     return Trial(
         command="\n".join([start, *lines, "exit $status"]),
         files={**_driver(), _REQUEST: json.dumps(request).encode()},
@@ -109,13 +118,18 @@ def read(
         if isinstance(entry, _Unloadable)
     }
     # Each file's canaries run in its own process or sandbox, and vouch for that file alone.
-    failing = next(nonce for nonce, status in canaries.items() if status == "failed")
-    vouched = {case.file for case in cases if failing in case.id}
+    failing = next((nonce for nonce, status in canaries.items() if status == "failed"), None)
+    vouched = {case.file for case in cases if failing is None or failing in case.id}
     for file in {case.file for case in cases if case.status == "passed"} - vouched:
         failures.setdefault(file, "It stopped before its last test.")
     cases = [case for case in cases if case.file in vouched or case.status != "passed"]
     unloadable = [LoadFailure(file=file, message=failures[file]) for file in sorted(failures)]
-    run = conclude(cases, unloadable, exit_code, canaries if vouched else {})
+    exits = [
+        ExitFailure(place=_path(entry.file), message=_plain(entry.message))
+        for entry in entries
+        if isinstance(entry, _Exit)
+    ]
+    run = conclude(cases, unloadable, exit_code, canaries if vouched else {}, not canaries, exits)
     wanted = set(selection.ids)
     chosen = tuple(case for case in run.cases if not wanted or case.id in wanted)
     return run.model_copy(update={"cases": chosen})

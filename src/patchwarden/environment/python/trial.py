@@ -50,12 +50,17 @@ class _Unloadable(Record):
     failure: LoadFailure
 
 
+class _Skipped(Record):
+    kind: Literal["skipped"]
+    failure: LoadFailure
+
+
 class _End(Record):
     kind: Literal["end"]
     exit_code: int
 
 
-_Entry = _Collected | _Started | _Case | _Unloadable | _End
+_Entry = _Collected | _Started | _Case | _Unloadable | _Skipped | _End
 
 
 class _Line(RootModel[Annotated[_Entry, Field(discriminator="kind")]]):
@@ -76,7 +81,8 @@ def request(recipe: Recipe) -> dict[str, object]:
 
 
 def trial(recipe: Recipe, project: Project, selection: Selection) -> Trial:
-    rounds = [{secrets.token_hex(6): kind for kind in _CANARIES} for _ in ("before", "after")]
+    planted = _CANARIES if selection.canaries else {}
+    rounds = [{secrets.token_hex(6): kind for kind in planted} for _ in ("before", "after")]
     expected = {nonce: _CANARIES[kind] for kinds in rounds for nonce, kind in kinds.items()}
     asked = request(recipe) | {
         "files": selection.files,
@@ -91,7 +97,7 @@ def trial(recipe: Recipe, project: Project, selection: Selection) -> Trial:
 
 
 def read(canaries: Canaries, report: bytes, exit_code: int) -> SuiteRun:
-    cases, failures = [], []
+    cases, failures, skipped = [], [], []
     collected, running, end = 0, None, None
     for line in report.splitlines():
         if end is not None:
@@ -106,6 +112,8 @@ def read(canaries: Canaries, report: bytes, exit_code: int) -> SuiteRun:
                 cases.append(case)
             case _Unloadable(failure=failure):
                 failures.append(failure)
+            case _Skipped(failure=failure):
+                skipped.append(failure)
             case _End(exit_code=code):
                 end = code
     if end is None:
@@ -118,4 +126,5 @@ def read(canaries: Canaries, report: bytes, exit_code: int) -> SuiteRun:
     reported = sum(not any(nonce in case.id for nonce in canaries) for case in cases)
     if reported != collected:
         raise Unfinished(f"{collected} tests were collected, but {reported} were reported.")
-    return conclude(cases, failures, exit_code, canaries if collected else {})
+    run = conclude(cases, failures, exit_code, canaries if collected else {}, not canaries)
+    return run.model_copy(update={"skipped_files": tuple(skipped)})

@@ -6,26 +6,49 @@ const { appendFileSync, readFileSync } = require('fs');
 
 // Taken now, since tests may replace them.
 const { stringify } = JSON;
+const { exit } = process;
+const { setTimeout } = require('timers');
 const request = JSON.parse(readFileSync(process.env.PATCHWARDEN_REQUEST, 'utf8'));
 const pattern = request.pattern && new RegExp(request.pattern);
+
+const SHOWN = 120;
+const LINGER_MS = 2000;
 
 const clip = (text) => Buffer.from(String(text).slice(0, 4000)).toString();
 const write = (entry) => appendFileSync(request.report, `${stringify(entry)}\n`);
 
 function explain(error) {
   if (error === undefined || error === null) return '';
-  return clip(error.message ? `${error.name || 'Error'}: ${error.message}` : error);
+  return clip(error.message ? `${error.name || 'Error'}: ${error.message}${values(error)}` : error);
+}
+
+// Some failures, such as a snapshot's, keep what was compared out of their message.
+function values({ message, expected, actual }) {
+  if (typeof expected !== 'string' || typeof actual !== 'string') return '';
+  if (String(message).includes(expected) && String(message).includes(actual)) return '';
+  let same = 0;
+  while (same < expected.length && expected[same] === actual[same]) same++;
+  const from = Math.max(same - SHOWN / 3, 0);
+  const part = (text) => `${from ? '…' : ''}${text.slice(from, from + SHOWN)}`;
+  return `\nExpected: ${part(expected)}\nReceived: ${part(actual)}`;
+}
+
+// A runner that has ended well gets a moment for a late error, and may then not hang.
+function linger() {
+  setTimeout(() => exit.call(process), LINGER_MS).unref();
 }
 
 const report = {
   case: (file, name, status, error) =>
     write({ kind: 'case', file, name: clip(name), status, message: explain(error) }),
   unloadable: (file, error) => write({ kind: 'unloadable', file, message: explain(error) }),
+  exit: (file, error) => write({ kind: 'exit', file, message: explain(error) }),
   end: () => write({ kind: 'end' }),
 };
 
 // Returns the canaries as [name, body]. The second passes if any false assertion does.
 function canaries(expect) {
+  if (!request.canaries) return [];
   const untrue = [assert, assert.strict].flatMap((kind) => [
     () => kind.ok(false),
     () => kind.equal(3, 4),
@@ -65,6 +88,7 @@ module.exports = {
   request,
   report,
   canaries,
+  linger,
   wantsFile: (file) => request.files.length === 0 || request.files.includes(file),
   wantsTest: (name) => !pattern || pattern.test(name),
   // Loads a package as the code in a folder would.

@@ -61,7 +61,8 @@ async function run(file, number) {
 
 function conclude(file, entries, code, said) {
   const cases = entries.filter((entry) => entry.kind === 'case');
-  const real = cases.filter((entry) => !Object.values(request.canaries).includes(entry.name));
+  const nonces = Object.values(request.canaries || {});
+  const real = cases.filter((entry) => !nonces.includes(entry.name));
   const ended = entries.some((entry) => entry.kind === 'end');
   const crash = entries.find((entry) => entry.kind === 'unloadable');
   const cause = crash ? crash.message : `It exited ${ended ? '' : 'early '}with ${code}. ${said}`;
@@ -76,6 +77,8 @@ function conclude(file, entries, code, said) {
     write('(whole file)', passed ? 'passed' : 'failed', passed ? '' : cause);
   } else if (!ended || crash) {
     report.unloadable(file, cause);
+  } else if (code !== 0 && !request.canaries && !real.some((each) => each.status === 'failed')) {
+    report.exit(file, cause);
   }
 }
 

@@ -12,7 +12,7 @@ function watch({ canaries, report, request }) {
   let idle = false;
 
   function callCanaries() {
-    if (tape) tape.runCanaries();
+    if (tape && request.canaries) tape.runCanaries();
     for (const [name, body] of canaries()) {
       try {
         body();

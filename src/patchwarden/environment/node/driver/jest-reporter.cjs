@@ -1,7 +1,7 @@
 // Writes Jest's results to the report.
 'use strict';
 
-const { report } = require('./common.cjs');
+const { linger, report, request } = require('./common.cjs');
 
 module.exports = class {
   onTestResult(test, { testFilePath, testResults, testExecError, failureMessage }) {
@@ -17,5 +17,9 @@ module.exports = class {
 
   onRunComplete(contexts, { wasInterrupted }) {
     if (!wasInterrupted) report.end();
+    if (request.canaries) return;
+    // --forceExit would hide an error that comes after the last test.
+    const { exit } = process;
+    process.exit = (code) => (code ? exit.call(process, code) : linger());
   }
 };

@@ -2,7 +2,7 @@
 'use strict';
 
 const path = require('path');
-const { resolveFrom } = require('./common.cjs');
+const { request, resolveFrom } = require('./common.cjs');
 
 // Each is found from the one before, as pnpm allows nothing else.
 const home = ['jest', 'jest-cli', 'jest-config'].reduce(
@@ -15,6 +15,7 @@ const loaded = require(resolveFrom(home, usual));
 const runFile = loaded.default || loaded;
 
 module.exports = (globalConfig, config, environment, ...rest) => {
+  if (!request.canaries) return runFile(globalConfig, config, environment, ...rest);
   const { handleTestEvent } = environment;
   environment.handleTestEvent = (event, state) => {
     if (event.name === 'run_start') {

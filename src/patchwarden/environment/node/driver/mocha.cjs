@@ -3,7 +3,9 @@
 'use strict';
 
 const path = require('path');
-const { canaries, report, resolveFrom, wantsFile, wantsTest } = require('./common.cjs');
+const common = require('./common.cjs');
+
+const { canaries, linger, report, request, resolveFrom, wantsFile, wantsTest } = common;
 
 const loaded = require(resolveFrom(process.cwd(), 'mocha'));
 const Mocha = loaded.default || loaded;
@@ -56,10 +58,14 @@ if (loadFilesAsync) {
   };
 }
 
-Mocha.prototype.run = function () {
+Mocha.prototype.run = function (done) {
   Object.assign(Mocha.prototype, { loadFilesAsync, run });
   this.reporter('dot');
-  return run.call(this, (failures) => exit.call(process, failures ? 1 : 0));
+  return run.call(this, (failures) => {
+    if (failures || request.canaries) exit.call(process, failures ? 1 : 0);
+    linger();
+    if (done) done(failures);
+  });
 };
 
 const runTests = Mocha.Runner.prototype.run;

@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import path from 'node:path';
 
 const require = createRequire(import.meta.url);
-const { report, wantsFile } = require('./common.cjs');
+const { report, request, wantsFile } = require('./common.cjs');
 
 const CANARIES = `
 import { createRequire } from 'node:module';
@@ -18,9 +18,9 @@ export default class {
     this.vitest = vitest;
     // As one of the project's own files, it finds the same Vitest, and loads anew each time.
     const setup = path.resolve('.patchwarden-canaries.js');
-    writeFileSync(setup, CANARIES);
+    if (request.canaries) writeFileSync(setup, CANARIES);
     for (const project of vitest.projects) {
-      project.config.setupFiles = [...project.config.setupFiles, setup];
+      if (request.canaries) project.config.setupFiles = [...project.config.setupFiles, setup];
       const glob = project.globTestFiles.bind(project);
       project.globTestFiles = async (...filters) => narrowed(await glob(...filters));
     }

@@ -20,6 +20,7 @@ _NO_SUCH_ATTRIBUTE = re.compile(
     r"(partially initialized )?module '.*' has no attribute|type object '.*' has no attribute"
     r"|(<module .*>|<class .*>|'module' object at .*) (does not have the|has no) attribute"
 )
+_EXCEPTION = re.compile(r"[\w.]*(Error|Exception|Warning|Exit)\w*(:|$)")
 _FAILED, _NO_TESTS = 1, 5
 
 
@@ -39,14 +40,14 @@ class Recorder:
         self._canaries = canaries
         self._case: dict[str, Any] = {}
         self._collectors: dict[str, Path] = {}
-        self._started = self._unloadable = self._failed = False
+        self._started = self._unloadable = self._failed = self._excused = False
 
     def close(self, status: int) -> int:
         """Write the closing entry, and return the status to exit with."""
         if status == _NO_TESTS or (self._unloadable and not self._started):
             status = int(self._unloadable)
-        elif status == _FAILED and not (self._failed or self._unloadable):
-            status = 0  # Nothing that the report holds has failed.
+        elif status == _FAILED and self._excused and not (self._failed or self._unloadable):
+            status = 0  # Only a canary has failed, which the report holds as skipped.
         self._emit(kind="end", exit_code=status)
         return status
 
@@ -71,6 +72,9 @@ class Recorder:
         path = self._collectors.get(report.nodeid, Path.cwd())
         if report.failed and self._selector.bears_on(path):
             self._cannot_load(path, _gist(report))
+        elif report.skipped and self._selector.bears_on(path):
+            failure = {"file": _text(self._selector.relative(path)), "message": _reason(report)}
+            self._emit(kind="skipped", failure=failure)
 
     def pytest_collection_finish(self, session: Any) -> None:
         self._emit(kind="collected", count=len(session.items))
@@ -87,6 +91,9 @@ class Recorder:
         self._emit(kind="started", id=self._case["id"])
         outcome = yield
         if outcome.excinfo is None and self._case["status"]:
+            reason = self._case.pop("reason", "")
+            if self._case["status"] == "skipped":
+                self._case["message"] = reason
             self._emit(kind="case", case=self._case)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -105,6 +112,7 @@ class Recorder:
         if getattr(report, "patchwarden_excused", False):
             # The project's hooks may count on a fixture, which a canary does not have.
             case["status"] = case["status"] or "skipped"
+            self._excused = True
         elif report.failed:
             missing = getattr(report, "patchwarden_missing_name", False)
             case["missing_name"] = missing and case.get("missing_name", True)
@@ -113,6 +121,10 @@ class Recorder:
             self._failed = True
         elif case.get("status") != "failed" and report.skipped:
             case["status"] = "skipped"
+            if hasattr(report, "wasxfail") or "skip" in report.keywords:
+                case["deliberate"] = True
+            else:
+                case["reason"] = _reason(report)
         elif case.get("status") != "failed" and report.passed and report.when == "call":
             case["status"] = "passed"
 
@@ -146,7 +158,16 @@ def _gist(report: Any) -> str:
     marked = [line[1:].strip() for line in text.splitlines() if line.startswith("E ")]
     if crash and report.when != "collect":
         return _text(crash.message[:_MESSAGE_CHARACTERS])
+    # The last exception of a chain is the one that stopped the import.
+    named = [number for number, line in enumerate(marked) if _EXCEPTION.match(line)]
+    if named and len("\n".join(marked)) > _MESSAGE_CHARACTERS:
+        return _text("\n".join(marked[named[-1] :])[:_MESSAGE_CHARACTERS])
     return _text(("\n".join(marked) or text)[-_MESSAGE_CHARACTERS:])
+
+
+def _reason(report: Any) -> str:
+    said = report.longrepr[-1] if isinstance(report.longrepr, tuple) else report.longrepr
+    return _text(re.sub("^Skipped: ", "", str(said))[:_MESSAGE_CHARACTERS])
 
 
 def _describe(error: BaseException) -> str:
