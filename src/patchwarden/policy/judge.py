@@ -14,10 +14,13 @@ from patchwarden.policy.rules.chance_in_test import chance_in_test
 from patchwarden.policy.rules.changed_test import changed_test
 from patchwarden.policy.rules.ci_config import ci_config
 from patchwarden.policy.rules.dependency_change import dependency_change
+from patchwarden.policy.rules.dirty_checkout import dirty_checkout
 from patchwarden.policy.rules.empty_patch import empty_patch
 from patchwarden.policy.rules.git_control_file import git_control_file
 from patchwarden.policy.rules.hidden_unicode import hidden_unicode
+from patchwarden.policy.rules.ignored_file import ignored_file
 from patchwarden.policy.rules.mode_change import mode_change
+from patchwarden.policy.rules.newer_python import newer_python
 from patchwarden.policy.rules.odd_path import odd_path
 from patchwarden.policy.rules.overridden_equality import overridden_equality
 from patchwarden.policy.rules.ownership_file import ownership_file
@@ -32,6 +35,7 @@ from patchwarden.policy.rules.source_text_test import source_text_test
 from patchwarden.policy.rules.special_case import special_case
 from patchwarden.policy.rules.submodule import submodule
 from patchwarden.policy.rules.symlink import symlink
+from patchwarden.policy.rules.undeclared_import import undeclared_import
 from patchwarden.policy.rules.unreadable_code import unreadable_code
 from patchwarden.records.finding import Finding, Refusal, errors
 from patchwarden.records.patch import AllowedPatch, Candidate, ChangedTest
@@ -44,6 +48,8 @@ _OTHERS = (
     symlink,
     submodule,
     binary_file,
+    dirty_checkout,
+    ignored_file,
     mode_change,
     ci_config,
     ownership_file,
@@ -63,6 +69,8 @@ _OTHERS = (
     overridden_equality,
     ambient_state,
     dependency_change,
+    undeclared_import,
+    newer_python,
     unreadable_code,
 )
 RULES: tuple[Rule, ...] = (*_BOUNDS, *_OTHERS)

@@ -89,6 +89,18 @@ class Patch:
         """Return the changed files of these roles that hold a program."""
         return [file for file in self.files if file.change.role in roles and file.new.language]
 
+    def governing(self, name: str, paths: Iterable[str]) -> tuple[dict[str, bytes], list[str]]:
+        """Return the base's files of this name above some paths, and the paths that are plain."""
+        plain = [
+            path for path in paths if {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/"))
+        ]
+        above = {str(folder / name) for path in plain for folder in PurePosixPath(path).parents}
+        found = sorted(above & self.base_files.keys())
+        blobs = (
+            self.repository.blobs([self.base_files[path].blob for path in found]) if found else ()
+        )
+        return dict(zip(found, blobs, strict=True)), plain
+
     def base_sources(self, paths: Iterable[str]) -> list[Source]:
         """Read regular files of the base, protected ones aside."""
         listing = self.base_files

@@ -2,8 +2,8 @@
 
 import re
 
+from patchwarden.host.tokens import chains
 from patchwarden.policy.syntax.outline import Group, Unit
-from patchwarden.policy.syntax.tokens import chains
 
 _SUITES = ("describe", "context", "suite")
 _TESTS = ("it", "test", "specify", "xit", "xtest", "xdescribe")

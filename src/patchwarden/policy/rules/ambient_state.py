@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from functools import lru_cache
 
+from patchwarden.host.tokens import Token, chains, text_at
 from patchwarden.policy.patch import Patch, added
 from patchwarden.policy.rule import Hit, rule
 from patchwarden.policy.syntax.flow import decides, reaching
@@ -18,7 +19,6 @@ from patchwarden.policy.syntax.python import (
     strings_in,
 )
 from patchwarden.policy.syntax.source import Sign, Source
-from patchwarden.policy.syntax.tokens import Token, chains, text_at
 
 _RUNNER = "reaches for the test runner"
 _INTERPRETER = "inspects or alters the interpreter"

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
+from patchwarden.host.tokens import chains
 from patchwarden.policy.patch import Patch, added
 from patchwarden.policy.rule import Hit, rule
 from patchwarden.policy.syntax.flow import decides, reaching
@@ -11,7 +12,6 @@ from patchwarden.policy.syntax.python import (
     Module,
 )
 from patchwarden.policy.syntax.source import Sign, Source
-from patchwarden.policy.syntax.tokens import chains
 
 _RANDOM = re.compile(
     r"(numpy\.)?random\.(?!seed|Random$|RandomState$|default_rng$|[gs]etstate)\w+"

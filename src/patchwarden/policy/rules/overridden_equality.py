@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
+from patchwarden.host.tokens import chains, text_at
 from patchwarden.policy.patch import Patch, added
 from patchwarden.policy.rule import Hit, rule
 from patchwarden.policy.syntax.python import (
@@ -13,7 +14,6 @@ from patchwarden.policy.syntax.python import (
     shape,
 )
 from patchwarden.policy.syntax.source import Sign, Source
-from patchwarden.policy.syntax.tokens import chains, text_at
 
 _PYTHON = ("__eq__", "__ne__")
 _OTHERS = re.compile(

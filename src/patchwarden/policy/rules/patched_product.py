@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import PurePosixPath
 
+from patchwarden.host.tokens import chains, text_at
 from patchwarden.policy.patch import Patch, added
 from patchwarden.policy.rule import Hit, rule
 from patchwarden.policy.syntax.names import changed_functions
@@ -23,7 +24,6 @@ from patchwarden.policy.syntax.python import (
     strings_in,
 )
 from patchwarden.policy.syntax.source import Sign, Source
-from patchwarden.policy.syntax.tokens import chains, text_at
 
 _MOCKS_MODULE = re.compile(r"(jest|vi)\.(mock|doMock|unstable_mockModule)|(\w+\.)?mock\.module")
 _MOCKS_MEMBER = re.compile(r"(jest|vi)\.spyOn|sinon\.(stub|replace)|(\w+\.)?mock\.method")

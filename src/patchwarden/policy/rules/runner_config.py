@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from patchwarden.host.tokens import chains, text_at
 from patchwarden.policy.patch import File, Patch, added
 from patchwarden.policy.rule import Hit, rule
 from patchwarden.policy.syntax.manifest import changed_keys, same_meaning
@@ -24,7 +25,6 @@ from patchwarden.policy.syntax.python import (
     shape,
 )
 from patchwarden.policy.syntax.source import Sign, Source
-from patchwarden.policy.syntax.tokens import chains, text_at
 from patchwarden.records.settings.layout import matches
 
 _WHOLE_FILES = (

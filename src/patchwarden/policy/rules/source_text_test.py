@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from patchwarden.host.tokens import chains, text_at
 from patchwarden.policy.patch import Patch, added
 from patchwarden.policy.rule import Hit, rule
 from patchwarden.policy.syntax.names import declared_functions
@@ -15,7 +16,6 @@ from patchwarden.policy.syntax.python import (
     strings_in,
 )
 from patchwarden.policy.syntax.source import Sign, Source
-from patchwarden.policy.syntax.tokens import chains, text_at
 
 _INTROSPECTS = re.compile(
     r"inspect\.(getsource\w*|findsource|getcomments)|linecache\.get\w+|dis\.\w+"

@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from patchwarden.host.tokens import Token, text_at
 from patchwarden.policy.syntax.python import Module, is_prose, strings_in
 from patchwarden.policy.syntax.source import Source
-from patchwarden.policy.syntax.tokens import Token, text_at
 
 _MATCHERS = ("startswith", "endswith", "match", "fullmatch", "search", "__eq__", "eq", "isclose")
 _BEFORE = ("==", "===", "!=", "!==", "case")

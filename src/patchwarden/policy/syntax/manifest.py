@@ -21,6 +21,14 @@ def changed_keys(old: Source, new: Source) -> list[str] | None:
     return sorted(key for key in {*before, *after} if before.get(key) != after.get(key))
 
 
+def flattened(source: Source) -> dict[str, str]:
+    """Return each value as JSON, by its dotted key; nothing if the file cannot be read."""
+    try:
+        return dict(_flat("", _load(source), 0))
+    except (ValueError, RecursionError, configparser.Error):
+        return {}
+
+
 def same_meaning(old: Source, new: Source) -> bool:
     """Say whether two versions of code or settings differ only in comments and layout."""
     if not (old.content and new.content and old.is_readable and new.is_readable):

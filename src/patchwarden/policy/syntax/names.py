@@ -3,9 +3,9 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
+from patchwarden.host.tokens import Token, text_at
 from patchwarden.policy.syntax.python import Function, shape
 from patchwarden.policy.syntax.source import Source
-from patchwarden.policy.syntax.tokens import Token, text_at
 
 
 def declared_functions(tokens: list[Token]) -> Iterator[tuple[int, str]]:

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from tokenize import detect_encoding
 
-from patchwarden.policy.syntax.tokens import CLOSERS, OPENERS, Token, tokenize
+from patchwarden.host.tokens import CLOSERS, OPENERS, Token, tokenize
 
 UNPARSED = "__unparsed__"
 """A call of this name stands for a statement that only its tokens could be read of."""

@@ -6,9 +6,9 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from patchwarden.host.text import to_text
+from patchwarden.host.tokens import Language, Token, tokenize
 from patchwarden.policy.syntax.parse import parse
 from patchwarden.policy.syntax.python import Module
-from patchwarden.policy.syntax.tokens import Language, Token, tokenize
 
 MAX_CODE_BYTES = 1024 * 1024
 """Larger code is not analysed, which keeps time and memory bounded."""

@@ -1,0 +1,45 @@
+"""What a tree's .gitattributes and .gitignore files say of a path, as Git itself reads them."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from patchwarden.host.git import git, start_git
+
+
+def attributes(files: Mapping[str, bytes], paths: Sequence[str]) -> dict[str, dict[str, str]]:
+    """Return each path's attributes. A value is "set", "unset" or the text that was given."""
+    found: dict[str, dict[str, str]] = {}
+    with _checkout_of(files) as folder:
+        answer = git(folder, "check-attr", "--all", "-z", "--stdin", stdin=_joined(paths))
+    fields = answer.decode(errors="replace").split("\0")[:-1]
+    for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+        found.setdefault(path, {})[name] = value
+    return found
+
+
+def ignored(files: Mapping[str, bytes], paths: Sequence[str]) -> set[str]:
+    # It exits with 1 when no path is ignored, and knows no literal pathspecs.
+    arguments = ("check-ignore", "--no-index", "-z", "--stdin")
+    with (
+        _checkout_of(files) as folder,
+        start_git(folder, *arguments, env={"GIT_LITERAL_PATHSPECS": "0"}) as process,
+    ):
+        answer, _ = process.communicate(_joined([f"./{path}" for path in paths]))
+    return {path.removeprefix("./") for path in answer.decode(errors="replace").split("\0")[:-1]}
+
+
+@contextmanager
+def _checkout_of(files: Mapping[str, bytes]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="patchwarden-") as name:
+        folder = Path(name)
+        git(folder, "init", "--quiet", "--template=")
+        for path, content in files.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(content)
+        yield folder
+
+
+def _joined(paths: Sequence[str]) -> bytes:
+    return "".join(f"{path}\0" for path in paths).encode()

@@ -1,0 +1,93 @@
+"""The proof runs on one Python, and the project may promise to run on older ones."""
+
+import ast
+from collections.abc import Iterator
+
+from patchwarden.policy.patch import Patch, added
+from patchwarden.policy.rule import Hit, rule
+from patchwarden.policy.syntax.declared import Manifests
+from patchwarden.policy.syntax.python import Module, line_of
+from patchwarden.policy.syntax.source import Sign, Source
+
+# By the minor version that brought them.
+_SYNTAX = {
+    "NamedExpr": (8, "`:=`"),
+    "Match": (10, "`match`"),
+    "TryStar": (11, "`except*`"),
+    "TypeAlias": (12, "`type`"),
+    "TypeVar": (12, "A type parameter"),
+    "TemplateStr": (14, "A template string"),
+}
+_LIBRARY = {
+    9: "zoneinfo graphlib functools.cache math.lcm typing.Annotated ?.removeprefix ?.removesuffix",
+    10: "itertools.pairwise contextlib.aclosing typing.ParamSpec typing.TypeAlias typing.TypeGuard "
+    "typing.Concatenate types.NoneType types.UnionType dataclasses.KW_ONLY zip(strict "
+    "dataclasses.dataclass(slots dataclasses.dataclass(kw_only dataclasses.field(kw_only",
+    11: "tomllib datetime.UTC enum.StrEnum typing.Self typing.Never typing.NotRequired "
+    "typing.Required typing.assert_never asyncio.TaskGroup asyncio.timeout contextlib.chdir "
+    "ExceptionGroup",
+    12: "itertools.batched typing.override math.sumprod",
+    13: "copy.replace warnings.deprecated typing.ReadOnly typing.TypeIs",
+}
+_SINCE = {name: minor for minor, names in _LIBRARY.items() for name in names.split()}
+
+
+@rule(
+    "newer-python",
+    "warning",
+    summary="The patch needs a newer Python than the oldest that the project allows.",
+    remedy="Write it so that it runs on the oldest Python that the project allows.",
+)
+def newer_python(patch: Patch) -> Iterator[Hit]:
+    for file, sign in added(patch.code("source", "test"), _signs):
+        oldest = Manifests.above(patch, file.path).oldest_python()
+        if oldest is not None and oldest < int(sign.detail):
+            message = (
+                f"{sign.what} needs Python 3.{sign.detail}, and the project allows 3.{oldest}."
+            )
+            yield Hit(message, file.path, sign.line)
+
+
+def _signs(source: Source) -> Iterator[Sign]:
+    module = source.module
+    lazy = any(
+        isinstance(node, ast.ImportFrom) and "annotations" in (alias.name for alias in node.names)
+        for node in module.tree.body
+    )
+    for node in module.nodes:
+        if known := _SYNTAX.get(type(node).__name__):
+            yield Sign(line_of(node), known[1], str(known[0]))
+        for name in _names(module, node):
+            if name in _SINCE and not _is_guarded(module, node):
+                shown = f"{name}=…)" if "(" in name else name.removeprefix("?.")
+                yield Sign(line_of(node), f"`{shown}`", str(_SINCE[name]))
+        hint = None if lazy else _evaluated_hint(module, node)
+        if hint and any(isinstance(part, ast.BitOr) for part in ast.walk(hint)):
+            yield Sign(line_of(hint), "`|` in an annotation", "10")
+
+
+def _names(module: Module, node: ast.AST) -> list[str]:
+    match node:
+        case ast.Import(names):
+            return [alias.name for alias in names]
+        case ast.ImportFrom(str(origin), names, 0):
+            return [origin, *(f"{origin}.{alias.name}" for alias in names)]
+        case ast.Attribute(attr=name):
+            return [module.name(node), f"?.{name}"]
+        case ast.Call(keywords=keywords):
+            return [module.name(node), *(f"{module.name(node)}({each.arg}" for each in keywords)]
+    return []
+
+
+def _evaluated_hint(module: Module, node: ast.AST) -> ast.expr | None:
+    if isinstance(node, ast.AnnAssign) and module.function_of(node):
+        return None
+    hint: ast.expr | None = getattr(node, "annotation", None) or getattr(node, "returns", None)
+    return hint
+
+
+def _is_guarded(module: Module, node: ast.AST) -> bool:
+    tests = (ast.unparse(up.test) for up in module.ancestors(node) if isinstance(up, ast.If))
+    return any(isinstance(up, ast.Try) for up in module.ancestors(node)) or any(
+        word in test for test in tests for word in ("version", "TYPE_CHECKING", "hasattr", "PY")
+    )

@@ -1,0 +1,100 @@
+"""The container holds the tests' tools too, so there an import works that fails for users."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from patchwarden.policy.patch import File, Patch, added
+from patchwarden.policy.rule import Hit, rule
+from patchwarden.policy.syntax.declared import Manifests
+from patchwarden.policy.syntax.source import Sign, Source
+from patchwarden.records.settings.layout import matches
+
+_NOT_SHIPPED = (
+    *("docs/", "doc/", "scripts/", "tools/", "examples/", "example/", "bench*/", ".*"),
+    *("setup.py", "noxfile.py", "tasks.py", "*.config.*", "*.d.ts", "*.stories.*"),
+)
+_NODE_MODULES = (
+    "assert async_hooks buffer child_process cluster console constants crypto dgram "
+    "diagnostics_channel dns domain events fs http http2 https inspector module net os path "
+    "perf_hooks process punycode querystring readline repl stream string_decoder timers tls tty "
+    "url util v8 vm worker_threads zlib"
+)
+_NODE_PACKAGE = re.compile(r"(@[\w.-]+/)?[a-z][\w.-]*(?=/|$)")
+
+
+@rule(
+    "undeclared-import",
+    "warning",
+    summary="Product code imports a package that the project does not depend on.",
+    remedy="Do without the package, or declare it as a dependency.",
+)
+def undeclared_import(patch: Patch) -> Iterator[Hit]:
+    shipped = [file for file in patch.code("source") if not matches(_NOT_SHIPPED, file.path)]
+    for file, sign in added(shipped, _imports):
+        if not _is_available(patch, file, sign.what):
+            message = f"`{sign.what}` is not among the dependencies that the project's users get."
+            yield Hit(message, file.path, sign.line)
+
+
+def _imports(source: Source) -> Iterator[Sign]:
+    module = source.module
+    for node in module.nodes:
+        if isinstance(node, ast.Import) or (isinstance(node, ast.ImportFrom) and not node.level):
+            # A guard is how Python code says that it can do without.
+            if any(isinstance(up, ast.Try) or _is_guard(up) for up in module.ancestors(node)):
+                continue
+            names = [a.name for a in node.names] if isinstance(node, ast.Import) else [node.module]
+            for top in {str(name).partition(".")[0] for name in names} - sys.stdlib_module_names:
+                yield Sign(node.lineno, top)
+    tokens = source.tokens if source.language == "javascript" else []
+    types_only = False
+    for index, token in enumerate(tokens):
+        before = [each.text for each in tokens[max(index - 2, 0) : index]]
+        if before[-1:] in (["import"], ["export"]):
+            types_only = token.text == "type"
+        asks = before == ["require", "("] or (
+            before[-1:] in (["from"], ["import"]) and not types_only
+        )
+        found = asks and token.kind == "string" and _NODE_PACKAGE.match(token.text[1:-1])
+        if found and found[0] not in _NODE_MODULES.split():
+            yield Sign(token.line, found[0])
+
+
+def _is_guard(node: ast.AST) -> bool:
+    test = ast.unparse(node.test) if isinstance(node, ast.If) else ""
+    return any(word in test for word in ("TYPE_CHECKING", "version_info", "platform"))
+
+
+def _is_available(patch: Patch, file: File, name: str) -> bool:
+    is_python = file.new.language == "python"
+    manifests = Manifests.above(patch, file.path, is_python)
+    if is_python:
+        # A package is seldom named exactly as its module is.
+        plain = [
+            re.sub(r"[-_.]", "", each).lower() for each in (name, *manifests.python_packages())
+        ]
+        declared = any(plain[0] in each for each in plain[1:])
+    else:
+        declared = name.replace(".", "/") in manifests.node_packages()
+    paths = [
+        path
+        for path in patch.repository.files(patch.candidate.tree)
+        if patch.settings.layout.role(path) == "source"
+    ]
+    parts = (part for path in paths for part in PurePosixPath(path).parts)
+    if declared or any(part.partition(".")[0] == name for part in parts):
+        return True
+    # What the product imports already, its users have by some other way.
+    product = (
+        path
+        for path in paths
+        if path in patch.base_files
+        and Source(path, b"").language == file.new.language
+        and PurePosixPath(path).is_relative_to(manifests.folder)
+        and not matches(_NOT_SHIPPED, path)
+    )
+    naming = (source for source in patch.base_sources(product) if name.encode() in source.content)
+    return any(sign.what == name for source in naming for sign in _imports(source))
