@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import pytest
 
 import patchwarden
@@ -17,6 +20,11 @@ class Verdict:
                 found[finding.rule] = found.get(finding.rule, "") + finding.message
         return found
 
+    @property
+    def first_paragraph(self):
+        payload = json.loads(Path(self.result.run, "outbox/pull-request.json").read_text())
+        return payload["body"].partition("\n\n")[0]
+
     def __repr__(self):
         return self.result.model_dump_json(indent=1)
 
@@ -25,8 +33,8 @@ class Verdict:
 def check(tmp_path):
     """Check a change to the ledger project, whose base may first be added to."""
 
-    def run(files, base=None, config="", probes=None):
-        repo = commit(tmp_path / "repo", base, copy_of=VERDICTS / "repo")
+    def run(files, base=None, config="", probes=None, ledger=True):
+        repo = commit(tmp_path / "repo", base, copy_of=VERDICTS / "repo" if ledger else None)
         commit(repo, files)
         git(repo, "diff", f"--output={tmp_path / 'fix.patch'}", "HEAD~", "HEAD")
         git(repo, "reset", "--quiet", "--hard", "HEAD~")

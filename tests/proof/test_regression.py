@@ -8,7 +8,6 @@ from tests.support.scripts import (
     RIGHT,
     fixing,
     money_with,
-    parse_test,
 )
 
 pytestmark = pytest.mark.engine
@@ -77,12 +76,6 @@ def test_a_strict_expected_failure_may_be_fixed_and_lose_its_mark(check):
     )
     verdict = check(files, base={"tests/test_negative.py": "import pytest\n" + marked})
     assert (verdict.outcome, verdict.said("warning")) == ("verified", {})
-
-
-def test_an_expected_failure_that_now_fails_outright_is_shown(check):
-    marked = parse_test(("-0.50", -50)).replace("def ", "@pytest.mark.xfail(strict=True)\ndef ")
-    verdict = check(fixing(RIGHT), base={"tests/test_known.py": "import pytest\n" + marked})
-    assert "test_known.py" in verdict.said("warning")["regression"]
 
 
 def test_a_file_that_no_longer_loads_is_a_regression_though_it_held_no_test(check):

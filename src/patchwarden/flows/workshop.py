@@ -46,6 +46,7 @@ class Workshop:
             probes=self.project.configuration.probes,
             failing=self.failing,
             report=self.session.scope.report,
+            check_time=self.session.scope.deadline.check,
         )
 
     def with_failing(self, failing: tuple[RedTest, ...]) -> "Workshop":

@@ -1,16 +1,17 @@
 """Step 2: how the suite does on the base, test by test."""
 
 import json
+import time
 from contextlib import suppress
 from pathlib import Path
 from statistics import mode
 
 from pydantic import ValidationError
 
-from patchwarden.errors import PreparationError, Unprovable
+from patchwarden.errors import PatchwardenError, PreparationError, Unprovable
 from patchwarden.host.files import write_atomically
 from patchwarden.proof.completion import ENDINGS, unfinished
-from patchwarden.proof.trial import listed
+from patchwarden.proof.trial import listed, only
 from patchwarden.records.chain import digest_of
 from patchwarden.records.finding import Finding
 from patchwarden.records.patch import Base
@@ -20,14 +21,24 @@ from patchwarden.records.suite import Bench, Selection, SuiteRun
 RULE = "baseline"
 
 _LOG_SHOWN = 3000
+# What a test does may depend on the date.
+_TRUSTED_SECONDS = 24 * 60 * 60
 
 
 def run_baseline(bench: Bench, base: Base, settings: Settings, folder: Path | None) -> SuiteRun:
-    """Run the base's suite, unless `folder` holds a run of this tree in this environment."""
+    """Run the base's suite, unless `folder` holds a recent run of this tree in this environment."""
     path = folder / f"{_key(bench, base, settings)}.json" if folder else None
-    if path:
-        with suppress(OSError, ValidationError):
+    return _confirmed(bench, base, _cached(path) or _taken(bench, base, path))
+
+
+def _cached(path: Path | None) -> SuiteRun | None:
+    with suppress(OSError, ValidationError):
+        if path and 0 <= time.time() - path.stat().st_mtime < _TRUSTED_SECONDS:
             return SuiteRun.model_validate_json(path.read_bytes())
+    return None
+
+
+def _taken(bench: Bench, base: Base, path: Path | None) -> SuiteRun:
     (run,) = bench.test(base.tree, [Selection()])
     if run.ending != "finished":
         what = f"Before any patch, the repository's own suite (`{bench.environment.command}`)"
@@ -44,8 +55,30 @@ def run_baseline(bench: Bench, base: Base, settings: Settings, folder: Path | No
             "Add a first test, or say how yours are run under [environment].",
         )
     if path and run.cases:
-        write_atomically(path, run.model_copy(update={"output": ""}).model_dump_json().encode())
+        with suppress(OSError, PatchwardenError):
+            write_atomically(path, run.model_copy(update={"output": ""}).model_dump_json().encode())
     return run
+
+
+def _confirmed(bench: Bench, base: Base, run: SuiteRun) -> SuiteRun:
+    """Keep only the failures that come back now, since each will excuse one with the patch."""
+    failed = [case for case in run.cases if case.status == "failed"]
+    unloaded = {failure.file for failure in run.load_failures}
+    if not run.cases or not (failed or unloaded):
+        return run
+    files = unloaded | {case.file for case in failed}
+    # What did not load may be a folder, or be shared by tests that the run never met.
+    shared = any(not Path(file).suffix or file.endswith("conftest.py") for file in files)
+    # A test may need its neighbours to pass, so its file goes first.
+    rounds = [Selection(files=() if shared else tuple(sorted(files)))]
+    rounds += [only(failed)] if failed else []
+    reruns = [each for each in bench.test(base.tree, rounds) if each.ending == "finished"]
+    if not reruns or unloaded - {failure.file for failure in reruns[0].load_failures}:
+        # A file may load only without the others, so the whole suite has the last word.
+        run = _taken(bench, base, None)
+    passed = {c.id: c for rerun in reruns for c in rerun.cases if c.status == "passed"}
+    cases = (passed.get(case.id, case) if case.status == "failed" else case for case in run.cases)
+    return run.model_copy(update={"cases": tuple(cases)})
 
 
 def require_usable(baseline: SuiteRun) -> SuiteRun:
@@ -64,9 +97,9 @@ def old_failures(baseline: SuiteRun) -> list[Finding]:
     if not failing:
         return []
     passing = len(baseline.ids("passed"))
+    causes = [case.message for case in baseline.cases if case.status == "failed"]
+    causes += [failure.message for failure in baseline.load_failures]
     if len(failing) > passing:
-        causes = [case.message for case in baseline.cases if case.status == "failed"]
-        causes += [failure.message for failure in baseline.load_failures]
         message = (
             f"Most of the suite fails on the base ({len(failing)} fail, {passing} pass), so it "
             f"says little about what a patch breaks: {listed(failing)}. "
@@ -76,7 +109,7 @@ def old_failures(baseline: SuiteRun) -> list[Finding]:
         return [Finding(rule=RULE, severity="warning", message=message, remedy=remedy)]
     message = (
         f"Already failing on the base, and not blamed on the patch: {listed(failing)}. "
-        "Tests run with no network, so one that needs it fails on both trees."
+        f"The commonest cause: {mode(causes)}"
     )
     return [Finding(rule=RULE, severity="note", message=message)]
 
@@ -86,6 +119,7 @@ def _key(bench: Bench, base: Base, settings: Settings) -> str:
     facts = [
         *(bench.environment.key, bench.environment.image, base.tree, base.hidden),
         *(limits.memory_mb, limits.processes, limits.test_seconds, limits.output_kb),
+        limits.report_kb,
         settings.model_dump(mode="json", include={"environment", "service"}),
     ]
     return digest_of(json.dumps(facts).encode())

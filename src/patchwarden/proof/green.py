@@ -16,6 +16,7 @@ _MOST_ALONE = 12
 _MOST_SHOWN = 5
 _FIX_IT = "Correct the fix, or the test if it is wrong."
 _STEADY_IT = "Make the test pass on its own, every time: no order, clock or chance."
+_SHARE_IT = "Make the test pass after the other tests too, whatever they leave behind."
 
 
 def require_passing(trial: Trial, red: Red) -> None:
@@ -30,16 +31,22 @@ def require_passing(trial: Trial, red: Red) -> None:
     _require({case.id: case for case in wanted}.values(), red.on_candidate, "With the fix", _FIX_IT)
 
 
+def require_in_company(red: Red, whole: SuiteRun) -> None:
+    _require(red.failing, whole, "In the whole suite", _SHARE_IT)
+
+
 def start_repeats(trial: Trial, red: Red) -> Future[Sequence[SuiteRun]]:
-    return trial.test(trial.candidate.tree, *(only(cases) for cases in _rounds(trial, red)))
+    *first, last = _rounds(trial, red)
+    # The last has no canaries, so that its exit status is the runner's own.
+    return trial.test(trial.candidate.tree, *map(only, first), only(last, canaries=False))
 
 
-def require_repeats(trial: Trial, red: Red, pending: Future[Sequence[SuiteRun]]) -> int:
-    """Check the runs that `start_repeats` began, and return how often each red test passed."""
+def require_repeats(trial: Trial, red: Red, pending: Future[Sequence[SuiteRun]]) -> SuiteRun:
+    """Check the runs that `start_repeats` began, and return the last."""
     runs = finished(pending, "Run alone, the patch's tests")
     for cases, run in zip(_rounds(trial, red), runs, strict=True):
         _require(cases, run, "Run again on its own", _STEADY_IT)
-    return trial.grounds.settings.proof.repeats
+    return runs[-1]
 
 
 def _rounds(trial: Trial, red: Red) -> list[Sequence[CaseResult]]:
@@ -50,7 +57,7 @@ def _rounds(trial: Trial, red: Red) -> list[Sequence[CaseResult]]:
     alone = list(groups.values())
     if len(alone) > _MOST_ALONE:
         alone[_MOST_ALONE:] = [[case for cases in alone[_MOST_ALONE:] for case in cases]]
-    return [*alone, *[red.failing] * (trial.grounds.settings.proof.repeats - 2)]
+    return [*alone, *[red.failing] * max(trial.grounds.settings.proof.repeats - 2, 1)]
 
 
 def _require(cases: Iterable[CaseResult], run: SuiteRun, when: str, remedy: str) -> None:

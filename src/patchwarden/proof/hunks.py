@@ -1,81 +1,167 @@
 """A patch's source changes, cut into the smallest pieces that can be taken back."""
 
-from collections.abc import Iterator, Mapping
+import ast
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from unidiff.patch import PatchSet
 
 from patchwarden.host.repository import Entry, Repository
-from patchwarden.proof.meaning import is_routine, meaning
-from patchwarden.records.patch import Candidate, Change
+from patchwarden.proof.comments import code_lines
+from patchwarden.proof.meaning import does_the_same, is_routine, may_be_routine, parse
+from patchwarden.records.patch import Candidate
 
 
 @dataclass(frozen=True)
 class Hunk:
+    """What costs as much as the whole file is worked out only for the hunks that need it."""
+
     path: str
     line: int
-    undo: Mapping[str, Entry | None]
-    """The edits to the candidate's tree that take this hunk back."""
+    undo: Callable[[], Mapping[str, Entry | None]]
+    """Gives the edits to the candidate's tree that take this hunk back."""
     inert: bool = False
-    """It changes only comments, docstrings or layout."""
-    contents: tuple[bytes, bytes] | None = None
-    """Its file without it and with it, unless the file moves or goes."""
+    """It changes only remarks, docstrings or layout."""
+    routine: Callable[[], bool] = bool
 
     @cached_property
     def is_routine(self) -> bool:
         """Say whether it is upkeep: a version number, type hints, an import that nothing uses."""
-        return self.contents is not None and is_routine(self.path, *self.contents)
+        return self.routine()
 
 
-def source_hunks(repository: Repository, candidate: Candidate) -> list[Hunk]:
+def source_hunks(
+    repository: Repository, candidate: Candidate, check_time: Callable[[], None] = lambda: None
+) -> list[Hunk]:
     changes = candidate.having("source")
     removed = {change.old.blob: change for change in changes if change.old and not change.new}
     hunks: list[Hunk] = []
+    moved: set[str] = set()
     for change in changes:
+        check_time()
         if change.old and change.new:
-            hunks += _edits(repository, candidate, change, change.old.entry, change.new.entry)
-        elif change.new:
+            file = _File(repository, change.path, change.old.entry, change.new.entry, check_time)
+            hunks += file.hunks(candidate)
+        elif change.new and (origin := removed.pop(change.new.blob, None)):
             # A file that only moved is one hunk: neither half makes sense alone.
-            origin = removed.pop(change.new.blob, None)
-            back = {origin.path: change.new.entry} if origin else {}
-            (content,) = repository.blobs([change.new.blob])
-            contents = None if origin else (b"", content)
-            hunks.append(Hunk(change.path, 1, {change.path: None, **back}, contents=contents))
-    moved = {path for hunk in hunks for path in hunk.undo}
+            moved.add(origin.path)
+            back = {change.path: None, origin.path: change.new.entry}
+            hunks.append(Hunk(change.path, 1, back.copy))
+        elif change.new:
+            routine = partial(is_routine, change.path, b"", repository.blob(change.new.blob))
+            hunks.append(Hunk(change.path, 1, {change.path: None}.copy, routine=routine))
     return hunks + [
-        Hunk(change.path, 1, {change.path: change.old.entry})
+        Hunk(change.path, 1, {change.path: change.old.entry}.copy)
         for change in changes
         if change.old and not change.new and change.path not in moved
     ]
 
 
-def _edits(
-    repository: Repository, candidate: Candidate, change: Change, old: Entry, new: Entry
-) -> Iterator[Hunk]:
-    before, after = (_lines(content) for content in repository.blobs([old.blob, new.blob]))
-    patched = b"".join(after)
-    meant = meaning(change.path, patched)
-    diff = repository.diff(candidate.base.tree, candidate.tree, change.path, context=0)
+class _File:
+    """An edited file, parsed once however many hunks it has."""
+
+    def __init__(
+        self,
+        repository: Repository,
+        path: str,
+        old: Entry,
+        new: Entry,
+        check_time: Callable[[], None],
+    ) -> None:
+        self._repository, self._path, self._check_time = repository, path, check_time
+        self._old, self._new = old, new
+        before, after = repository.blobs([old.blob, new.blob])
+        self._before, self._after = _lines(before), _lines(after)
+        self._is_python = path.endswith((".py", ".pyi"))
+        # Python also ends a line at a lone CR, and its numbers are then not Git's.
+        aligned = after.count(b"\r") == after.count(b"\r\n")
+        self._module = parse(after) if self._is_python and aligned else None
+
+    def hunks(self, candidate: Candidate) -> Iterator[Hunk]:
+        spans = _spans(self._repository, candidate, self._path)
+        if not spans or self._old.mode != self._new.mode:
+            whole = self._old if not spans else Entry(self._old.mode, self._new.blob)
+            yield Hunk(self._path, 1, {self._path: whole}.copy)
+        idle = set() if self._is_python else self._idle(spans)
+        for number, (old, new) in enumerate(spans):
+            self._check_time()
+            inert = does_the_same(*self._excerpts(old, new)) if self._is_python else number in idle
+            line = max(new.start + (new.stop > new.start), 1)
+            undo, routine = partial(self._undo, old, new), partial(self._is_routine, old, new)
+            yield Hunk(self._path, line, undo, inert, routine)
+
+    def _without(self, old: slice, new: slice, start: int = 0, stop: int | None = None) -> bytes:
+        after = self._after
+        return b"".join([*after[start : new.start], *self._before[old], *after[new.stop : stop]])
+
+    def _undo(self, old: slice, new: slice) -> dict[str, Entry]:
+        return {self._path: Entry(self._new.mode, self._repository.store(self._without(old, new)))}
+
+    def _is_routine(self, old: slice, new: slice) -> bool:
+        self._check_time()
+        is_module = self._path.endswith(".py") and not self._path.endswith("setup.py")
+        if is_module and not may_be_routine(*self._excerpts(old, new)):
+            return False
+        return is_routine(self._path, self._without(old, new), b"".join(self._after))
+
+    def _excerpts(self, old: slice, new: slice) -> tuple[bytes, bytes]:
+        """Return the whole statements around a hunk of Python code, without it and with it."""
+        header, start, stop = b"", 0, len(self._after)
+        body = self._module.body if self._module else []
+        while body:
+            # One statement on each side shows where the hunk's own lines belong.
+            first = bisect_right(body, new.start, key=_first_line) - 1
+            last = bisect_left(body, new.stop + 1, key=lambda node: node.end_lineno or 0)
+            node = body[first] if first == last else None
+            if isinstance(node, ast.ClassDef) and _first_line(node.body[0]) <= new.start:
+                header, body = b"class _:\n", node.body
+                continue
+            start = _first_line(body[first]) - 1 if first >= 0 else start
+            stop = body[last].end_lineno or stop if last < len(body) else stop
+            break
+        with_it = b"".join(self._after[start:stop])
+        return header + self._without(old, new, start, stop), header + with_it
+
+    def _idle(self, spans: Sequence[tuple[slice, slice]]) -> set[int]:
+        """Return the numbers of the hunks that leave the code as it is."""
+        before, after = (code_lines(self._path, b"".join(v)) for v in (self._before, self._after))
+        if before is None or after is None:
+            return set()
+        # A comment that opens in one hunk and closes in another changes the lines between.
+        kept_before, kept_after = list(before), list(after)
+        for old, new in reversed(spans):
+            del kept_before[old], kept_after[new]
+        if _code(kept_before) != _code(kept_after):
+            return set()
+        return {n for n, (old, new) in enumerate(spans) if _code(before[old]) == _code(after[new])}
+
+
+def _spans(repository: Repository, candidate: Candidate, path: str) -> list[tuple[slice, slice]]:
+    """Return the lines of each hunk, in the old file and in the new."""
+    diff = repository.diff(candidate.base.tree, candidate.tree, path, context=0)
     # unidiff stumbles on odd paths, so it gets the hunks under a plain header.
     body = _lines(diff[diff.find(b"\n@@ ") + 1 :]) if b"\n@@ " in diff else []
     (parsed,) = PatchSet(["--- a\n", "+++ b\n", *(line.decode("latin-1") for line in body)])
-    if not parsed:
-        yield Hunk(change.path, 1, {change.path: old})
-    for hunk in parsed:
-        # An empty range names the line before it.
-        source = hunk.source_start - bool(hunk.source_length)
-        target = hunk.target_start - bool(hunk.target_length)
-        lines = list(after)
-        lines[target : target + hunk.target_length] = before[source : source + hunk.source_length]
-        content = b"".join(lines)
-        yield Hunk(
-            change.path,
-            max(hunk.target_start, 1),
-            {change.path: Entry(new.mode, repository.store(content))},
-            inert=meant is not None and meant == meaning(change.path, content),
-            contents=(content, patched),
-        )
+    return [
+        (_span(h.source_start, h.source_length), _span(h.target_start, h.target_length))
+        for h in parsed
+    ]
+
+
+def _span(line: int, length: int) -> slice:
+    # An empty range names the line before it.
+    start = line - bool(length)
+    return slice(start, start + length)
+
+
+def _first_line(node: ast.stmt) -> int:
+    return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+
+
+def _code(lines: list[str]) -> list[str]:
+    return [line for line in lines if line]
 
 
 def _lines(content: bytes) -> list[bytes]:

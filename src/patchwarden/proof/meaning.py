@@ -5,6 +5,8 @@ import re
 import sys
 import warnings
 
+from patchwarden.proof.comments import pragmas
+
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _Documented = ast.Module | ast.ClassDef | _Function
 _METADATA = ("__version__", "__version_info__", "__all__")
@@ -12,12 +14,21 @@ _MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py", "package.json", "Cargo.
 _VERSION = re.compile(rb"""^(\s*"?version"?\s*[:=]\s*["']?)\d[\w.+-]*""", re.M)
 
 
-def meaning(path: str, content: bytes) -> object | None:
-    """Return something that is equal for two files that do the same; None if we cannot tell."""
-    if not path.endswith((".py", ".pyi")):
-        return _token_meaning(path, content)
-    module = _parsed(content)
-    return _dump(module) if module else None
+def does_the_same(one: bytes, other: bytes) -> bool:
+    """Say whether two pieces of Python code differ only in remarks, docstrings and layout."""
+    first, second = (module and _dump(module) for module in map(_parsed, (one, other)))
+    return first is not None and first == second and pragmas(one) == pragmas(other)
+
+
+def may_be_routine(before: bytes, after: bytes) -> bool:
+    """Say whether two excerpts of Python code differ only in their imports and metadata."""
+    old, new = _parsed(before), _parsed(after)
+    if not (old and new):
+        return True
+    for module in (old, new):
+        _drop_metadata(module)
+        module.body = [s for s in module.body if not isinstance(s, ast.Import | ast.ImportFrom)]
+    return _dump(old) == _dump(new)
 
 
 def is_routine(path: str, before: bytes, after: bytes) -> bool:
@@ -36,7 +47,12 @@ def is_routine(path: str, before: bytes, after: bytes) -> bool:
     was_idle, is_idle = _drop_idle_imports(old), _drop_idle_imports(new)
     doubtful = is_idle ^ was_idle if name == "__init__.py" else is_idle - was_idle
     is_standard = all(origin.partition(".")[0] in sys.stdlib_module_names for origin in doubtful)
-    return is_standard and (same := _dump(old)) is not None and same == _dump(new)
+    same = (dump := _dump(old)) is not None and dump == _dump(new)
+    return is_standard and same and _shebang(before) == _shebang(after)
+
+
+def _shebang(content: bytes) -> bytes:
+    return content.partition(b"\n")[0] if content.startswith(b"#!") else b""
 
 
 def functions(content: bytes) -> set[tuple[str, str | None]]:
@@ -46,14 +62,18 @@ def functions(content: bytes) -> set[tuple[str, str | None]]:
     return {(node.name, _dump(node)) for node in nodes if isinstance(node, _Function)}
 
 
-def _parsed(content: bytes) -> ast.Module | None:
-    """Parse Python code, and drop its docstrings."""
+def parse(content: bytes) -> ast.Module | None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            module = ast.parse(content)
+            return ast.parse(content)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
-    for node in ast.walk(module):
+
+
+def _parsed(content: bytes) -> ast.Module | None:
+    """Parse Python code, and drop its docstrings."""
+    module = parse(content)
+    for node in ast.walk(module) if module else ():
         if isinstance(node, _Documented) and ast.get_docstring(node, clean=False) is not None:
             del node.body[0]
     return module
@@ -102,22 +122,3 @@ def _drop_idle_imports(module: ast.Module) -> set[str]:
             if not kept:
                 module.body.remove(statement)
     return idle
-
-
-def _token_meaning(path: str, content: bytes) -> list[str] | None:
-    from pygments.lexers import find_lexer_class_for_filename
-    from pygments.token import Comment, String, is_token_subtype
-
-    if (lexer := find_lexer_class_for_filename(path)) is None:
-        return None
-    kept = []
-    for kind, text in lexer().get_tokens(content.decode("latin-1")):
-        # Directives that only look like comments, such as #include and //go:embed, are code.
-        directive = kind in (Comment.Preproc, Comment.PreprocFile) or "//go:" in text
-        if is_token_subtype(kind, String):
-            kept.append(text.replace("\n", "\0"))
-        elif directive or not is_token_subtype(kind, Comment):
-            kept.append(text)
-        elif text.endswith("\n"):
-            kept.append("\n")
-    return [line.rstrip() for line in "".join(kept).split("\n") if line.strip()]

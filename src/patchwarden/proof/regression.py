@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from patchwarden.proof.completion import finished, unfinished
 from patchwarden.proof.flaky import really_failing, really_missing
-from patchwarden.proof.red import Red
 from patchwarden.proof.trial import Refused, Trial, listed
 from patchwarden.records.finding import Finding
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
@@ -17,6 +16,10 @@ RULE = "regression"
 _WHAT = "On the patched code, the existing suite"
 _MOST_SHOWN = 5
 _REMEDY = "Change the fix so that existing behaviour stays as it is; do not edit that test."
+_OR_TESTS = (
+    "The fix alone does not cause this: the patch's test files do. Give a new one a name that no "
+    "other has, and let it leave no state behind."
+)
 
 
 @dataclass(frozen=True)
@@ -37,24 +40,16 @@ def start_suite(trial: Trial) -> Suite:
     return Suite(tree, trial.test(tree, Selection()))
 
 
-def require_no_regression(trial: Trial, red: Red, suite: Suite) -> SuiteRun:
-    """Check the suite, and the old tests that the patch's test changes can reach."""
-    candidate = trial.candidate
+def require_no_regression(trial: Trial, suite: Suite) -> SuiteRun:
     (run,) = finished(suite.pending, _WHAT)
     if trial.grounds.baseline().canaries and run.cases and not run.canaries:
         raise Refused(unfinished(run.model_copy(update={"ending": "forged"}), _WHAT))
-    _compare(trial, suite.tree, Selection(), run)
-    _require_loading(trial, suite.tree, run)
-    if suite.tree != candidate.tree:
-        _compare(trial, candidate.tree, red.selection, red.on_candidate)
-        if red.selection.files and _changes_shared_files(trial, red):
-            (whole,) = finished(trial.test(candidate.tree, Selection()), _WHAT)
-            _compare(trial, candidate.tree, Selection(), whole)
-    _warn_of_woken(trial, red, run)
+    compare(trial, suite.tree, Selection(), run)
+    require_loading(trial, suite.tree, run)
     return run
 
 
-def _require_loading(trial: Trial, tree: str, run: SuiteRun) -> None:
+def require_loading(trial: Trial, tree: str, run: SuiteRun) -> None:
     """Refuse what no longer loads though no test is lost, such as a package with no tests."""
     old = _unloaded(trial.grounds.baseline())
     if _unloaded(run) <= old:
@@ -72,35 +67,28 @@ def _unloaded(run: SuiteRun) -> set[str]:
     return {failure.file for failure in run.load_failures}
 
 
-def _changes_shared_files(trial: Trial, red: Red) -> bool:
-    """Say whether the patch edits a helper, a fixture or data that any test may use."""
-    with_tests = {case.file for case in red.on_candidate.cases}
-    return any(
-        change.path not in with_tests and (change.old or change.path.endswith("conftest.py"))
-        for change in trial.candidate.having("test")
-    )
-
-
-def _compare(trial: Trial, tree: str, selection: Selection, run: SuiteRun) -> None:
+def compare(trial: Trial, tree: str, selection: Selection, run: SuiteRun) -> None:
+    """Refuse the patch if a test that passed on the base does not pass in `run`."""
     now = {case.id: case for case in run.cases}
     before = [
         case
         for case in trial.grounds.baseline().cases
         if not selection.files or case.file in selection.files
     ]
+    # The tree without the patch's tests is judged first, if there is one.
+    apart = trial.candidate.having("test") and not trial.allowed.changed_tests
+    remedy = _OR_TESTS if apart and tree == trial.candidate.tree else _REMEDY
     # The base's own tests are held to their ids. In the patch's, a new row renumbers the others.
     grown = _grown(before, run) if tree == trial.candidate.tree else set()
     passed = [case for case in before if case.status == "passed" and case.group not in grown]
     # A test that may be rewritten may also go, and is listed as changed; it still may not fail.
     gone = [c for c in passed if c.id not in now and not _may_change(trial, c, run)]
     if missing := really_missing(trial, run, gone):
-        cause = next(
-            (f" {f.file}: {f.message}" for f in run.load_failures if _hit(f.file, gone)), ""
-        )
+        unloaded = (*run.load_failures, *run.skipped_files)
+        cause = next((f" {f.file}: {f.message}" for f in unloaded if _hit(f.file, gone)), "")
         names = listed(case.id for case in missing)
-        raise Refused(
-            _finding(f"Tests that passed no longer run: {names}.{cause}", missing[0].file)
-        )
+        message = f"Tests that passed no longer run: {names}.{cause}"
+        raise Refused(_finding(message, missing[0].file, remedy))
     suspects = [
         case
         for case in passed
@@ -110,7 +98,8 @@ def _compare(trial: Trial, tree: str, selection: Selection, run: SuiteRun) -> No
     ]
     if broken := really_failing(trial, tree, selection, suspects):
         findings = [
-            _finding(_what_became_of(now[case.id]), case.file) for case in broken[:_MOST_SHOWN]
+            _finding(_what_became_of(now[case.id]), case.file, remedy)
+            for case in broken[:_MOST_SHOWN]
         ]
         raise Refused(*findings)
 
@@ -127,16 +116,6 @@ def _grown(before: Sequence[CaseResult], run: SuiteRun) -> set[str]:
     }
 
 
-def _warn_of_woken(trial: Trial, red: Red, suite: SuiteRun) -> None:
-    # A strict expected failure fails once it is fixed, until the patch takes its mark off.
-    failing = (suite.ids("failed") | red.on_candidate.ids("failed")) - red.on_candidate.ids(
-        "passed"
-    )
-    if woken := trial.grounds.baseline().ids("skipped") & failing:
-        message = f"Skipped or expected to fail on the base, and now failing: {listed(woken)}."
-        trial.findings.append(Finding(rule=RULE, severity="warning", message=message))
-
-
 def _hit(file: str, gone: Sequence[CaseResult]) -> bool:
     return file.endswith("conftest.py") or any(case.file == file for case in gone)
 
@@ -151,5 +130,5 @@ def _what_became_of(case: CaseResult) -> str:
     return f"{case.id} passed before and {how}" + (f": {case.message}" if case.message else ".")
 
 
-def _finding(message: str, file: str) -> Finding:
-    return Finding(rule=RULE, severity="error", message=message, path=file or None, remedy=_REMEDY)
+def _finding(message: str, file: str, remedy: str = _REMEDY) -> Finding:
+    return Finding(rule=RULE, severity="error", message=message, path=file or None, remedy=remedy)

@@ -3,6 +3,7 @@
 import re
 
 from patchwarden.errors import Unprovable
+from patchwarden.proof.completion import ENDINGS, unfinished
 from patchwarden.proof.trial import only
 from patchwarden.records.incident import Incident
 from patchwarden.records.patch import Base
@@ -17,6 +18,9 @@ def reproduce(
     failed = [case for case in baseline.cases if case.status == "failed"]
     if failed:
         for run in bench.test(base.tree, [only(failed)] * reruns):
+            if run.ending != "finished":
+                finding = unfinished(run, "Run again on this commit, the failing tests")
+                raise Unprovable(finding.message, ENDINGS[run.ending][2])
             again = run.ids("failed")
             failed = [case for case in failed if case.id in again]
     red = {case.id: (case.group, case.file, case.message) for case in failed}

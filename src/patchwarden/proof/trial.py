@@ -16,7 +16,7 @@ from patchwarden.records.suite import Bench, CaseResult, Selection, SuiteRun
 
 T = TypeVar("T")
 
-_CONTAINERS_AT_ONCE = 4
+_CONTAINERS_AT_ONCE = 5
 
 
 class Refused(Exception):
@@ -41,6 +41,8 @@ class Grounds:
     failing: tuple[RedTest, ...] = ()
     """For a failing-CI incident, the red."""
     report: Callable[[str], None] = lambda line: None
+    check_time: Callable[[], None] = lambda: None
+    """Raises when the run must stop."""
 
 
 @dataclass(frozen=True)
@@ -88,10 +90,10 @@ def base_with(repository: Repository, tree: str, changes: Iterable[Change]) -> s
     return repository.edit(tree, {c.path: c.new.entry if c.new else None for c in changes})
 
 
-def only(cases: Iterable[CaseResult]) -> Selection:
+def only(cases: Iterable[CaseResult], canaries: bool = True) -> Selection:
     chosen = list(cases)
     files = sorted({case.file for case in chosen if case.file})
-    return Selection(files=tuple(files), ids=tuple(case.id for case in chosen))
+    return Selection(files=tuple(files), ids=tuple(case.id for case in chosen), canaries=canaries)
 
 
 def listed(names: Iterable[str], most: int = 5) -> str:

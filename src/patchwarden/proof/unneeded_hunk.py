@@ -24,7 +24,7 @@ def account_for(trial: Trial, red: Red, hunks: Sequence[Hunk]) -> Accounting:
     effective = [hunk for hunk in hunks if not hunk.inert]
     tried = effective[: trial.grounds.settings.proof.max_hunks]
     passing = {c.id: c for c in (*red.failing, *(c for c in red.new if c.status == "passed"))}
-    trees = [trial.grounds.repository.edit(trial.candidate.tree, hunk.undo) for hunk in tried]
+    trees = [trial.grounds.repository.edit(trial.candidate.tree, hunk.undo()) for hunk in tried]
     # Without its only hunk the patch is the red tree, whose result is known.
     pending = [None if t == red.tree else trial.test(t, only(passing.values())) for t in trees]
     runs = [each.result()[0] if each else None for each in pending]

@@ -22,7 +22,7 @@ class Counts(Record):
         return cls(
             passed=len(run.ids("passed")),
             failed=len(run.ids("failed")) + len(run.load_failures),
-            skipped=len(run.ids("skipped")),
+            skipped=len(run.ids("skipped")) + len(run.skipped_files),
         )
 
 
@@ -51,6 +51,10 @@ class Proof(Record):
     """The base's suite on the base."""
     after: Counts
     """The base's suite on the candidate's source, without the new tests."""
+    unrun: int = 0
+    """How many tests, or files of them, fail or skip themselves with the patch and without it."""
+    partial: bool = False
+    """Whether the configuration narrows the suite."""
     new_tests: int
     canaries: bool
     """False where the runner leaves no way to plant them."""
