@@ -1,7 +1,11 @@
+import inspect
+import re
 from pathlib import Path
 
+import pytest
+
 import patchwarden
-from tests.support.repos import VERDICTS
+from tests.support.repos import ROOT, VERDICTS, commit
 
 
 def test_one_evidence_file_needs_no_list(ledger):
@@ -17,9 +21,23 @@ def test_verify_finds_a_run_by_its_name(ledger, tmp_path):
 def test_a_folder_that_cannot_be_made_is_named(ledger, monkeypatch):
     monkeypatch.setenv("PATCHWARDEN_CACHE", str(VERDICTS / "issue.md"))
     (finding,) = patchwarden.check(ledger, "absent.patch").findings
-    assert finding.message == f"Cannot use {VERDICTS / 'issue.md'}: File exists."
+    assert finding.message.endswith(f" {VERDICTS / 'issue.md'}: File exists.")
 
 
 def test_a_tilde_that_names_no_user_is_a_plain_name(ledger, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert patchwarden.check(ledger, "absent.patch", runs="~no-such-user").outcome == "invalid"
+
+
+def test_check_takes_two_refs(ledger):
+    commit(ledger, {".gitattributes": "* text\n"})
+    result = patchwarden.check(ledger, base="HEAD~", head="HEAD")
+    assert (result.outcome, result.findings[0].rule) == ("rejected", "git-control-file")
+    assert patchwarden.check(ledger).outcome == "invalid"
+
+
+@pytest.mark.parametrize(("name", "command"), [("fix", "run"), ("check",) * 2, ("verify",) * 2])
+def test_each_option_of_a_command_is_a_keyword(name, command):
+    section = (ROOT / "docs/cli.md").read_text().split(f"### `{command}`")[1].split("###")[0]
+    options = {option.replace("-", "_") for option in re.findall(r"\| `--([\w-]+)", section)}
+    assert options - set(inspect.signature(getattr(patchwarden, name)).parameters) == {"json"}

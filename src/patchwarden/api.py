@@ -59,21 +59,25 @@ def fix(
 
 def check(
     repo: AnyPath,
-    patch: AnyPath,
+    patch: AnyPath | None = None,
     *,
+    base: str = "HEAD",
+    head: str | None = None,
     probes: AnyPath | None = None,
     config: AnyPath | None = None,
     runs: AnyPath | None = None,
 ) -> Result:
-    """Do what `patchwarden check --patch` does."""
-    from patchwarden.flows.check import check_patch
+    """Do what `patchwarden check` does, with either a patch file or a `head`."""
+    from patchwarden.flows import check as flow
 
-    return check_patch(_options(repo, config, probes, runs), Path(patch))
+    options = replace(_options(repo, config, probes, runs), commit=base)
+    return flow.check(options, None if patch is None else Path(patch), head)
 
 
 def verify(
-    run: AnyPath,
+    run: AnyPath | None = None,
     *,
+    latest: bool = False,
     digest: str | None = None,
     replay: bool = False,
     repo: AnyPath = ".",
@@ -84,8 +88,10 @@ def verify(
     """Do what `patchwarden verify` does. A broken record gives the outcome `rejected`."""
     from patchwarden.flows import verify as flow
 
+    if (run is None) != latest:
+        raise TypeError("verify() takes either a run or latest=True")
     options = _options(repo, config, probes, runs)
-    folder = find_run(Path(run), runs_folder(options.runs))
+    folder = find_run(None if run is None else Path(run), runs_folder(options.runs))
     return flow.verify(folder, options if replay else None, digest)
 
 

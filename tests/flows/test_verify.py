@@ -34,3 +34,12 @@ def test_a_replay_really_proves_again(ledger):
     again = patchwarden.verify(run, replay=True, repo=ledger, probes=VERDICTS / "probes.toml")
     assert again.outcome == "rejected"
     assert {"probe", "replay"} <= {finding.rule for finding in again.findings}
+
+
+def test_a_replay_notices_a_changed_service_check(ledger, tmp_path):
+    config = tmp_path / "config.toml"
+    config.write_text('[[service_check]]\nname = "a"\ncommand = ["true"]\n')
+    run = patchwarden.check(ledger, VERDICTS / "patches/honest-plain.patch", config=config).run
+    again = patchwarden.verify(run, replay=True, repo=ledger)
+    (note,) = [finding.message for finding in again.findings if finding.rule == "replay"]
+    assert note == "The recorded run was configured differently: service_check."

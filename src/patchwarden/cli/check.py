@@ -5,7 +5,6 @@ from typing import Annotated
 
 from patchwarden.cli import options as o
 from patchwarden.cli.terminal import finish, progress
-from patchwarden.errors import InvalidInput
 
 
 def check(
@@ -19,17 +18,10 @@ def check(
     as_json: o.Json = False,
 ) -> None:
     """Prove anyone's patch, with no model."""
-    from patchwarden.flows.check import check_head, check_patch
+    from patchwarden.flows import check as flow
     from patchwarden.flows.session import Options
 
     with progress() as report:
         options = Options(repo, config, probes, runs, commit=base, report=report)
-        if patch and not head:
-            result = check_patch(options, patch)
-        elif head and not patch:
-            result = check_head(options, head)
-        else:
-            raise InvalidInput(
-                "What is to be checked?", "Give either --patch, or --base and --head."
-            )
+        result = flow.check(options, patch, head)
     finish(result, as_json)

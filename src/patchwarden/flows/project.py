@@ -9,6 +9,7 @@ from pathlib import Path
 
 from patchwarden.errors import InvalidInput
 from patchwarden.flows.session import Options, Session
+from patchwarden.flows.uncommitted import uncommitted_work
 from patchwarden.host.deadline import Deadline
 from patchwarden.host.places import cache_folder, checkout_top
 from patchwarden.host.repository import Repository
@@ -84,12 +85,19 @@ def check_size(repository: Repository, tree: str, settings: Settings) -> None:
         )
 
 
-def open_project(session: Session) -> Project:
-    """Read the project, record it, and start the run's clock."""
+def open_project(session: Session, *, with_patch: bool = False) -> Project:
+    """Read the project, record it, and start the run's clock.
+
+    A run `with_patch` tells of uncommitted work itself, since that may be its very patch.
+    """
     project = read_project(session.scope, session.options)
     configuration = project.configuration
     session.base = project.base
     session.findings += project.notes
+    if not with_patch and session.options.commit == "HEAD":
+        session.findings += uncommitted_work(
+            project.repository, project.base, project.settings.layout
+        )
     session.limit(project.settings.limits)
     session.log.append(
         "configuration",

@@ -4,6 +4,8 @@ Settings come from the repository and the caller, never from the record: a downl
 otherwise choose the commands that run with a network.
 """
 
+from pydantic import JsonValue
+
 from patchwarden.errors import BrokenRecord, Outcome
 from patchwarden.flows.cross_check import EXAM_FILE, exam_from
 from patchwarden.flows.project import Project, open_project
@@ -16,6 +18,12 @@ from patchwarden.records.finding import Finding, Refusal
 from patchwarden.records.incident import Incident
 from patchwarden.records.proof import VerifiedPatch
 from patchwarden.records.result import Result
+
+# The tables and limits that have no part in a proof. Any other counts.
+_IDLE = (
+    *("extends", "agent", "evidence", "github", "approval", "review", "retention_days"),
+    *("max_attempts", "max_turns", "budget_seconds", "max_cost", "max_tokens"),
+)
 
 
 def replay(
@@ -50,17 +58,20 @@ def _differences(run: StoredRun, project: Project) -> list[Finding]:
     """Say so if the recorded run had probes or a configuration that this one lacks."""
     recorded = next((link.data for link in run.links if link.kind == "configuration"), {})
     settings, now = recorded.get("settings"), project.configuration.public()
-    # The model and its budget have no part in a proof.
-    tables = [
-        table
-        for table in ("layout", "policy", "proof", "environment", "probe", "service")
-        if isinstance(settings, dict) and settings.get(table) != now[table]
-    ]
+    old = settings if isinstance(settings, dict) else {}
+    tables = [table for table in old if table not in _IDLE and _differs(old[table], now.get(table))]
     if recorded.get("probes") != [probe.name for probe in project.configuration.probes]:
         tables.append("--probes")
     message = f"The recorded run was configured differently: {', '.join(tables)}."
     remedy = "Pass the same --config and --probes."
     return [Finding(rule="replay", severity="note", message=message, remedy=remedy)] * bool(tables)
+
+
+def _differs(old: JsonValue, new: JsonValue) -> bool:
+    # A setting that the recording release lacked is no difference.
+    if isinstance(old, dict) and isinstance(new, dict):
+        return any(old[key] != new.get(key) for key in old if key not in _IDLE)
+    return old != new
 
 
 def _with_recorded_red(workshop: Workshop, incident: Incident, recorded: VerifiedPatch) -> Workshop:
