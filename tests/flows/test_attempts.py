@@ -73,8 +73,12 @@ def test_half_a_fix_is_kept_when_the_provider_gives_out(served):
     assert patchwarden.verify(result.run).outcome == "done"
 
 
-def test_edits_that_policy_refuses_are_not_kept_when_the_provider_gives_out(served):
-    result, _ = served(in_order(*replies({"CODEOWNERS": "* @me\n"})[:1]))
+@pytest.mark.parametrize("path", ["CODEOWNERS", "notes.py"])
+def test_edits_that_policy_refuses_are_not_kept_when_the_provider_gives_out(served, tmp_path, path):
+    line = "ERROR payout to Maria Keller of Lindenweg 12 failed for account 4471-9920-118"
+    (log := tmp_path / "app.log").write_text(f"{line}\n")
+    content = "* @me\n" if path == "CODEOWNERS" else f"# {line}\n"
+    result, _ = served(in_order(*replies({path: content})[:1]), evidence=log)
     assert (result.outcome, Path(result.run, "unverified.diff").exists()) == ("error", False)
 
 

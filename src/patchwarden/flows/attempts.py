@@ -16,8 +16,7 @@ from patchwarden.errors import (
 from patchwarden.flows.cross_check import CrossCheck
 from patchwarden.flows.mandate import Mandate
 from patchwarden.flows.session import Session
-from patchwarden.flows.workshop import Workshop, derive_candidate
-from patchwarden.policy.judge import judge
+from patchwarden.flows.workshop import Workshop, apply_policy, derive_candidate
 from patchwarden.proof.examiner import HINT
 from patchwarden.proof.minimum_grade import shortfall
 from patchwarden.records.attempt import Assignment, Attempt, Feedback, Proposal
@@ -163,8 +162,8 @@ class Loop:
         project = self.workshop.project
         with suppress(UnusablePatch):
             candidate = derive_candidate(self.session, project, proposal.tree)
-            # A diff that policy refuses is not kept: it may show a credential, or a hidden file.
-            if not isinstance(judge(candidate, project.repository, project.settings), Refusal):
+            # A diff that policy refuses is not kept: it may show a credential, or evidence.
+            if not isinstance(apply_policy(self.session, project, candidate), Refusal):
                 files = {UNVERIFIED_FILE: candidate.diff}
                 self.session.log.append("unverified", {"tree": candidate.tree}, files)
                 message = f"The edits made so far are in the run's {UNVERIFIED_FILE}, not proved."
