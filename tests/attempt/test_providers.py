@@ -93,7 +93,7 @@ def test_openai_itself_is_asked_on_responses(worker, name):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(providers, "find_spec", lambda _: None)
-    with pytest.raises(InvalidInput, match=r"Install patchwarden\[ollama\]"):
+    with pytest.raises(InvalidInput, match=r"pip install '\.\[ollama\]'"):
         check_model(AgentSettings(model="ollama:m"), {})
 
 

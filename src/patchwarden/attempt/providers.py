@@ -257,8 +257,9 @@ def _check_options(provider: Provider, settings: AgentSettings) -> None:
 def _check_installed(provider: Provider, name: str, settings: AgentSettings) -> None:
     module = client_of(provider, name, settings).module
     if settings.worker == "python" and find_spec(module) is None:
-        package = f"patchwarden[{provider.extra}]" if provider.extra else "patchwarden"
+        package = f"'.[{provider.extra}]'" if provider.extra else "."
         raise InvalidInput(
             f"{settings.model} needs {module}, which is not installed.",
-            f"Install {package}.",
+            f"Run `pip install {package}` in your clone of Patchwarden. In a workflow, name the "
+            "model in the input `model`.",
         )
