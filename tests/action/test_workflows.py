@@ -112,5 +112,6 @@ def test_a_private_copy_needs_no_checkout_of_itself():
 
 def test_nothing_that_users_copy_names_a_strangers_account():
     pages = [*EXAMPLES, *ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
-    named = re.findall(r"uses: ([^/\s`]+)/", "".join(page.read_text() for page in pages))
-    assert set(named) == {"actions", "<owner>"}
+    text = "".join(page.read_text() for page in pages)
+    assert set(re.findall(r"uses: ([^/\s`$]+)/", text)) == {"actions", "<owner>"}
+    assert not re.search(r"install ['\"`]?patchwarden", text, re.IGNORECASE)
