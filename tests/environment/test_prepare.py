@@ -111,6 +111,15 @@ def test_a_release_that_the_project_does_not_allow_is_a_warning(make):
 
 
 @pytest.mark.engine
+def test_a_find_and_a_tar_with_few_options_will_do(make, scope):
+    plain = '#!/bin/sh\ncase "$*" in *-delete*|*" -T "*) exit 1;; esac\nexec /usr/bin/${0##*/} "$@"'
+    files = {f"/usr/local/bin/{name}": plain for name in ("find", "tar")}
+    image = make(f"chmod +x {' '.join(files)}; touch .made", files=files).image
+    listing = inside(scope, image, "ls -A /repo; tar -tf /opt/patchwarden/generated.tar")
+    assert listing.split() == ["repo/.made"]
+
+
+@pytest.mark.engine
 def test_preparation_has_a_time_limit(make):
     with pytest.raises(PreparationError, match=r"limits\.prepare_seconds"):
         make("sleep 60", limits={"prepare_seconds": 1})

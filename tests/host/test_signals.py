@@ -9,7 +9,9 @@ import pytest
 
 import patchwarden
 from patchwarden.errors import Cancelled
+from patchwarden.flows.session import Options, conduct
 from patchwarden.host.deadline import Deadline
+from patchwarden.host.git import GitFailed
 from patchwarden.host.signals import cancel_on_signals
 from tests.support.cli import COMMAND
 
@@ -41,6 +43,16 @@ def test_signals_cancel_a_run_and_leave_nothing(ledger, tmp_path, numbers):
 def test_a_late_second_interrupt_ends_a_stuck_run(ledger):
     stuck = RUN.replace("int(number))", "int(number)); time.sleep(1.1)")
     assert subprocess.run([sys.executable, "-c", stuck, ledger, "2", "2"]).returncode == -INT
+
+
+def test_a_child_that_the_same_signal_killed_is_not_blamed(ledger):
+    def flow(session):
+        signal.raise_signal(TERM)
+        raise GitFailed("archive", "")
+
+    assert [finding.rule for finding in conduct("check", Options(ledger), flow).findings] == [
+        "cancelled"
+    ]
 
 
 def test_under_nohup_a_hangup_is_ignored():

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from patchwarden.environment.forwarding import CERTIFICATES, forwarded
-from patchwarden.environment.places import GENERATED, HOME, TOOLS, TREE, USER_ID, script
+from patchwarden.environment.places import CONTENTS, GENERATED, HOME, TOOLS, TREE, USER_ID, script
 from patchwarden.environment.project import Project
 from patchwarden.environment.recipe import Recipe
 from patchwarden.environment.trees import fingerprint
@@ -28,6 +28,7 @@ WARNING = "patchwarden warning: "
 
 _WARNINGS = "dev.patchwarden.warnings"
 
+_OURS = "our own set-up of the image"
 _LOG_BYTES = 32 << 20
 # What a system package manager needs.
 _CAPABILITIES = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "SETGID", "SETUID")
@@ -49,15 +50,14 @@ cd {TREE}
 xargs -0 rm -rf -- </tmp/patchwarden-tracked
 rm -rf .git
 find . -name __pycache__ -prune -exec rm -rf {{}} +
-find . -mindepth 1 -depth -type d -empty -delete
+find . -mindepth 1 -depth -type d -exec rmdir {{}} + 2>/dev/null || true
 """
 _SEARCH = """find / -xdev -path /tmp -prune -o -type f -newer /tmp/patchwarden-start -print0 |
 xargs -0 grep -lF -f /tmp/patchwarden-credentials -- /dev/null | head -n 5"""
 _PACK = f"""set -e
-cd /
-find {TREE[1:]} {HOME[1:]} -mindepth 1 -maxdepth 1 >/tmp/patchwarden-generated
-if [ -s /tmp/patchwarden-generated ]; then tar -cf {GENERATED} -T /tmp/patchwarden-generated; fi
-find {TREE} {HOME} /tmp -mindepth 1 -delete
+{CONTENTS}
+if [ $# -gt 0 ]; then tar -cf {GENERATED} "$@"; fi
+find {TREE} {HOME} /tmp -mindepth 1 -maxdepth 1 -exec rm -rf {{}} +
 """
 SEAL = (_OPEN, _STRIP, _PACK)
 """Our own part in an image, which belongs in its key."""
@@ -192,7 +192,7 @@ class _Installer:
     def _must(self, command: str) -> Outcome:
         outcome = self._run(command)
         if not outcome.ok:
-            raise self._failure("our own set-up of the image", outcome)
+            raise self._failure(_OURS, outcome)
         return outcome
 
     def _run(self, command: str) -> Outcome:
@@ -217,6 +217,8 @@ class _Installer:
         }[outcome.stop]
         if outcome.stop == "timed_out":
             remedy = "Raise limits.prepare_seconds"
+        elif command == _OURS:
+            remedy = "Check that the engine's disk has room, or set another environment.image"
         elif command in self._recipe.bootstrap:
             remedy = "Check the way to the package registry, or set environment.image"
         else:

@@ -17,6 +17,14 @@ GENERATED = f"{TOOLS}/generated.tar"
 
 USER_ID = 10001
 
+CONTENTS = f"""cd / && set --
+for folder in {TREE[1:]} {HOME[1:]}; do
+    for entry in $folder/* $folder/.[!.]* $folder/..?*; do
+        if [ -e "$entry" ] || [ -L "$entry" ]; then set -- "$@" "$entry"; fi
+    done
+done"""
+"""Shell code that puts all that the tree and the home folder hold in "$@", for any `tar`."""
+
 
 def script(command: str, folder: str, env: Mapping[str, str], path: Sequence[str] = ()) -> str:
     """Return a shell script that runs a command in a folder of the tree."""

@@ -3,7 +3,16 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from patchwarden.environment.places import EXCHANGE, GENERATED, HOME, PROBE, TREE, USER_ID, script
+from patchwarden.environment.places import (
+    CONTENTS,
+    EXCHANGE,
+    GENERATED,
+    HOME,
+    PROBE,
+    TREE,
+    USER_ID,
+    script,
+)
 from patchwarden.environment.recipe import Recipe
 from patchwarden.host.sandbox import Confinement, Exhausted, Outcome, Sandbox
 from patchwarden.records.settings.limits import Limits
@@ -13,12 +22,11 @@ _BUILT = f"{_KEPT}/built.tar"
 _EMPTIED = (TREE, HOME, EXCHANGE, PROBE, "/tmp", "/var/tmp")
 _FOLDERS = " ".join((*_EMPTIED, "/dev/shm"))
 
-_EMPTY = (
-    f"find {_FOLDERS} -mindepth 1 -delete || "
-    f"{{ chmod -R u+rwx {_FOLDERS}; find {_FOLDERS} -mindepth 1 -delete; }}"
-)
+# Not every `find` has -delete.
+_REMOVE = f"find {_FOLDERS} -mindepth 1 -maxdepth 1 -exec rm -rf {{}} +"
+_EMPTY = f"{_REMOVE} || {{ chmod -R u+rwx {_FOLDERS}; {_REMOVE}; }}"
 _RESTORE = f"[ ! -f {GENERATED} ] || tar -xof {GENERATED} -C /"
-_KEEP = f"cd / && find {TREE[1:]} {HOME[1:]} -mindepth 1 -maxdepth 1 | tar -cf {_BUILT} -T -"
+_KEEP = f'{CONTENTS}\ntar -cf {_BUILT} "$@"'
 
 
 class Unusable(Exception):

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from pydantic import JsonValue
 
-from patchwarden.errors import HostError, InvalidInput, Outcome, PatchwardenError
+from patchwarden.errors import Cancelled, HostError, InvalidInput, Outcome, PatchwardenError
 from patchwarden.flows.retention import purge
 from patchwarden.flows.telemetry import emit
 from patchwarden.host.deadline import Deadline
@@ -192,6 +192,11 @@ def _play(session: Session, flow: Callable[[Session], Outcome], deadline: Deadli
         return flow(session)
     except Exception as error:
         known = explain(error)
+        try:
+            deadline.check()
+        except Cancelled as cancelled:
+            # A signal to our whole group also kills Git, whose failure is then not the cause.
+            known = cancelled
         if not isinstance(error, PatchwardenError | OSError):
             session.log.append("crash", {"traceback": traceback.format_exc()})
         session.verified = None

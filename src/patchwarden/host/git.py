@@ -67,8 +67,6 @@ def start_git(
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            # A signal to our whole group is ours to handle, and must not look like Git's failure.
-            process_group=0,
         )
     except FileNotFoundError as error:
         raise HostError("Git is not installed.", "Install Git 2.38 or later.") from error
@@ -79,7 +77,10 @@ def git(
 ) -> bytes:
     """Run Git in a folder, and return its output."""
     with start_git(folder, *arguments, env=env) as process:
-        output, said = process.communicate(stdin)
+        try:
+            output, said = process.communicate(stdin)
+        finally:
+            process.kill()  # If a signal interrupted us, a fetch must not be waited for.
     if process.returncode != 0:
         raise GitFailed(arguments[0], said.decode(errors="replace").strip())
     return output
