@@ -7,7 +7,8 @@ from itertools import count
 
 import pytest
 
-from patchwarden.attempt.providers import SUGGESTED_MODEL
+from patchwarden.attempt import providers
+from patchwarden.attempt.providers import SUGGESTED_MODEL, Dialect
 from patchwarden.errors import InvalidInput
 from tests.support.scripted_agent import SECRET
 from tests.support.scripted_openai import ApiError, Message, ToolCall, call, in_order, say, serve
@@ -77,7 +78,10 @@ def test_a_server_that_refuses_a_field_is_asked_in_its_own_way(bench):
     assert len(server.requests) == 7
 
 
-def test_on_responses_reasoning_goes_back_and_nothing_is_stored(bench):
+@pytest.mark.parametrize("at_once", [False, True])
+def test_on_responses_reasoning_goes_back_and_nothing_is_stored(bench, monkeypatch, at_once):
+    # With no base URL a conversation begins on Responses, but could reach no loopback server.
+    monkeypatch.setattr(providers, "first_dialect", lambda _: Dialect(responses_api=at_once))
     cut = Message(thinking="all thought", truncated=True)
     play = in_order(cut, replace(EDIT, thinking="sealed"), say("Fixed."))
 
@@ -89,6 +93,7 @@ def test_on_responses_reasoning_goes_back_and_nothing_is_stored(bench):
     with serve(script) as server:
         fixed_by(bench, server, "openai:gpt-5.6")
     last = server.requests[-1]
+    assert len(server.requests) == (3 if at_once else 4)
     assert (last["store"], last["max_output_tokens"]) == (False, 32000)
     assert {tool["name"] for tool in last["tools"]} >= {"ls", "edit_file"}
     assert [i["encrypted_content"] for i in last["input"] if i["type"] == "reasoning"] == ["sealed"]
