@@ -34,7 +34,7 @@ _ENVIRONMENT = {
 }
 _REMEDIES = (
     (
-        r"no space left|diskspace|quota exceeded|write error|unable to (write|create)",
+        r"no space left|diskspace|quota exceeded|write error|(to|not) (write|create|close|flush)",
         "Make room in the temporary folder, or point TMPDIR at another.",
     ),
     (r"unknown (option|switch)|usage: git", "Install Git 2.38 or later."),
