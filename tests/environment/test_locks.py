@@ -102,6 +102,18 @@ def test_a_version_other_than_the_locked_one_is_named():
     assert drifted(["pytest==1.0", same, "pluggy==0.1 ; python_version < '3'"]) == []
 
 
+@pytest.mark.parametrize(("installed", "named"), [("a" * 40, 0), ("b" * 40, 1)])
+def test_so_is_another_commit_of_a_branch(recipe_of, tmp_path, monkeypatch, installed, named):
+    folder = tmp_path / "site/a_b-2.dist-info"
+    folder.mkdir(parents=True)
+    (folder / "METADATA").write_text("Name: a-b\nVersion: 2\n")
+    (folder / "direct_url.json").write_text(json.dumps({"vcs_info": {"commit_id": installed}}))
+    monkeypatch.syspath_prepend(folder.parent)
+    lock = f'{LOCK}\nsource = {{ git = "https://git.invalid/b?branch=main#{"a" * 40}" }}'
+    locked = recipe_of(PROJECT | {"uv.lock": lock}).files["/opt/patchwarden/versions.txt"]
+    assert len(drifted(locked.splitlines())) == named
+
+
 @pytest.mark.engine
 @pytest.mark.slow
 def test_unlocked_versions_are_a_warning_on_the_pull_request_also_when_cached(ledger):

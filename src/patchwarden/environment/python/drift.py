@@ -5,6 +5,7 @@ It runs in the container, on Python 3.8 or later, where pytest has brought `pack
 
 from __future__ import annotations
 
+import json
 import sys
 from contextlib import suppress
 from importlib import metadata
@@ -28,8 +29,13 @@ def drifted(lines: list[str]) -> list[str]:
         with suppress(metadata.PackageNotFoundError):
             installed = metadata.distribution(name)
             version = installed.version
-            from_the_tree = '"dir_info"' in (installed.read_text("direct_url.json") or "")
-            if not from_the_tree and not any(p.specifier.contains(version, True) for p in pins):
+            origin = json.loads(installed.read_text("direct_url.json") or "{}")
+            if "dir_info" in origin:  # Part of the tree.
+                continue
+            commit = origin.get("vcs_info", {}).get("commit_id")
+            if commit and commit not in lines:
+                found.append(f"{name} at commit {commit[:12]}")
+            elif not any(pin.specifier.contains(version, True) for pin in pins):
                 found.append(f"{name} {version} (not {str(pins[0].specifier).lstrip('=')})")
     return found
 

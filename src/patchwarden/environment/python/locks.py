@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -42,10 +43,11 @@ def pins(project: Project, name: str) -> list[str]:
 
 
 def locked_versions(project: Project, name: str) -> list[str]:
-    """Return every version that the lock allows, also those that cannot be constraints."""
+    """Return every version and Git commit in the lock, also those that cannot be constraints."""
+    commits = sorted(set(re.findall(r"\b[0-9a-f]{40}\b", project.text(name))))
     if name == "Pipfile.lock":
-        return pins(project, name)
-    return sorted({f"{p['name']}=={p['version']}" for p in _packages(project, name)})
+        return pins(project, name) + commits
+    return sorted({f"{p['name']}=={p['version']}" for p in _packages(project, name)}) + commits
 
 
 def _packages(project: Project, name: str) -> list[dict[str, Any]]:
