@@ -102,12 +102,10 @@ class Sandbox:
         self._lost: Stop | None = None
 
     def require_signals(self) -> None:
-        """Fail now if nothing in the container could ever be stopped."""
         if not self._chore("may_signal").ok:
             raise EngineError(
-                "Processes in this engine's containers may not send signals to one another, so no "
-                "test could be stopped. A security profile forbids it, as AppArmor does with "
-                "some kernels of Ubuntu 26.04.",
+                "Processes in a container may not send signals, so no test could be stopped. "
+                "A security profile forbids it, as AppArmor does on some Ubuntu 26.04 kernels.",
                 "On GitHub, use `runs-on: ubuntu-24.04`. On your own machine, update the kernel "
                 "and Docker, or let the engine's AppArmor or seccomp profile allow `kill`.",
             )
