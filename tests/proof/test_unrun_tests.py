@@ -33,3 +33,11 @@ def test_a_skip_far_from_the_patch_is_counted_and_is_no_warning(check):
     assert (verdict.outcome, verdict.said("warning")) == ("verified", {})
     # The other is the ledger's own old failure.
     assert "2 tests could not run in our container" in verdict.first_paragraph
+
+
+def test_tests_that_are_only_collected_in_a_checkout_are_a_warning(check):
+    hook = (
+        "import os\n\ncollect_ignore = [] if os.path.exists('.git') else ['tests/test_money.py']\n"
+    )
+    verdict = check(fixing(BREAKING), base={"conftest.py": hook})
+    assert "looks for .git" in verdict.said("warning")["unrun-tests"]

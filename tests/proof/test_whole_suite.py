@@ -7,6 +7,10 @@ pytestmark = pytest.mark.engine
 
 NEW_TEST = parse_test(("-0.50", -50))
 ONLINE = {"tests/test_online.py": "def test_online():\n    raise OSError('no network')\n"}
+GO_FIX = {
+    "pages.go": GO_MODULE["pages.go"].replace("items / size", "(items + size - 1) / size"),
+    "part_test.go": go_tests("func TestPart(t *testing.T) { if Pages(21, 10) != 3 { t.Fail() } }"),
+}
 TEARDOWN = """from ledger import money
 
 
@@ -75,8 +79,13 @@ def test_an_exit_status_that_is_bad_on_the_base_too_is_not_blamed(check):
 @pytest.mark.slow
 def test_go_s_test_main_may_not_fail_after_the_tests(check):
     main = 'func TestMain(m *testing.M) { m.Run(); if Pages(1, 2) > 0 { panic("leak") } }'
-    test = 'func TestPart(t *testing.T) {\n\tif Pages(21, 10) != 3 {\n\t\tt.Error("not 3")\n\t}\n}'
-    fixed = GO_MODULE["pages.go"].replace("items / size", "(items + size - 1) / size")
-    files = {"pages.go": fixed, "part_test.go": go_tests(test)}
-    verdict = check(files, base={**GO_MODULE, "main_test.go": go_tests(main)}, ledger=False)
+    verdict = check(GO_FIX, base={**GO_MODULE, "main_test.go": go_tests(main)}, ledger=False)
     assert "panic: leak" in verdict.said("error")["whole-suite"]
+
+
+@pytest.mark.slow
+def test_an_old_panic_that_cuts_off_the_new_test_is_told_and_not_blamed(check):
+    online = go_tests('func TestOnline(t *testing.T) { panic("no network") }')
+    verdict = check(GO_FIX, base={**GO_MODULE, "online_test.go": online}, ledger=False)
+    assert verdict.outcome == "verified"
+    assert "part_test.go" in verdict.said("warning")["unrun-tests"]

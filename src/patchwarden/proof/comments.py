@@ -20,10 +20,10 @@ _BEYOND_THE_LEXER = {
     "braces": re.compile(r'"""|\b[rR]#*"|\\\r?\n'),
 }
 _PRAGMA = re.compile(
-    r"^[ \t]*(?:#!|/// ?<|//(?:export|line|extern) |# ///)"
+    r"^[ \t]*(?:#!|/// ?<|//(?:export|line|extern) |# ///|// ?\+\w|#[A-Z]{3,} |#cloud-config)"
     # A tool's name, and then its order: `type: ignore`, `go:embed`, `syntax=`.
     r"|(?:#|//|/\*)[ \t]*(?!(?:todo|fixme|note|see|example|https?):)[a-z][\w-]{1,40}[:=]"
-    r"|(?:#|//)[ \t]*@\w|[@#]__\w|@(?:ts-|jsx|(?:no)?flow\b|jest-|vite)|coding[:=]"
+    r"|(?:#|//)[ \t]*@\w|[@#]__\w|@(?:ts-|type\b|jsx|(?:no)?flow\b|jest-|vite)|coding[:=]"
     r"|(?:#|//|/\*)[ \t]*(?:noqa|nosec|nolint|NOLINT|eslint|globals? |shellcheck|istanbul|[cv]8 "
     r"|[\w-]{1,20}-(?:ignore|disable))",
     re.M,

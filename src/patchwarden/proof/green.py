@@ -32,7 +32,11 @@ def require_passing(trial: Trial, red: Red) -> None:
 
 
 def require_in_company(red: Red, whole: SuiteRun) -> None:
-    _require(red.failing, whole, "In the whole suite", _SHARE_IT)
+    # An old failure may end the run before them. They are then told of as not run.
+    cut_off = whole.ids("skipped") if whole.ids("failed") else set()
+    _require(
+        (c for c in red.failing if c.id not in cut_off), whole, "In the whole suite", _SHARE_IT
+    )
 
 
 def start_repeats(trial: Trial, red: Red) -> Future[Sequence[SuiteRun]]:

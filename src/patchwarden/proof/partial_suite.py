@@ -11,73 +11,76 @@ RULE = "partial-suite"
 
 _CHOOSES = re.compile(
     # pytest
-    r"(?<!\S)(-[km]|--(deselect|ignore|ignore-glob)\b|[^\s:]+\.py::"
+    r"(?<!\S)(-[vqxs]*(k|m(?!od|san))|--(deselect|ignore|ignore-glob)\b|[^\s:]+\.py::"
     # Go
     r"|--?(test\.)?(run|skip)[= ](?!-)|--?(test\.)?short\b"
     # Jest, Vitest, Mocha and node:test
     r"|-[tgf][= ]|--(f?grep|exclude|shard|project|selectProjects|ignoreProjects|filter|test-only)\b"
-    r"|--test-?(name|skip|path-?(ignore)?)-?patterns?\b)",
+    r"|--test-?(name|skip|path-?(ignore)?)-?patterns?\b"
+    # Maven and Gradle
+    r"|-Dtest=|--tests\b)",
     re.IGNORECASE,
 )
+_RUNNER = re.compile(
+    r"\b(?:pytest|go test|gotestsum[^&;|]*? --|jest|vitest|mocha|node|mvnw?|gradlew?)(\s[^&;|]*)"
+)
+_OPTION_VARIABLES = ("PYTEST_ADDOPTS", "GOFLAGS")
 _TEST_FILES = ("test_*", "*_test.*", "*_tests.*", "*_spec.*", "*.test.*", "*.spec.*")
 _NOT_TESTS = ("testdata/", "fixtures/", "__fixtures__/", "node_modules/", "vendor/")
+_DEFINES_A_TEST = re.compile(
+    rb"(?m)^[ \t]*((async )?def test|func Test(?!Main\b)|(describe|it|test)(\.\w+)?[( ]['\"`\[])"
+)
 
 
 def warn_if_partial(trial: Trial) -> bool:
     environment = trial.grounds.settings.environment
+    variables = (environment.env[name] for name in _OPTION_VARIABLES if name in environment.env)
     given = {
         "environment.args": " ".join(environment.args),
         "environment.command": environment.command or "",
-        "environment.env": " ".join(
-            value
-            for name, value in environment.env.items()
-            if name in ("PYTEST_ADDOPTS", "GOFLAGS")
-        ),
+        "environment.env": " ".join(variables),
     }
     given = {name: text for name, text in given.items() if text}
-    choosing = [name for name, text in given.items() if chooses(text)]
+    choosing = [name for name, text in given.items() if chooses(text, name.endswith("command"))]
     left_out = _left_out(trial) if given else []
     if not choosing and not left_out:
         return False
     ran = len(trial.grounds.baseline().cases)
-    message = (
-        f"With {listed(choosing or given)} as it is, only part of the suite ran: {ran} of its "
-    )
-    message += f"tests, and none in {listed(left_out)}." if left_out else "tests."
+    message = f"With {listed(choosing or given)} as it is, only part of the suite ran: {ran} of "
+    message += f"its tests, and none in {listed(left_out)}." if left_out else "its tests."
     remedy = "Run the rest yourself, or wait for your own CI."
     trial.findings.append(Finding(rule=RULE, severity="warning", message=message, remedy=remedy))
     return True
 
 
-def chooses(words: str) -> bool:
-    """Say whether a runner's arguments pick tests by name, mark or pattern."""
-    return bool(
-        _CHOOSES.search(re.sub(r"(python[\d.]*|coverage run) -m|(rm|make|mvn) -f", "", words))
-    )
+def chooses(words: str, is_command: bool = False) -> bool:
+    """Say whether a runner's arguments, or a whole command's, pick tests by name or mark."""
+    return any(map(_CHOOSES.search, _RUNNER.findall(words) if is_command else [words]))
 
 
 def _left_out(trial: Trial) -> list[str]:
     """Return the test files that the runner never met, of a kind that it does run."""
     baseline, settings = trial.grounds.baseline(), trial.grounds.settings
-    unloaded = (*baseline.load_failures, *baseline.skipped_files)
-    met = {case.file for case in baseline.cases} | {failure.file for failure in unloaded}
-    if "" in met:
-        return []
-    kinds = {PurePosixPath(file).suffix for file in met}
-    ran = [PurePosixPath(file).parent for file in met]
-    return [
-        path
-        for path in trial.grounds.repository.files(trial.candidate.base.tree)
-        if (file := PurePosixPath(path)).suffix in kinds
-        and path not in met
-        and file.is_relative_to(settings.environment.root or ".")
-        and settings.layout.role(path) == "test"
-        and not matches(_NOT_TESTS, path)
-        # Mocha and tape go by the folder, and not by the name.
-        and (matches(_TEST_FILES, file.name) or (file.parent in ran and _has_tests(trial, path)))
+    files = trial.grounds.repository.files(trial.candidate.base.tree)
+    tests = [
+        PurePosixPath(path)
+        for path in files
+        if settings.layout.role(path) == "test" and not matches(_NOT_TESTS, path)
     ]
-
-
-def _has_tests(trial: Trial, path: str) -> bool:
-    content = trial.grounds.repository.read(trial.candidate.base.tree, path) or b""
-    return bool(re.search(rb"(?m)^(describe|it|test)\(", content))
+    unloaded = (*baseline.load_failures, *baseline.skipped_files)
+    named = {case.file for case in baseline.cases} | {failure.file for failure in unloaded}
+    # JUnit may name no file, but its class names hold the file's.
+    words = {word for c in baseline.cases if not c.file for word in re.findall(r"\w+", c.id)}
+    met = {file for file in tests if str(file) in named or file.stem in words}
+    kinds, folders = {file.suffix for file in met}, {file.parent for file in met}
+    others = [
+        str(file)
+        for file in tests
+        if file.suffix in kinds
+        and file not in met
+        and file.is_relative_to(settings.environment.root or ".")
+        # Mocha and tape go by the folder, and not by the name.
+        and (matches(_TEST_FILES, file.name) or (file.parent in folders and file.suffix != ".py"))
+    ]
+    contents = trial.grounds.repository.blobs([files[path].blob for path in others])
+    return [p for p, text in zip(others, contents, strict=True) if _DEFINES_A_TEST.search(text)]

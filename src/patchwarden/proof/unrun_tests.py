@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from pathlib import PurePosixPath
 
+from patchwarden.host.git import GitFailed
 from patchwarden.proof.trial import Trial, listed
 from patchwarden.records.finding import Finding
 from patchwarden.records.suite import SuiteRun
@@ -12,6 +13,8 @@ RULE = "unrun-tests"
 
 # A container holds the tree but no `.git`, so such tests run in the project's CI and not here.
 _GIT = re.compile(r"(?i)(?<![a-z0-9])git(?![a-z0-9])")
+_EXISTS, _DOT_GIT = r"(exists|is_?dir|stat(sync)?\()", r"""["'/]\.git["']"""
+_ASKS_FOR_GIT = f"{_EXISTS}.*{_DOT_GIT}|{_DOT_GIT}.*{_EXISTS}"
 _STANDS_FOR_ITS_FOLDER = ("__init__", "index", "mod", "main")
 
 
@@ -21,6 +24,8 @@ def tell_of_unrun(trial: Trial, run: SuiteRun) -> int:
     causes: dict[str, list[str]] = defaultdict(list)
     for failure in (*run.load_failures, *run.skipped_files):
         causes[failure.file].append(failure.message)
+    for file in _asking_for_git(trial):
+        causes[file] = causes[file] or ["It looks for .git, which no container has."]
     working = {case.file for case in run.cases if case.status == "passed"}
     for case in run.cases:
         if case.status != "passed" and case.id not in passed and not case.deliberate:
@@ -44,6 +49,18 @@ def tell_of_unrun(trial: Trial, run: SuiteRun) -> int:
             )
         )
     return sum(map(len, causes.values()))
+
+
+def _asking_for_git(trial: Trial) -> list[str]:
+    """Return the test files that look for a checkout. Without one they may register no test."""
+    grounds = trial.grounds
+    search = ("grep", "-lzIiE", _ASKS_FOR_GIT, trial.candidate.base.tree, "--", "*test*", "*spec*")
+    try:
+        found = grounds.repository.git(*search, env={"GIT_LITERAL_PATHSPECS": "0"})
+    except GitFailed:  # Nothing matches.
+        return []
+    paths = (line.partition(":")[2] for line in found.decode(errors="replace").split("\0")[:-1])
+    return [path for path in paths if grounds.settings.layout.role(path) == "test"]
 
 
 def _bears_on(trial: Trial, file: str, causes: list[str], whole: bool) -> bool:

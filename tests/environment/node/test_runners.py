@@ -168,3 +168,10 @@ def test_a_snapshot_that_differs_shows_both_values(sample, bench):
     (case,) = bench.test(edits, files=tuple(edits)).cases
     assert "stale value" in case.message
     assert "fresh value" in case.message
+
+
+@pytest.mark.parametrize("sample", ["tape-npm"], indirect=True)
+def test_files_that_the_project_runs_in_one_process_can_disturb_each_other(sample, bench):
+    run = bench.test(sample.file("a", {"spoils": "lib.pages = () => 0"}), canaries=False)
+    (failure,) = run.exit_failures
+    assert '"full pages" fails' in failure.message

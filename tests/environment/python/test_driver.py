@@ -218,3 +218,16 @@ def test_a_run_that_leaves_tests_out_is_not_finished(run, leave):
 def test_a_long_failure_at_import_keeps_its_exception_s_name(run):
     (failure,) = run({"test_a.py": "raise LookupError('no key ' + 'x' * 900)\n"}).load_failures
     assert failure.message.startswith("LookupError: no key")
+
+
+def test_only_a_skip_that_is_written_on_the_test_is_deliberate(run):
+    tests = "import pytest\n@pytest.mark.skip\ndef test_a(): ...\ndef test_b(): ...\n"
+    hook = (
+        "import pytest\ndef pytest_collection_modifyitems(items):\n"
+        "    items[1].add_marker(pytest.mark.skip(reason='no checkout'))\n"
+    )
+    cases = run({"test_a.py": tests, "conftest.py": hook}).cases
+    assert [(case.deliberate, case.message) for case in cases] == [
+        (True, ""),
+        (False, "no checkout"),
+    ]

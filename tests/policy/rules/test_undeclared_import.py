@@ -10,6 +10,8 @@ PYTHON = {
     "pyproject.toml": PYPROJECT,
     "app/old.py": "from PIL import Image\n",
     "tests/test_old.py": "import packaging\n",
+    "requirements.txt": "packaging\n",
+    "packaging/app.spec": "",
     "noxfile.py": "import packaging\n",
 }
 PACKAGE = {"dependencies": {"@a/b.c": "1"}, "devDependencies": {"lodash": "4"}}
@@ -22,6 +24,7 @@ PACKAGE = {"dependencies": {"@a/b.c": "1"}, "devDependencies": {"lodash": "4"}}
         ("def f():\n    import hypothesis", "warning"),
         ("import yaml, dateutil.tz, orjson, PIL, json, app.old\nfrom . import b", None),
         ("try:\n    import packaging\nexcept ImportError:\n    pass", None),
+        ("try:\n    import packaging\nexcept ValueError:\n    pass", "warning"),
         ("if TYPE_CHECKING:\n    import packaging", None),
     ],
 )
@@ -38,6 +41,7 @@ def test_tests_and_scripts_may_use_the_tools(found):
     [
         ("const _ = require('lodash/fp');", "warning"),
         ("import { a } from 'lodash';", "warning"),
+        ("await import('lodash');", "warning"),
         ("import type { A } from 'lodash';", None),
         ("import '@a/b.c/d'; import 'fs/promises'; import 'node:test'; import './a';", None),
     ],
@@ -54,3 +58,21 @@ def test_an_application_bundles_its_tools(found):
 def test_a_dependency_that_the_patch_declares_is_declared(found):
     edits = {"lib/a.js": "import 'ms';", "package.json": '{"dependencies": {"ms": "2"}}'}
     assert found(edits, {"package.json": "{}"}) is None
+
+
+@pytest.mark.parametrize(
+    "base",
+    [
+        {"setup.py": 'setup(install_requires=["uvicorn[standard]", "requests"])\n'},
+        {"requirements.txt": "-r requirements/base.txt", "requirements/base.txt": "requests"},
+        {"Pipfile": '[packages]\nrequests = "*"\n'},
+    ],
+)
+def test_other_ways_to_declare(found, base):
+    assert found({"app/a.py": "import requests"}, base) is None
+
+
+@pytest.mark.parametrize(("more", "severity"), [({}, "warning"), ({"tests/__init__.py": ""}, None)])
+def test_a_test_s_import_that_plain_pytest_cannot_find(found, more, severity):
+    base = {"tests/helpers.py": "N = 1\n", **more}
+    assert found({"tests/test_a.py": "from tests.helpers import N\n"}, base) == severity

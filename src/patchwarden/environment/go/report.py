@@ -43,7 +43,22 @@ class _Package:
             self.output.setdefault(event.Test, []).append(event.Output)
 
     def cases(self) -> list[CaseResult]:
-        return [self._case(name) for name in self.statuses if name]
+        ran = [self._case(name) for name in self.statuses if name]
+        said = (line for lines in self.output.values() for line in lines)
+        if not ran or not any(line.startswith("panic: ") for line in said):
+            return ran
+        # A panic ends its package's process, and with it the tests that were still to come.
+        return ran + [
+            CaseResult(
+                id=f"{self.folder}::{name}",
+                file=file,
+                group=f"{self.folder}::{name}",
+                status="skipped",
+                message="An earlier test of its package panicked.",
+            )
+            for name, file in self.files.items()
+            if name.startswith("Test") and name != "TestMain" and name not in self.statuses
+        ]
 
     def _case(self, name: str) -> CaseResult:
         function, status = name.partition("/")[0], self.statuses[name]

@@ -59,6 +59,10 @@ class Suite(Record):
 
     runner: Runner
     step: Step
+    one_process: bool = False
+    """The project loads all these files into one process, where they can disturb each other."""
+    forces_exit: bool = False
+    """The project ends its runner right after the last test."""
 
 
 def suite_of(step: Step, dependencies: Collection[str]) -> Suite | None:
@@ -106,7 +110,8 @@ def _whole(runner: Runner, step: Step, start: int) -> Suite:
                 rest.pop(0)
         else:
             kept.append(word)
-    return Suite(runner=runner, step=replace(step, words=tuple(kept)))
+    forced = "--forceExit" in step.words
+    return Suite(runner=runner, step=replace(step, words=tuple(kept)), forces_exit=forced)
 
 
 def _node(step: Step, runner: Runner) -> Suite:
@@ -129,7 +134,8 @@ def _by_file(step: Step, runner: Runner) -> Suite:
         elif flag in ("", "-p", "--pattern") and text != "run":
             patterns.append(text.partition("=")[2] if flag else text)
     usual = [f"'**/*.test.{_SCRIPT}'"] if step.program == "borp" else _NODE_PATTERNS
-    return Suite(runner=runner, step=replace(step, words=(*flags, "--", *(patterns or usual))))
+    words = (*flags, "--", *(patterns or usual))
+    return Suite(runner=runner, step=replace(step, words=words), one_process=step.program == "tape")
 
 
 def _parsed(words: Words, valued: re.Pattern[str]) -> Iterator[tuple[str, str]]:

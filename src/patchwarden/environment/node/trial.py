@@ -82,14 +82,16 @@ def options(suites: Sequence[Suite]) -> dict[str, str]:
 def trial(recipe: Recipe, project: Project, selection: Selection) -> Trial:
     passing, failing = secrets.token_hex(6), secrets.token_hex(6)
     pattern = _name_pattern(selection.ids, passing, failing)
+    suites = [Suite.model_validate_json(text) for text in recipe.options.values()]
+    suites = [suite for suite in suites if _may_hold(recipe.root, suite, selection.files)]
     request = {
         "report": REPORT,
         "files": [f"{TREE}/{path}" for path in selection.files],
         "pattern": pattern,
+        "oneProcess": any(suite.one_process for suite in suites),
+        "forcesExit": any(suite.forces_exit for suite in suites),
         "canaries": {"passing": passing, "failing": failing} if selection.canaries else None,
     }
-    suites = [Suite.model_validate_json(text) for text in recipe.options.values()]
-    suites = [suite for suite in suites if _may_hold(recipe.root, suite, selection.files)]
     lines = [f"{_command(suite, recipe.args, pattern)} || status=$?" for suite in suites]
     start = f"export PATCHWARDEN_REQUEST={_REQUEST}; status=0; : >{REPORT}"
     canaries: Canaries = {passing: "passed", failing: "failed"} if selection.canaries else {}

@@ -29,6 +29,7 @@ _LIBRARY = {
     12: "itertools.batched typing.override math.sumprod",
     13: "copy.replace warnings.deprecated typing.ReadOnly typing.TypeIs",
 }
+_TYPES = ("None", "int", "str", "float", "bool", "bytes", "list", "dict", "set", "tuple")
 _SINCE = {name: minor for minor, names in _LIBRARY.items() for name in names.split()}
 
 
@@ -58,12 +59,11 @@ def _signs(source: Source) -> Iterator[Sign]:
         if known := _SYNTAX.get(type(node).__name__):
             yield Sign(line_of(node), known[1], str(known[0]))
         for name in _names(module, node):
-            if name in _SINCE and not _is_guarded(module, node):
+            if name in _SINCE and not module.is_optional(node):
                 shown = f"{name}=…)" if "(" in name else name.removeprefix("?.")
                 yield Sign(line_of(node), f"`{shown}`", str(_SINCE[name]))
-        hint = None if lazy else _evaluated_hint(module, node)
-        if hint and any(isinstance(part, ast.BitOr) for part in ast.walk(hint)):
-            yield Sign(line_of(hint), "`|` in an annotation", "10")
+        if _is_union(node) and not module.is_optional(node) and _is_evaluated(module, node, lazy):
+            yield Sign(line_of(node), "`|` between types", "10")
 
 
 def _names(module: Module, node: ast.AST) -> list[str]:
@@ -79,15 +79,16 @@ def _names(module: Module, node: ast.AST) -> list[str]:
     return []
 
 
-def _evaluated_hint(module: Module, node: ast.AST) -> ast.expr | None:
-    if isinstance(node, ast.AnnAssign) and module.function_of(node):
-        return None
-    hint: ast.expr | None = getattr(node, "annotation", None) or getattr(node, "returns", None)
-    return hint
+def _is_union(node: ast.AST) -> bool:
+    if not (isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr)):
+        return False
+    sides = (s.value if isinstance(s, ast.Subscript) else s for s in (node.left, node.right))
+    return any(isinstance(s, ast.Name | ast.Constant) and ast.unparse(s) in _TYPES for s in sides)
 
 
-def _is_guarded(module: Module, node: ast.AST) -> bool:
-    tests = (ast.unparse(up.test) for up in module.ancestors(node) if isinstance(up, ast.If))
-    return any(isinstance(up, ast.Try) for up in module.ancestors(node)) or any(
-        word in test for test in tests for word in ("version", "TYPE_CHECKING", "hasattr", "PY")
-    )
+def _is_evaluated(module: Module, node: ast.AST, lazy: bool) -> bool:
+    for up in module.ancestors(node):
+        if node in (getattr(up, "annotation", None), getattr(up, "returns", None)):
+            return not lazy and not (isinstance(up, ast.AnnAssign) and module.function_of(up))
+        node = up
+    return True

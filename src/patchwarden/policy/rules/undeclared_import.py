@@ -22,6 +22,7 @@ _NODE_MODULES = (
     "perf_hooks process punycode querystring readline repl stream string_decoder timers tls tty "
     "url util v8 vm worker_threads zlib"
 )
+_PYTEST_SETTINGS = ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini")
 _NODE_PACKAGE = re.compile(r"(@[\w.-]+/)?[a-z][\w.-]*(?=/|$)")
 
 
@@ -29,22 +30,42 @@ _NODE_PACKAGE = re.compile(r"(@[\w.-]+/)?[a-z][\w.-]*(?=/|$)")
     "undeclared-import",
     "warning",
     summary="Product code imports a package that the project does not depend on.",
-    remedy="Do without the package, or declare it as a dependency.",
+    remedy="Do without it, or declare it: as a dependency, or in pytest's `pythonpath`.",
 )
 def undeclared_import(patch: Patch) -> Iterator[Hit]:
     shipped = [file for file in patch.code("source") if not matches(_NOT_SHIPPED, file.path)]
     for file, sign in added(shipped, _imports):
         if not _is_available(patch, file, sign.what):
-            message = f"`{sign.what}` is not among the dependencies that the project's users get."
+            message = f"`{sign.what}` has the name of no dependency that the project's users get."
             yield Hit(message, file.path, sign.line)
+    for file, sign in added(patch.code("test"), _imports):
+        if file.new.language == "python" and _needs_the_top_folder(patch, sign.what):
+            message = (
+                f"`{sign.what}` can be imported under `python -m pytest`, but not under `pytest`."
+            )
+            yield Hit(message, file.path, sign.line)
+
+
+def _needs_the_top_folder(patch: Patch, name: str) -> bool:
+    """Say whether this is a folder of tests that nothing puts on the path, and none imports yet."""
+    files = patch.repository.files(patch.candidate.tree)
+    inside = [p for p in patch.base_files if p.startswith(f"{name}/") and p.endswith(".py")]
+    if not inside or patch.settings.layout.role(f"{name}/a") != "test":
+        return False
+    if {"conftest.py", f"{name}/__init__.py"} & files.keys():
+        return False
+    settings = patch.base_sources(path for path in _PYTEST_SETTINGS if path in patch.base_files)
+    if any("pythonpath" in source.text.lower() for source in settings):
+        return False
+    naming = (source for source in patch.base_sources(inside) if name.encode() in source.content)
+    return all(sign.what != name for source in naming for sign in _imports(source))
 
 
 def _imports(source: Source) -> Iterator[Sign]:
     module = source.module
     for node in module.nodes:
         if isinstance(node, ast.Import) or (isinstance(node, ast.ImportFrom) and not node.level):
-            # A guard is how Python code says that it can do without.
-            if any(isinstance(up, ast.Try) or _is_guard(up) for up in module.ancestors(node)):
+            if module.is_optional(node):
                 continue
             names = [a.name for a in node.names] if isinstance(node, ast.Import) else [node.module]
             for top in {str(name).partition(".")[0] for name in names} - sys.stdlib_module_names:
@@ -55,17 +76,12 @@ def _imports(source: Source) -> Iterator[Sign]:
         before = [each.text for each in tokens[max(index - 2, 0) : index]]
         if before[-1:] in (["import"], ["export"]):
             types_only = token.text == "type"
-        asks = before == ["require", "("] or (
+        asks = before in (["require", "("], ["import", "("]) or (
             before[-1:] in (["from"], ["import"]) and not types_only
         )
         found = asks and token.kind == "string" and _NODE_PACKAGE.match(token.text[1:-1])
         if found and found[0] not in _NODE_MODULES.split():
             yield Sign(token.line, found[0])
-
-
-def _is_guard(node: ast.AST) -> bool:
-    test = ast.unparse(node.test) if isinstance(node, ast.If) else ""
-    return any(word in test for word in ("TYPE_CHECKING", "version_info", "platform"))
 
 
 def _is_available(patch: Patch, file: File, name: str) -> bool:
@@ -84,15 +100,17 @@ def _is_available(patch: Patch, file: File, name: str) -> bool:
         for path in patch.repository.files(patch.candidate.tree)
         if patch.settings.layout.role(path) == "source"
     ]
+    paths = [path for path in paths if Source(path, b"").language == file.new.language]
+    # An alias such as `@utils/date` names a folder of the project.
+    local = name.removeprefix("@").partition("/")[0]
     parts = (part for path in paths for part in PurePosixPath(path).parts)
-    if declared or any(part.partition(".")[0] == name for part in parts):
+    if declared or any(part.partition(".")[0] == local for part in parts):
         return True
     # What the product imports already, its users have by some other way.
     product = (
         path
         for path in paths
         if path in patch.base_files
-        and Source(path, b"").language == file.new.language
         and PurePosixPath(path).is_relative_to(manifests.folder)
         and not matches(_NOT_SHIPPED, path)
     )

@@ -9,7 +9,14 @@ from patchwarden.policy.patch import Patch
 from patchwarden.policy.syntax.manifest import flattened
 from patchwarden.policy.syntax.source import Source
 
-_PYTHON_MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py", "requirements.txt")
+_PYTHON_MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py", "requirements.txt", "Pipfile")
+_LISTS = (
+    "requirements/base.txt",
+    "requirements/prod.txt",
+    "requirements/main.txt",
+    "requirements.in",
+)
+_LISTS_ITS_OWN = re.compile(r"(?m)^dependencies\s*=\s*\[|^\[tool\.poetry\.dependencies")
 _FOR_USERS = re.compile(
     r"project\.dependencies|tool\.poetry\.dependencies\.|options\.install_requires"
     r"|(project\.optional-dependencies|options\.extras_require)\.(?!.*(test|dev|doc|lint|typ))"
@@ -18,7 +25,7 @@ _FLOOR = re.compile(
     r"""(?m)(?:requires-python|python_requires|^python)\s*=\s*["']?[^\n"']{0,80}?"""
     r"(?:>=?|\^|~=?|==)\s*3\.(\d{1,3})"
 )
-_IN_SETUP = re.compile(r"(?is)(?:install_requires|requirements)\s*=(.{0,2000}?)\]")
+_IN_SETUP = re.compile(r"(?is)(?:install_requires|requirements)\s*=(.{0,2000}?)\]\s*[,)\n]")
 _NAME = re.compile(r"[A-Za-z][\w.-]*")
 
 
@@ -31,7 +38,7 @@ class Manifests:
 
     @classmethod
     def above(cls, patch: Patch, path: str, is_python: bool = True) -> "Manifests":
-        names = _PYTHON_MANIFESTS if is_python else ("package.json",)
+        names = (*_PYTHON_MANIFESTS, *_LISTS) if is_python else ("package.json",)
         for folder in PurePosixPath(path).parents:
             if found := [p for name in names if (p := str(folder / name)) in patch.base_files]:
                 edited = {file.path: file.new for file in patch.files}
@@ -43,7 +50,9 @@ class Manifests:
         return next((int(m[1]) for s in self.sources if (m := _FLOOR.search(s.text))), None)
 
     def python_packages(self) -> set[str]:
-        return {name for source in self.sources for name in _python_names(source)}
+        # A list of requirements counts only where no manifest lists them itself.
+        own = [source for source in self.sources if _LISTS_ITS_OWN.search(source.text)]
+        return {name for source in own or self.sources for name in _python_names(source)}
 
     def node_packages(self) -> set[str]:
         keys = flattened(self.sources[0]) if self.sources else {}
@@ -55,7 +64,7 @@ class Manifests:
 
 
 def _python_names(source: Source) -> Iterator[str]:
-    if source.path.endswith(".txt"):
+    if source.path.endswith((".txt", ".in", "Pipfile")):
         yield from _NAME.findall(source.text)
     elif source.path.endswith(".py"):
         for listed in _IN_SETUP.findall(source.text):

@@ -1,6 +1,7 @@
 """Questions about a Python syntax tree."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -13,6 +14,8 @@ Import = ast.Import | ast.ImportFrom
 
 _IMPORTERS = ("__import__", "importlib.import_module", "importlib.__import__")
 _MAX_MEANINGS = 8
+_CONDITIONS = re.compile(r"TYPE_CHECKING|version|platform|hasattr|\bPY_?\d")
+_ABSENCES = re.compile(r"\b(Import|ModuleNotFound|Attribute|Name)Error|\b(Base)?Exception\b")
 _UNSAID = ("kind", "returns", "annotation")
 _SHAPES: WeakKeyDictionary[ast.AST, str] = WeakKeyDictionary()
 
@@ -106,6 +109,16 @@ class Module:
 
     def function_of(self, node: ast.AST) -> Function | None:
         return next((up for up in self.ancestors(node) if isinstance(up, Function)), None)
+
+    def is_optional(self, node: ast.AST) -> bool:
+        """Say whether the code is ready to do without a node, on another version or platform."""
+        for up in self.ancestors(node):
+            if isinstance(up, ast.If) and _CONDITIONS.search(ast.unparse(up.test)):
+                return True
+            handlers = up.handlers if isinstance(up, ast.Try) else []
+            if any(not h.type or _ABSENCES.search(ast.unparse(h.type)) for h in handlers):
+                return True
+        return False
 
     def in_main_guard(self, node: ast.AST) -> bool:
         """Say whether a node runs only when its file is the script."""

@@ -43,12 +43,12 @@ function nodeFlags() {
 }
 
 // The process writes to a report of its own, so that one file's entries stay together.
-async function run(file, number) {
+async function run(file, number, before = []) {
   const asked = `${request.report}.${number}.request`;
   const part = `${request.report}.${number}`;
   fs.writeFileSync(asked, JSON.stringify({ ...request, report: part, runner, file }));
   fs.writeFileSync(part, '');
-  const child = spawn(process.execPath, [...nodeFlags(), file], {
+  const child = spawn(process.execPath, [...nodeFlags(), ...before.map(imported), file], {
     env: { ...process.env, PATCHWARDEN_REQUEST: asked },
     stdio: ['ignore', 'ignore', 'pipe'],
   });
@@ -56,10 +56,22 @@ async function run(file, number) {
   child.stderr.on('data', (chunk) => (said = (said + chunk).slice(-300)));
   const code = await new Promise((resolve) => child.on('close', resolve));
   const entries = fs.readFileSync(part, 'utf8').split('\n').filter(Boolean).map(JSON.parse);
-  return () => conclude(file, entries, code, said);
+  return { file, entries, code, said };
 }
 
-function conclude(file, entries, code, said) {
+const imported = (file) => (file.endsWith('.mjs') ? `--import=${file}` : `--require=${file}`);
+const failed = ({ entries }) => entries.filter((entry) => entry.status === 'failed');
+
+// Each file had a process of its own, but the project gives them one, where they share state.
+async function runTogether(files, apart) {
+  const together = await run(files[files.length - 1], files.length, files.slice(0, -1));
+  const known = new Set(apart.flatMap(failed).map((entry) => entry.name));
+  const fresh = failed(together).find((entry) => !known.has(entry.name));
+  if (!fresh) return;
+  report.exit('.', `With all files in one process, "${fresh.name}" fails: ${fresh.message}`);
+}
+
+function conclude({ file, entries, code, said }) {
   const cases = entries.filter((entry) => entry.kind === 'case');
   const nonces = Object.values(request.canaries || {});
   const real = cases.filter((entry) => !nonces.includes(entry.name));
@@ -88,15 +100,17 @@ async function main() {
   const files = found.filter(wantsFile).sort();
   const asked = /--test-concurrency=(\d+)/.exec(flags.join(' '));
   const usual = runner === 'tape' ? 1 : Math.min(Math.max(os.cpus().length - 1, 1), 4);
-  const conclusions = [];
+  const runs = [];
   let next = 0;
   const work = async () => {
     for (let number; (number = next++) < files.length; ) {
-      conclusions[number] = await run(files[number], number);
+      runs[number] = await run(files[number], number);
     }
   };
   await Promise.all(Array.from({ length: asked ? Number(asked[1]) || 1 : usual }, work));
-  for (const write of conclusions) write();
+  runs.forEach(conclude);
+  const asInCi = runner === 'tape' && request.oneProcess && !request.canaries;
+  if (asInCi && files.length > 1) await runTogether(files, runs);
   report.end();
 }
 

@@ -17,8 +17,8 @@ module.exports = class {
 
   onRunComplete(contexts, { wasInterrupted }) {
     if (!wasInterrupted) report.end();
-    if (request.canaries) return;
-    // --forceExit would hide an error that comes after the last test.
+    if (request.canaries || request.forcesExit) return;
+    // Our --forceExit would hide an error that comes after the last test.
     const { exit } = process;
     process.exit = (code) => (code ? exit.call(process, code) : linger());
   }

@@ -39,6 +39,7 @@ class Recorder:
         self._selector = selector
         self._canaries = canaries
         self._case: dict[str, Any] = {}
+        self._always_off: set[str] = set()
         self._collectors: dict[str, Path] = {}
         self._started = self._unloadable = self._failed = self._excused = False
 
@@ -75,6 +76,13 @@ class Recorder:
         elif report.skipped and self._selector.bears_on(path):
             failure = {"file": _text(self._selector.relative(path)), "message": _reason(report)}
             self._emit(kind="skipped", failure=failure)
+
+    def pytest_itemcollected(self, item: Any) -> None:
+        # A mark that a hook adds later, or one with a condition, may not hold everywhere.
+        for mark in item.iter_markers():
+            always = not mark.args and "condition" not in mark.kwargs
+            if mark.name == "skip" or (mark.name == "xfail" and always):
+                self._always_off.add(item.nodeid)
 
     def pytest_collection_finish(self, session: Any) -> None:
         self._emit(kind="collected", count=len(session.items))
@@ -121,7 +129,7 @@ class Recorder:
             self._failed = True
         elif case.get("status") != "failed" and report.skipped:
             case["status"] = "skipped"
-            if hasattr(report, "wasxfail") or "skip" in report.keywords:
+            if report.nodeid in self._always_off:
                 case["deliberate"] = True
             else:
                 case["reason"] = _reason(report)
@@ -167,6 +175,7 @@ def _gist(report: Any) -> str:
 
 def _reason(report: Any) -> str:
     said = report.longrepr[-1] if isinstance(report.longrepr, tuple) else report.longrepr
+    said = getattr(report, "wasxfail", said)
     return _text(re.sub("^Skipped: ", "", str(said))[:_MESSAGE_CHARACTERS])
 
 
