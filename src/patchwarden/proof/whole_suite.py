@@ -101,7 +101,7 @@ def _require_good_end(trial: Trial, run: SuiteRun, on_tree: Selection, on_base: 
             _warn(trial, f"The runner failed outside its tests{where}, in one run of two. {said}")
         else:
             message = f"With the patch, the runner fails{where} though its tests pass. {said}"
-            remedy = "Look at what runs after the tests: a teardown, or work that was left running."
+            remedy = "Look at any teardown, and at the state and the work that tests leave behind."
             raise Refused(Finding(rule=RULE, severity="error", message=message, remedy=remedy))
 
 
