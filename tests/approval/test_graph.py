@@ -69,7 +69,7 @@ def test_a_checkpoint_has_no_authority(desk, invoke, started, tmp_path):
 
 def test_without_the_extra_the_error_names_it(invoke, monkeypatch):
     monkeypatch.setitem(sys.modules, "langgraph.checkpoint.sqlite", None)
-    with pytest.raises(ImportError, match=r"patchwarden\[graph\]"):
+    with pytest.raises(ImportError, match=r"pip install .\.\[graph\]"):
         invoke({})
 
 

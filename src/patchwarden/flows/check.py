@@ -62,8 +62,8 @@ def check_head(options: Options, head: str) -> Result:
             )
         if repository.tree_of(fork) != project.base.tree:
             session.findings.append(_merge_not_tested(options.commit, fork))
-        if commit == repository.resolve("HEAD"):
-            session.findings += uncommitted_work(repository, project.base, project.settings.layout)
+        layout = project.settings.layout
+        session.findings += uncommitted_work(repository, project.base, layout, commit=commit)
         # Policy stays that of the base's tip: a branch cannot choose an older, laxer one.
         base = project.base.model_copy(update={"commit": fork, "tree": repository.tree_of(fork)})
         session.base = base

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from patchwarden.errors import InvalidInput
 from patchwarden.host.git import GitFailed, git
 from patchwarden.host.places import checkout_top
 from patchwarden.host.repository import Repository
@@ -17,12 +18,16 @@ _MOST_SHOWN = 5
 
 
 def uncommitted_work(
-    repository: Repository, base: Base, layout: Layout, seen: Collection[str] = ()
+    repository: Repository, base: Base, layout: Layout, seen: Collection[str] = (), commit: str = ""
 ) -> list[Finding]:
-    """Return a note if the checkout differs from its HEAD in other files than those `seen`."""
+    """Return a note if the checkout differs from its HEAD in other files than those `seen`.
+
+    There is none if the run is about a `commit`, by default the base's, that is not checked out.
+    """
     paths: list[str] = []
-    with suppress(GitFailed, OSError):
-        if top := checkout_top(repository.checkout):
+    with suppress(GitFailed, InvalidInput, OSError):
+        top = checkout_top(repository.checkout)
+        if top and repository.resolve("HEAD") == (commit or base.commit):
             paths = [p for p in _differing(repository, top, layout) if p not in seen]
     if not (paths := [path for path in paths if not path.startswith(base.hidden)]):
         return []

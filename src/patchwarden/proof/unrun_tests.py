@@ -42,8 +42,8 @@ def tell_of_unrun(trial: Trial, run: SuiteRun) -> int:
             Finding(
                 rule=RULE,
                 severity="warning",
-                message=f"Tests in {listed(near)} do not run in the container, with or without "
-                f"the patch, so it may break them unseen.\n{cause}".strip(),
+                message=f"In {listed(near)}, some tests fail or do not run in the container, even "
+                f"without the patch, so it may break them unseen.\n{cause}".strip(),
                 path=near[0] or None,
                 remedy="Run them yourself, or wait for your own CI.",
             )
