@@ -10,10 +10,11 @@ from patchwarden.environment.images import base_image, unmet_preference
 from patchwarden.environment.install import warnings_of
 from patchwarden.environment.plan import plan
 from patchwarden.environment.prepare import prepare
-from patchwarden.environment.recipe import Recipe, Toolchain
 from patchwarden.errors import PreparationError
 from patchwarden.host.engine import Engine
 from patchwarden.host.sandbox import Confinement, sandbox
+from patchwarden.languages.recipe import Recipe
+from patchwarden.languages.toolchain import Toolchain
 from patchwarden.records.settings.root import Settings
 from tests.support.benches import PLAIN, containers_of
 from tests.support.repos import base_of, commit

@@ -1,1 +1,1 @@
-"""Finding out how a project is tested, preparing an image for it, and running its trees."""
+"""Preparing an image for a project, and running its trees in containers."""

@@ -7,14 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from patchwarden.environment.ecosystem import Trial, Unfinished
-from patchwarden.environment.ecosystems import ECOSYSTEMS
 from patchwarden.environment.errand import ErrandRunner
 from patchwarden.environment.install import BUILT_FROM
-from patchwarden.environment.places import EXCHANGE, PROBE, REPORT
-from patchwarden.environment.project import Project
-from patchwarden.environment.recipe import Recipe
-from patchwarden.environment.results import MESSAGE_CHARACTERS, gist
 from patchwarden.environment.services import Services
 from patchwarden.environment.trees import Archives, fingerprint
 from patchwarden.environment.workplace import Unusable, Workplace, confinement
@@ -23,6 +17,11 @@ from patchwarden.host.engine import Engine
 from patchwarden.host.repository import Repository
 from patchwarden.host.sandbox import Exhausted, Outcome, Stop, sandbox
 from patchwarden.host.scope import Scope
+from patchwarden.languages.places import EXCHANGE, PROBE, REPORT
+from patchwarden.languages.project import ProjectFolder
+from patchwarden.languages.recipe import Recipe
+from patchwarden.languages.suite import MESSAGE_CHARACTERS, SuiteCommand, Unfinished, gist
+from patchwarden.languages.table import LANGUAGES
 from patchwarden.records.errand import Errand, ErrandResult
 from patchwarden.records.patch import Base
 from patchwarden.records.settings.root import Settings
@@ -61,7 +60,7 @@ class ContainerBench:
         self._base = base
         self._recipe = recipe
         self._limits = settings.limits
-        self._ecosystem = next(found for found in ECOSYSTEMS if found.name == recipe.ecosystem)
+        self._language = next(found for found in LANGUAGES if found.name == recipe.ecosystem)
         self._archives = Archives(scope, repository, base)
         self._services = Services(engine, settings.service, recipe, environment.image)
         self._idle_seconds = _IDLE_SECONDS + sum(s.start_seconds for s in settings.service)
@@ -69,12 +68,14 @@ class ContainerBench:
     def test(self, tree: str, selections: Sequence[Selection]) -> Sequence[SuiteRun]:
         if not selections:
             return []
-        project = Project(self._repository, self._base, self._recipe.root, tree)
+        project = ProjectFolder(self._repository, self._base, self._recipe.root, tree)
         runs: list[SuiteRun] = []
         with self._workplace(tree, len(selections)) as place:
             for selection in selections:
                 try:
-                    run = self._test(place, self._ecosystem.trial(self._recipe, project, selection))
+                    run = self._test(
+                        place, self._language.suite_command(self._recipe, project, selection)
+                    )
                 except Unusable as error:
                     run = self._unusable(error)
                     rest = len(selections) - len(runs) if run.ending == "finished" else 1
@@ -136,17 +137,17 @@ class ContainerBench:
                 return None
         return recipe.build
 
-    def _test(self, place: Workplace, trial: Trial) -> SuiteRun:
-        outcome = place.run(f"exec 2>&1\n{trial.command}", self._recipe.root, trial.files)
+    def _test(self, place: Workplace, suite: SuiteCommand) -> SuiteRun:
+        outcome = place.run(f"exec 2>&1\n{suite.command}", self._recipe.root, suite.files)
         try:
-            run = self._stopped(outcome.stop) if outcome.stop else self._read(place, trial, outcome)
+            run = self._stopped(outcome.stop) if outcome.stop else self._read(place, suite, outcome)
         except Exhausted as error:
             run = self._stopped(error.stop)
         except Unfinished as error:
             run = SuiteRun(ending="unfinished", detail=str(error)[:MESSAGE_CHARACTERS])
         return run.model_copy(update={"output": self._end_of(outcome), "seconds": outcome.seconds})
 
-    def _read(self, place: Workplace, trial: Trial, outcome: Outcome) -> SuiteRun:
+    def _read(self, place: Workplace, suite: SuiteCommand, outcome: Outcome) -> SuiteRun:
         code, limit = outcome.exit_code or 0, self._limits.report_kb << 10
         if code in _SIGNALLED:
             raise Unfinished(f"The runner crashed (signal {code - 128}).")
@@ -157,7 +158,7 @@ class ContainerBench:
             detail = f"The report is larger than {self._limits.report_kb} KB (limits.report_kb)."
             return SuiteRun(ending="output_limit", detail=detail)
         try:
-            return trial.read(report, code)
+            return suite.read(report, code)
         except (ValueError, RecursionError) as error:
             raise Unfinished("The runner's report is malformed.") from error
 

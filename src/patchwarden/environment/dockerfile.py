@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from patchwarden.environment.images import may_pull, named_image
-from patchwarden.environment.project import Project
 from patchwarden.errors import EngineError, PreparationError
 from patchwarden.host.deadline import POLL_SECONDS
 from patchwarden.host.engine import PREPARED, Engine, Image
 from patchwarden.host.scope import Scope
+from patchwarden.languages.project import ProjectFolder
 
 _FROM = re.compile(r"^\s*FROM\s+(?:--\S+\s+)*(\S+)(?:\s+AS\s+(\S+))?", re.I | re.M)
 _ARG = re.compile(r"^\s*ARG\s+(\w+)=[\"']?([^\s\"']*)", re.I | re.M)
@@ -20,7 +20,7 @@ _CLIENT_VARIABLES = re.compile(r"PATH|HOME|XDG_\w+|SSH_AUTH_SOCK|DOCKER_\w+|BUIL
 
 
 def build_image(
-    scope: Scope, engine: Engine, top: Project, dockerfile: str, context: Path, seconds: float
+    scope: Scope, engine: Engine, top: ProjectFolder, dockerfile: str, context: Path, seconds: float
 ) -> Image:
     """Build with the engine's own layer cache, from a tar of the base commit."""
     text = top.text(dockerfile)

@@ -13,12 +13,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from patchwarden.environment.places import EXCHANGE, TREE, in_tree, script
-from patchwarden.environment.recipe import Recipe
 from patchwarden.environment.workplace import Unusable, Workplace
 from patchwarden.errors import UnusablePatch
 from patchwarden.host.repository import EXECUTABLE, FILE, Entry, Repository
 from patchwarden.host.sandbox import Exhausted, Outcome
+from patchwarden.languages.places import EXCHANGE, TREE, in_tree, script
+from patchwarden.languages.recipe import Recipe
 from patchwarden.records.errand import Errand, ErrandResult
 from patchwarden.records.settings.layout import matches
 from patchwarden.records.settings.limits import Limits

@@ -3,11 +3,12 @@
 import os
 import re
 
-from patchwarden.environment.recipe import Recipe, Toolchain, release
 from patchwarden.errors import InvalidInput, PreparationError
 from patchwarden.host.deadline import Deadline
 from patchwarden.host.engine import Engine, Image
 from patchwarden.host.pull import pull_image
+from patchwarden.languages.recipe import Recipe
+from patchwarden.languages.toolchain import Toolchain, release
 
 _VERSION = r"\d+(?:\.\d+){0,2}"
 

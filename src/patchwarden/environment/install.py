@@ -7,15 +7,15 @@ import time
 from pathlib import Path
 
 from patchwarden.environment.forwarding import CERTIFICATES, forwarded
-from patchwarden.environment.places import CONTENTS, GENERATED, HOME, TOOLS, TREE, USER_ID, script
-from patchwarden.environment.project import Project
-from patchwarden.environment.recipe import Recipe
 from patchwarden.environment.trees import fingerprint
 from patchwarden.errors import PreparationError
 from patchwarden.host.engine import Engine, Image
 from patchwarden.host.sandbox import Confinement, Exhausted, Outcome, Sandbox, sandbox
 from patchwarden.host.scope import Scope
 from patchwarden.host.secrets import REDACTED
+from patchwarden.languages.places import CONTENTS, GENERATED, HOME, TOOLS, TREE, USER_ID, script
+from patchwarden.languages.project import ProjectFolder
+from patchwarden.languages.recipe import Recipe
 from patchwarden.records.settings.root import CONFIG_PATH
 
 BUILT_FROM = "dev.patchwarden.built-from"
@@ -66,7 +66,7 @@ SEAL = (_OPEN, _STRIP, _PACK)
 def install(
     scope: Scope,
     engine: Engine,
-    top: Project,
+    top: ProjectFolder,
     archive: Path,
     recipe: Recipe,
     parent: Image,
@@ -175,7 +175,7 @@ class _Installer:
                 "allow."
             )
 
-    def seal(self, top: Project) -> None:
+    def seal(self, top: ProjectFolder) -> None:
         tracked = b"".join(os.fsencode(path) + b"\0" for path in top.files)
         self._box.write({"/tmp/patchwarden-tracked": tracked})
         self._must(_STRIP)

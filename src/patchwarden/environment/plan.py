@@ -4,12 +4,12 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from patchwarden.environment.ecosystem import Ecosystem
-from patchwarden.environment.ecosystems import ECOSYSTEMS
-from patchwarden.environment.project import Project
-from patchwarden.environment.recipe import Recipe
 from patchwarden.errors import InvalidInput, PreparationError, Unprovable
 from patchwarden.host.repository import SUBMODULE, Repository
+from patchwarden.languages.base import Language
+from patchwarden.languages.project import ProjectFolder
+from patchwarden.languages.recipe import Recipe
+from patchwarden.languages.table import LANGUAGES
 from patchwarden.records.patch import Base
 from patchwarden.records.settings.environment import EnvironmentSettings
 from patchwarden.records.settings.layout import matches
@@ -31,17 +31,17 @@ report = "the file that it writes"
 
 def plan(repository: Repository, base: Base, settings: Settings) -> Recipe:
     wanted = settings.environment
-    top = Project(repository, base, "")
+    top = ProjectFolder(repository, base, "")
     root = repository.prefix.rstrip("/") if wanted.root is None else wanted.root
     project = top.at("" if root == "." else root)
     if project.root and not project.files:
         raise InvalidInput(
             f"The commit has no folder {root}.", "Check --repo and environment.root."
         )
-    ecosystems = _ecosystems(wanted)
-    recipe = _find(project, ecosystems, wanted)
+    languages = _languages(wanted)
+    recipe = _find(project, languages, wanted)
     if recipe is None and wanted.root is None and project.root:
-        recipe = _find(top, ecosystems, wanted)
+        recipe = _find(top, languages, wanted)
     if recipe:
         return _configured(recipe, top, wanted)
     if not any(settings.layout.role(path) == "test" for path in top.files):
@@ -56,10 +56,10 @@ def plan(repository: Repository, base: Base, settings: Settings) -> Recipe:
     )
 
 
-def _ecosystems(wanted: EnvironmentSettings) -> Sequence[Ecosystem]:
-    found = [ecosystem for ecosystem in ECOSYSTEMS if wanted.ecosystem in (None, ecosystem.name)]
+def _languages(wanted: EnvironmentSettings) -> Sequence[Language]:
+    found = [language for language in LANGUAGES if wanted.ecosystem in (None, language.name)]
     if not found:
-        names = ", ".join(ecosystem.name for ecosystem in ECOSYSTEMS)
+        names = ", ".join(language.name for language in LANGUAGES)
         raise InvalidInput(
             f"environment.ecosystem is {wanted.ecosystem!r}.", f"Use one of: {names}."
         )
@@ -72,39 +72,39 @@ def _ecosystems(wanted: EnvironmentSettings) -> Sequence[Ecosystem]:
 
 
 def _find(
-    project: Project, ecosystems: Sequence[Ecosystem], wanted: EnvironmentSettings
+    project: ProjectFolder, languages: Sequence[Language], wanted: EnvironmentSettings
 ) -> Recipe | None:
     """Prefer a marked project here, then the only one below, then tests with no manifest."""
-    marked = [e for e in ecosystems if not e.markers or project.files.keys() & set(e.markers)]
+    marked = [e for e in languages if not e.markers or project.files.keys() & set(e.markers)]
     if recipe := _detect(project, marked, wanted):
         return recipe
-    below = _below(project, ecosystems, wanted) if wanted.root is None else []
+    below = _below(project, languages, wanted) if wanted.root is None else []
     if len(below) > 1:
         raise PreparationError(
             f"There are several projects: {', '.join(recipe.root for recipe in below)}.",
             f'Choose one in {CONFIG_PATH}:\n\n[environment]\nroot = "{below[0].root}"\n',
         )
-    return below[0] if below else _detect(project, ecosystems, wanted)
+    return below[0] if below else _detect(project, languages, wanted)
 
 
 def _detect(
-    project: Project, ecosystems: Sequence[Ecosystem], wanted: EnvironmentSettings
+    project: ProjectFolder, languages: Sequence[Language], wanted: EnvironmentSettings
 ) -> Recipe | None:
-    for ecosystem in ecosystems:
-        if recipe := ecosystem.detect(project, wanted):
+    for language in languages:
+        if recipe := language.detect(project, wanted):
             return recipe.model_copy(update={"root": project.root})
     return None
 
 
 def _below(
-    project: Project, ecosystems: Sequence[Ecosystem], wanted: EnvironmentSettings
+    project: ProjectFolder, languages: Sequence[Language], wanted: EnvironmentSettings
 ) -> list[Recipe]:
-    folders: dict[str, list[Ecosystem]] = {}
-    for ecosystem in ecosystems:
+    folders: dict[str, list[Language]] = {}
+    for language in languages:
         for path in project.files:
             folder, name = posixpath.split(path)
-            if folder and name in ecosystem.markers and not matches(_NOT_PROJECTS, path):
-                folders.setdefault(project.from_top(folder), []).append(ecosystem)
+            if folder and name in language.markers and not matches(_NOT_PROJECTS, path):
+                folders.setdefault(project.from_top(folder), []).append(language)
     found: list[Recipe] = []
     for folder in sorted(folders, key=lambda name: (name.count("/"), name))[:_MAX_FOLDERS]:
         nested = any(folder.startswith(f"{recipe.root}/") for recipe in found)
@@ -113,7 +113,7 @@ def _below(
     return found
 
 
-def _configured(recipe: Recipe, top: Project, wanted: EnvironmentSettings) -> Recipe:
+def _configured(recipe: Recipe, top: ProjectFolder, wanted: EnvironmentSettings) -> Recipe:
     if wanted.dockerfile and wanted.dockerfile not in top.files:
         raise InvalidInput(
             f"The commit has no file {wanted.dockerfile}.", "Check environment.dockerfile."

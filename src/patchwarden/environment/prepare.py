@@ -10,14 +10,14 @@ from filelock import FileLock, Timeout
 from patchwarden.environment.dockerfile import build_image
 from patchwarden.environment.images import base_image, named_image, unmet_preference
 from patchwarden.environment.install import SEAL, install
-from patchwarden.environment.project import Project
-from patchwarden.environment.recipe import Recipe
 from patchwarden.environment.trees import Archives
 from patchwarden.errors import EngineError
 from patchwarden.host.deadline import POLL_SECONDS
 from patchwarden.host.engine import Engine
 from patchwarden.host.repository import Repository
 from patchwarden.host.scope import Scope
+from patchwarden.languages.project import ProjectFolder
+from patchwarden.languages.recipe import Recipe
 from patchwarden.records.patch import Base
 from patchwarden.records.settings.root import Settings
 from patchwarden.records.suite import Environment
@@ -34,7 +34,7 @@ def prepare(
     recipe: Recipe,
     settings: Settings,
 ) -> Environment:
-    top = Project(repository, base, "")
+    top = ProjectFolder(repository, base, "")
     archives = Archives(scope, repository, base)
     seconds = settings.limits.prepare_seconds
     parent = base_image(engine, recipe, True, scope.deadline)

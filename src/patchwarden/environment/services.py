@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 from patchwarden.environment.images import named_image
-from patchwarden.environment.recipe import Recipe
 from patchwarden.errors import InvalidInput, PreparationError
 from patchwarden.host.deadline import POLL_SECONDS
 from patchwarden.host.engine import Engine
 from patchwarden.host.sandbox import Confinement, Exhausted, Sandbox, sandbox
 from patchwarden.host.scope import Scope
+from patchwarden.languages.recipe import Recipe
 from patchwarden.records.settings.environment import Service
 
 # Entry points commonly start as root, hand over their data folder, and step down.

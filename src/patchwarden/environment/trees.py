@@ -5,9 +5,9 @@ import os
 import threading
 from pathlib import Path
 
-from patchwarden.environment.project import is_hidden
 from patchwarden.host.repository import EXECUTABLE, FILE, Repository
 from patchwarden.host.scope import Scope
+from patchwarden.languages.project import is_hidden
 from patchwarden.records.patch import Base
 from patchwarden.records.settings.layout import matches
 

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from patchwarden.environment.places import (
+from patchwarden.host.sandbox import Confinement, Exhausted, Outcome, Sandbox
+from patchwarden.languages.places import (
     CONTENTS,
     EXCHANGE,
     GENERATED,
@@ -13,8 +14,7 @@ from patchwarden.environment.places import (
     USER_ID,
     script,
 )
-from patchwarden.environment.recipe import Recipe
-from patchwarden.host.sandbox import Confinement, Exhausted, Outcome, Sandbox
+from patchwarden.languages.recipe import Recipe
 from patchwarden.records.settings.limits import Limits
 
 _KEPT = "/run/patchwarden-build"

@@ -11,7 +11,6 @@ from patchwarden.attempt.providers import check_model
 from patchwarden.environment.images import base_image, named_image
 from patchwarden.environment.install import require_tools
 from patchwarden.environment.plan import plan
-from patchwarden.environment.recipe import Recipe
 from patchwarden.environment.workplace import confinement
 from patchwarden.errors import EXIT_CODES, EngineError, InvalidInput, Outcome, PatchwardenError
 from patchwarden.flows.project import Project, read_project, unrecorded_scope
@@ -20,6 +19,7 @@ from patchwarden.host.engine import Engine, Image
 from patchwarden.host.places import cache_has_room
 from patchwarden.host.sandbox import Exhausted, sandbox
 from patchwarden.host.scope import Scope
+from patchwarden.languages.recipe import Recipe
 from patchwarden.proof.minimum_grade import require_reachable
 from patchwarden.records.finding import Finding
 from patchwarden.records.result import Result

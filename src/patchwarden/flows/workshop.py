@@ -8,13 +8,13 @@ from patchwarden.environment.images import base_image
 from patchwarden.environment.install import warnings_of
 from patchwarden.environment.plan import plan
 from patchwarden.environment.prepare import prepare
-from patchwarden.environment.recipe import Recipe
 from patchwarden.errors import Halted
 from patchwarden.flows.privacy import copied_evidence
 from patchwarden.flows.project import Project
 from patchwarden.flows.retention import BASELINES, is_due
 from patchwarden.flows.session import Session
 from patchwarden.host.engine import Engine
+from patchwarden.languages.recipe import Recipe
 from patchwarden.policy.judge import judge
 from patchwarden.proof.baseline import require_usable, run_baseline
 from patchwarden.proof.prove import prove

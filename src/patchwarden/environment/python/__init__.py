@@ -1,1 +1,0 @@
-"""Python projects, tested with pytest."""

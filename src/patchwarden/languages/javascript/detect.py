@@ -1,0 +1,112 @@
+"""The recipe for a JavaScript or TypeScript project."""
+
+import shlex
+from importlib.resources import files
+
+from patchwarden.languages.javascript import builds
+from patchwarden.languages.javascript.command import options
+from patchwarden.languages.javascript.managers import PREFIX, manager_of, manifests, unread_locks
+from patchwarden.languages.javascript.package import MANIFEST, Package
+from patchwarden.languages.javascript.runners import RunnerCall, script_suite, suite_of
+from patchwarden.languages.javascript.scripts import Step, steps
+from patchwarden.languages.javascript.versions import toolchain
+from patchwarden.languages.places import TOOLS, TREE, in_tree
+from patchwarden.languages.project import ProjectFolder
+from patchwarden.languages.recipe import Recipe
+from patchwarden.records.settings.environment import EnvironmentSettings
+
+_SETTLE = f"{TOOLS}/settle.cjs"
+_TEST_SCRIPTS = ("test", "test:unit", "unit", "tests")
+_SETUP_ENV = {
+    "XDG_DATA_HOME": "/tmp/cache/data",
+    "npm_config_audit": "false",
+    "npm_config_fund": "false",
+    "HUSKY": "0",
+    # Browsers are large, and come from hosts that a registry's mirror does not cover.
+    "CYPRESS_INSTALL_BINARY": "0",
+    "PUPPETEER_SKIP_DOWNLOAD": "1",
+}
+
+
+def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | None:
+    package = Package(project)
+    suites, before, tested = _everything(package)
+    has_manifest = MANIFEST in project.files
+    if not suites and not (settings.command and has_manifest):
+        return None
+    top = package.top
+    manager = manager_of(top)
+    at_top = "" if top is package else f"cd {shlex.quote(top.folder_from(package))} && "
+    installs = [at_top + command for command in (*manager.locked, *manager.loose) if has_manifest]
+    build = [*builds.implied(package, tested, before), *builds.needed(before)]
+    settle = f"node {_SETTLE} {TREE}"
+    return Recipe(
+        ecosystem="node",
+        runner=", ".join(dict.fromkeys(suite.runner for suite in suites)),
+        command=_command(package, manager.name, suites),
+        toolchain=None if settings.image or settings.dockerfile else toolchain(package),
+        files={_SETTLE: files(__package__).joinpath("settle.cjs").read_text(encoding="utf-8")},
+        bootstrap=(f"{settle} before", *manager.bootstrap),
+        setup=tuple(installs[:1]),
+        fallbacks={installs[0]: tuple(installs[1:])} if installs else {},
+        unlocked=tuple(installs[len(manager.locked) :]) if manager.locked else (),
+        warnings=unread_locks(top, manager),
+        finish=(f"{settle} after",),
+        setup_env=_SETUP_ENV,
+        manifests=manifests(top),
+        build=" && ".join(build) or None,
+        env={"CI": "true", "npm_config_update_notifier": "false", **manager.env},
+        path=(
+            f"{PREFIX}/bin",
+            *dict.fromkeys(
+                in_tree(p.project.from_top("node_modules/.bin")) for p in (package, top)
+            ),
+        ),
+        options=options(suites),
+    )
+
+
+def _everything(package: Package) -> tuple[list[RunnerCall], list[Step], list[Package]]:
+    """Return the suites, the steps that come before them, and the packages that they test."""
+    suites, before = _scripted(package)
+    tested = [package, *package.members] if suites else []
+    if not suites or any(step.spans_workspaces for step in steps(package, "test")):
+        for member in package.members:
+            own, earlier = _scripted(member)
+            where = member.folder_from(package)
+            suites += [s.model_copy(update={"step": s.step.within(where)}) for s in own]
+            before += [step.within(where) for step in earlier]
+            tested += [member] if own else []
+    if not suites and (guessed := _guessed(package)):
+        return [guessed], [], [package]
+    return suites, before, tested
+
+
+def _scripted(package: Package) -> tuple[list[RunnerCall], list[Step]]:
+    dependencies = package.top.dependencies | package.dependencies
+    for script in _TEST_SCRIPTS:
+        for recognise in (suite_of, script_suite):
+            found = {step: recognise(step, dependencies) for step in steps(package, script)}
+            if suites := [suite for suite in found.values() if suite]:
+                last = max(index for index, suite in enumerate(found.values()) if suite)
+                return suites, [step for step in list(found)[:last] if not found[step]]
+    return [], []
+
+
+def _guessed(package: Package) -> RunnerCall | None:
+    """For a project with no test script, or one that hides its runner behind a task tool."""
+    commands = [(name,) for name in ("vitest", "jest", "mocha", "tape")]
+    words = next((words for words in commands if words[0] in package.dependencies), None)
+    for text in builds.scripts_with_tests(package):
+        if words or "node:test" in text:
+            return suite_of(Step(words or ("node", "--test")), package.dependencies)
+    return None
+
+
+def _command(package: Package, manager: str, suites: list[RunnerCall]) -> str:
+    if not suites or (suites[0].step.scripts and "test" in package.scripts):
+        return f"{manager} test"
+    step = suites[0].step
+    if step.scripts:
+        return f"{manager} run {step.scripts[0]}"
+    return "node --test" if suites[0].runner == "node:test" else f"npx {suites[0].runner}"

@@ -1,0 +1,129 @@
+"""Asking the driver to run pytest, and reading its report."""
+
+import json
+import secrets
+from functools import partial
+from typing import Annotated, Literal
+
+from pydantic import Field, RootModel
+
+from patchwarden.languages.places import EXCHANGE, REPORT, TOOLS, TREE
+from patchwarden.languages.project import ProjectFolder
+from patchwarden.languages.recipe import Recipe
+from patchwarden.languages.suite import Canaries, SuiteCommand, Unfinished, conclude
+from patchwarden.records.base import Record
+from patchwarden.records.suite import CaseResult, LoadFailure, Selection, SuiteRun
+
+VENV = "/opt/venv"
+DRIVER = f"{VENV}/bin/python -I -m _patchwarden"
+
+_REQUEST = f"{EXCHANGE}/request"
+# Each kind is a function in driver/canaries.py. One of each runs before the tests, and one after.
+_CANARIES: Canaries = {
+    "true_assert": "passed",
+    "false_assert": "failed",
+    "unequal": "failed",
+    "raised": "passed",
+    "not_raised": "failed",
+    "exception": "failed",
+}
+
+
+class _Collected(Record):
+    kind: Literal["collected"]
+    count: int
+
+
+class _Started(Record):
+    kind: Literal["started"]
+    id: str
+
+
+class _Case(Record):
+    kind: Literal["case"]
+    case: CaseResult
+
+
+class _Unloadable(Record):
+    kind: Literal["unloadable"]
+    failure: LoadFailure
+
+
+class _Skipped(Record):
+    kind: Literal["skipped"]
+    failure: LoadFailure
+
+
+class _End(Record):
+    kind: Literal["end"]
+    exit_code: int
+
+
+_Entry = _Collected | _Started | _Case | _Unloadable | _Skipped | _End
+
+
+class _Line(RootModel[Annotated[_Entry, Field(discriminator="kind")]]):
+    pass
+
+
+def request(recipe: Recipe) -> dict[str, object]:
+    """Return the request for the whole suite, with no canaries."""
+    return {
+        "tree": TREE,
+        "bytecode": f"{TOOLS}/bytecode",
+        "args": recipe.args,
+        "unittest_pattern": recipe.options.get("unittest_pattern"),
+        "files": [],
+        "ids": [],
+        "canaries": [[], []],
+    }
+
+
+def suite_command(recipe: Recipe, project: ProjectFolder, selection: Selection) -> SuiteCommand:
+    planted = _CANARIES if selection.canaries else {}
+    rounds = [{secrets.token_hex(6): kind for kind in planted} for _ in ("before", "after")]
+    expected = {nonce: _CANARIES[kind] for kinds in rounds for nonce, kind in kinds.items()}
+    asked = request(recipe) | {
+        "files": selection.files,
+        "ids": selection.ids,
+        "canaries": [sorted(kinds.items()) for kinds in rounds],
+    }
+    return SuiteCommand(
+        command=f"exec {DRIVER}.run {_REQUEST} {REPORT}",
+        files={_REQUEST: json.dumps(asked).encode()},
+        read=partial(read, expected),
+    )
+
+
+def read(canaries: Canaries, report: bytes, exit_code: int) -> SuiteRun:
+    cases, failures, skipped = [], [], []
+    collected, running, end = 0, None, None
+    for line in report.splitlines():
+        if end is not None:
+            raise Unfinished("The report goes on after its closing entry.")
+        match _Line.model_validate_json(line).root:
+            case _Collected(count=count):
+                collected = count
+            case _Started(id=name):
+                running = name
+            case _Case(case=case):
+                running = None
+                cases.append(case)
+            case _Unloadable(failure=failure):
+                failures.append(failure)
+            case _Skipped(failure=failure):
+                skipped.append(failure)
+            case _End(exit_code=code):
+                end = code
+    if end is None:
+        where = f"during {running}" if running else "before the run was over"
+        raise Unfinished(f"The runner exited with {exit_code} {where}.")
+    if end != exit_code:
+        raise Unfinished(f"The runner exited with {exit_code}, but its report says {end}.")
+    if end not in (0, 1):
+        raise Unfinished(f"pytest stopped early, with status {end}.")
+    reported = sum(not any(nonce in case.id for nonce in canaries) for case in cases)
+    if reported != collected:
+        raise Unfinished(f"{collected} tests were collected, but {reported} were reported.")
+    run = conclude(cases, failures, exit_code, canaries if collected else {}, not canaries)
+    return run.model_copy(update={"skipped_files": tuple(skipped)})

@@ -1,0 +1,189 @@
+"""The recipe for a Python project."""
+
+import json
+import posixpath
+import re
+import shlex
+from importlib.resources import files
+
+from patchwarden.languages.places import TOOLS, TREE, in_tree
+from patchwarden.languages.project import ProjectFolder
+from patchwarden.languages.python import django
+from patchwarden.languages.python.command import DRIVER, VENV, request
+from patchwarden.languages.python.installs import installs, pinned
+from patchwarden.languages.python.locks import LOCKS, find_lock, locked_versions, pins
+from patchwarden.languages.python.manifests import NATIVE, PythonManifests, strings, table
+from patchwarden.languages.python.sources import declared, for_tests, included, sources
+from patchwarden.languages.python.versions import toolchain, version_from_git
+from patchwarden.languages.recipe import Recipe
+from patchwarden.records.settings.environment import EnvironmentSettings
+
+MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "tox.ini")
+_BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+_CONFIGURATION = (
+    *MARKERS,
+    *LOCKS,
+    "pytest.ini",
+    "pytest.toml",
+    "tox.toml",
+    "hatch.toml",
+    "uv.toml",
+)
+_TEST_FILE = re.compile(r"(^|/)(test[^/]*|[^/]*_tests?|(tests?|testing)/.*)\.py$")
+_PYTEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
+_NATIVE_INPUTS = (
+    *(f"*{suffix}" for suffix in (*NATIVE, ".h", ".hh", ".hpp", ".inc", ".pxd", ".pxi", ".S")),
+    *("setup.py", "build.py", "*_build.py", "Cargo.toml", "CMakeLists.txt", "meson.build"),
+)
+_UV = "/tmp/uv"
+_PINS = f"{TOOLS}/locked.txt"
+_LOCKED = f"{TOOLS}/versions.txt"
+_DRIFT = f"{TOOLS}/drift.py"
+_SETTLE = f"{TOOLS}/settle.json"
+_REBUILD = f"{TOOLS}/rebuild.json"
+
+
+def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | None:
+    if not any(_TEST_FILE.search(path) for path in project.files) and not _has_doctests(project):
+        return None
+    manifests = PythonManifests(project)
+    found = sources(manifests)
+    chosen = for_tests(found, project)
+    lock = find_lock(project)
+    constraints = [_PINS] if lock else []
+    keeps_versions = installs(manifests, chosen, constraints)
+    commands = list(keeps_versions)
+    locked = locked_versions(*lock) if lock else pinned(chosen, manifests)
+    # Settling may replace a version too. What `environment.setup` installs is the user's choice.
+    drift = [f"python -I {_DRIFT} {_LOCKED}"] if locked and settings.setup is None else []
+    version = version_from_git(manifests)
+    own_image = bool(settings.image or settings.dockerfile)
+    requirements = declared(found, project)
+    pattern = _unittest_pattern(project, "pytest" in requirements)
+    # Tests that are written for pytest alone may have no use for Django's settings.
+    for_django = django.variables(manifests) if pattern or django.PLUGIN in requirements else {}
+    recipe = Recipe(
+        ecosystem="python",
+        runner="pytest",
+        command=shlex.join(["python", "-m", "pytest", *settings.args]),
+        toolchain=None if own_image else toolchain(manifests),
+        bootstrap=_bootstrap(manifests, own_image, version),
+        setup=tuple(commands[:1]),
+        fallbacks={commands[0]: tuple(commands[1:])} if commands else {},
+        unlocked=tuple(command for command in commands[1:] if not keeps_versions[command]),
+        finish=(f"{DRIVER}.settle {_SETTLE}", *drift, f"{DRIVER}.rebuild keep {_REBUILD}"),
+        manifests=(
+            *_manifests(project, included(found, project)),
+            *([lock[0].from_top(lock[1])] if lock else ()),
+        ),
+        env={"VIRTUAL_ENV": VENV, **for_django},
+        setup_env=_setup_env(manifests, version),
+        path=(f"{VENV}/bin", f"{_UV}/bin"),
+        options={"unittest_pattern": pattern} if pattern else {},
+    )
+    settle = request(recipe) | {
+        "args": settings.args,
+        "name": manifests.name,
+        "constraints": constraints if settings.setup is None else [],
+        "declared": requirements,
+        "plugins": [django.PLUGIN] if for_django else [],
+    }
+    written = {
+        **_driver(),
+        _PINS: "".join(f"{pin}\n" for pin in pins(*lock)) if lock else "",
+        _LOCKED: "\n".join(locked),
+        _DRIFT: files(__package__).joinpath("drift.py").read_text(encoding="utf-8"),
+        _SETTLE: json.dumps(settle, sort_keys=True),
+        _REBUILD: json.dumps(_rebuild_plan(manifests, version)),
+    }
+    rebuild = {"build": f"{DRIVER}.rebuild again {_REBUILD}", "build_inputs": _NATIVE_INPUTS}
+    return recipe.model_copy(update={"files": written, **(rebuild if manifests.is_native else {})})
+
+
+def _has_doctests(project: ProjectFolder) -> bool:
+    return any("--doctest-" in project.text(name) for name in _CONFIGURATION if name not in LOCKS)
+
+
+def _unittest_pattern(project: ProjectFolder, declares_pytest: bool) -> str | None:
+    """Return the names of the test files, if the project is not written for pytest."""
+    texts = [project.text(name) for name in _CONFIGURATION if name not in LOCKS]
+    if any("python_files" in text for text in texts):
+        return None
+    uses_pytest = (
+        declares_pytest
+        or any("pytest" in text for text in texts)
+        or any(posixpath.basename(path) in ("conftest.py", "pytest.ini") for path in project.files)
+    )
+    if uses_pytest and any(_PYTEST_FILE.search(path) for path in project.files):
+        return None
+    commands = "\n".join([*texts, project.text("Makefile")])
+    given = re.search(r"unittest\b.*\s(?:-p|--pattern)[\s=]+\\?[\"']?([\w*?.-]+\.py)", commands)
+    return given[1] if given else "test*.py"
+
+
+def _bootstrap(manifests: PythonManifests, own_image: bool, version: str | None) -> tuple[str, ...]:
+    uv = shlex.quote(f"uv{_uv_version(manifests)}")
+    pip = "python3 -m pip --version >/dev/null || python3 -m ensurepip --user"
+    commands = [
+        f"({pip}) && python3 -m pip install --quiet --target {_UV} {uv}",
+        f"python3 -I {TOOLS}/driver/bootstrap.py {VENV}{' --inherit' if own_image else ''}",
+    ]
+    if version:
+        git = f"git -C {TREE} -c user.name=patchwarden -c user.email=patchwarden@localhost"
+        steps = ("init -q", "add -Af", "commit -qm base", f"tag -am base v{version}")
+        commands.append(f"{' && '.join(f'{git} {step}' for step in steps)} || true")
+    return tuple(commands)
+
+
+def _uv_version(manifests: PythonManifests) -> str:
+    settings = manifests.project.toml("uv.toml") or manifests.tool("uv")
+    wanted = str(settings.get("required-version", ">=0.8,<1"))
+    return f"=={wanted}" if wanted[:1].isdigit() else wanted
+
+
+def _setup_env(manifests: PythonManifests, version: str | None) -> dict[str, str]:
+    env = {
+        "UV_COMPILE_BYTECODE": "1",
+        "UV_LINK_MODE": "copy",
+        "UV_PROJECT_ENVIRONMENT": VENV,
+        "UV_PYTHON_DOWNLOADS": "never",
+        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+        "PIP_ROOT_USER_ACTION": "ignore",
+    }
+    if version and manifests.name:
+        # For a project whose tags have a form of their own. Named, so that no dependency takes it.
+        name = re.sub(r"\W", "_", manifests.name).upper()
+        env[f"SETUPTOOLS_SCM_PRETEND_VERSION_FOR_{name}"] = version
+    return env
+
+
+def _manifests(project: ProjectFolder, requirement_files: list[str]) -> list[str]:
+    """Include the build files of other folders, which the project may install too."""
+    own = [project.from_top(name) for name in (*_CONFIGURATION, *requirement_files)]
+    everything = project.at("").files
+    others = [path for path in everything if posixpath.basename(path) in _BUILD_FILES]
+    return [path for path in map(posixpath.normpath, own) if path in everything] + others
+
+
+def _rebuild_plan(manifests: PythonManifests, version: str | None) -> dict[str, object]:
+    system = table(manifests.pyproject, "build-system")
+    requires = strings(system.get("requires")) or ["setuptools"]
+    return {
+        "tree": TREE,
+        "tracked": [in_tree(p) for p in manifests.project.at("").files if p.endswith(".so")],
+        "state": f"{TOOLS}/extensions.json",
+        "venv": f"{TOOLS}/build",
+        "requires": [*requires, "wheel"],
+        "backend": str(system.get("build-backend", "setuptools.build_meta:__legacy__")),
+        "backend_path": strings(system.get("backend-path")),
+        "env": {"SETUPTOOLS_SCM_PRETEND_VERSION": version} if version else {},
+    }
+
+
+def _driver() -> dict[str, str]:
+    folder = files("patchwarden.languages.python").joinpath("driver")
+    return {
+        f"{TOOLS}/driver/{file.name}": file.read_text(encoding="utf-8")
+        for file in folder.iterdir()
+        if file.name.endswith(".py")
+    }
