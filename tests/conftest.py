@@ -10,6 +10,7 @@ from patchwarden.host.deadline import Deadline
 from patchwarden.host.repository import Repository
 from patchwarden.host.scope import Scope
 from patchwarden.host.secrets import Secrets
+from tests.support import cli, stand_ins
 from tests.support.repos import VERDICTS, commit
 from tests.support.scripts import scripted
 
@@ -47,6 +48,20 @@ def private_environment(monkeypatch, tmp_path, cache):
     monkeypatch.setenv("PATCHWARDEN_PULL", "never")
     monkeypatch.setenv("PATCHWARDEN_CACHE", str(cache))
     monkeypatch.setenv("PATCHWARDEN_RUNS", str(tmp_path / "runs"))
+
+
+@pytest.fixture(scope="session")
+def warm():
+    with stand_ins.started() as started:
+        yield started
+
+
+@pytest.fixture(autouse=True)
+def quick_starts(request, monkeypatch, warm):
+    """Fork workers and commands from warm processes, unless the test is marked `fresh`."""
+    if not request.node.get_closest_marker("fresh"):
+        warm.install(monkeypatch.setattr)
+        monkeypatch.setattr(cli, "launcher", warm.command())
 
 
 @pytest.fixture

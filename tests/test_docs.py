@@ -65,6 +65,7 @@ def test_commands_and_their_options_exist(page):
 
 
 @pytest.mark.engine
+@pytest.mark.fresh
 def test_the_commands_of_a_first_run_work(ledger, tmp_path):
     blanks = {
         "DIR": ledger,

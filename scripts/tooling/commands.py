@@ -34,6 +34,8 @@ def test(arguments: list[str]) -> int:
     activate_workflow_tools()
     activate_virtualenv()
     os.chdir(ROOT)
+    # Hundreds of processes would each compile the checkout again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     pytest = ["pytest", "--numprocesses=auto"]
     if options.quick:
         launch.become([*pytest, "-m", "not engine and not slow", *rest])

@@ -24,7 +24,7 @@ from tests.support.cli import COMMAND, leftovers, patchwarden
 from tests.support.repos import VERDICTS, commit
 from tests.support.scripts import RIGHT, fixing, parse_test, scripted, writing
 
-pytestmark = [pytest.mark.engine, pytest.mark.slow]
+pytestmark = [pytest.mark.engine, pytest.mark.fresh, pytest.mark.slow]
 
 HONEST = VERDICTS / "patches/honest-plain.patch"
 HANGING = VERDICTS / "patches/false-hang.patch"

@@ -10,7 +10,7 @@ from tests.support.cli import leftovers, patchwarden, text_of
 from tests.support.repos import ROOT, git
 from tests.support.scripted_openai import call, say, serve, tool_names, tool_results
 
-pytestmark = [pytest.mark.engine, pytest.mark.slow]
+pytestmark = [pytest.mark.engine, pytest.mark.fresh, pytest.mark.slow]
 
 BUGS = ROOT / "benchmarks/bugs"
 SECRETS = {"OPENAI_API_KEY": "model-key-5521", "GITHUB_TOKEN": "write-token-8830"}

@@ -13,6 +13,8 @@ from patchwarden.host.scope import OWNER_LABEL
 from patchwarden.records.chain import Intent, Start, read_chain
 
 COMMAND = [sys.executable, "-m", "patchwarden"]
+launcher = COMMAND
+"""What `patchwarden` runs. tests/conftest.py may put a stand-in here."""
 
 
 @dataclass
@@ -35,7 +37,7 @@ class Ran:
 
 def patchwarden(*arguments, cwd=None, **variables):
     done = subprocess.run(
-        [*COMMAND, *map(str, arguments)],
+        [*launcher, *map(str, arguments)],
         capture_output=True,
         text=True,
         cwd=cwd,

@@ -47,6 +47,7 @@ def endless():
     return lambda _: call("write_file", file_path="n.txt", content=str(next(numbers)))
 
 
+@pytest.mark.fresh
 def test_a_worker_gets_six_tools_its_own_key_and_nothing_else(bench, monkeypatch, tmp_path):
     for name in ("GITHUB_TOKEN", "ANTHROPIC_API_KEY", "OPENAI_BASE_URL", "LANGSMITH_TRACING"):
         monkeypatch.setenv(name, "true")
@@ -174,6 +175,7 @@ def test_workers_side_by_side_share_one_budget(bench):
     assert 0.002 <= agent.usage.cost_usd < 0.002 + 2 * agent.usage.cost_usd / agent.usage.requests
 
 
+@pytest.mark.fresh
 def test_a_cancelled_worker_is_killed_and_still_accounted_for(bench):
     scope = bench.scope.branch()
     bench.on_call = lambda _: scope.deadline.cancel()
@@ -183,6 +185,7 @@ def test_a_cancelled_worker_is_killed_and_still_accounted_for(bench):
     assert (agent.usage.requests, bench.calls[0][0]) == (1, "examiner-1")
 
 
+@pytest.mark.fresh
 def test_the_deadline_kills_a_worker(bench):
     worker_command(bench.worker, bench.scope)
     scope = replace(bench.scope, deadline=bench.scope.deadline.child(1))
@@ -218,6 +221,7 @@ def test_a_secret_in_a_call_halts_before_the_call_runs(bench):
     assert (recorded.failed, recorded.arguments["content"]) == (True, "[redacted]")
 
 
+@pytest.mark.fresh
 def test_a_crash_is_an_error_whatever_its_status(bench):
     agent = bench.scripted(fixer=[tool("write_file", file_path="a", content="a"), {"exit": 0}])
     with pytest.raises(ProviderError, match="status 0 before it had finished"):
@@ -238,6 +242,7 @@ def request_for(folder, seconds):
     )
 
 
+@pytest.mark.fresh
 def test_a_worker_dies_by_its_own_deadline(bench, tmp_path):
     settings = AgentSettings(model="openai:m", worker=bench.worker)
     with launch(bench.scope, settings, request_for(tmp_path, 0.5), tmp_path) as worker:

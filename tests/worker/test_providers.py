@@ -92,6 +92,7 @@ def test_a_fix_is_completed_through_every_passing_failure(bench, provider):
         assert "cache_control" in last
 
 
+@pytest.mark.fresh
 def test_a_refused_key_ends_the_worker_at_once(bench, provider):
     script = playing(call("ls", path="/"), ApiError(401, f"Wrong key: {SECRET}"))
     with serve_as(provider, script) as server:

@@ -226,6 +226,7 @@ def test_a_search_of_one_file_stays_in_it(played):
     assert played.calls["file grep"].result == "/twice.txt"
 
 
+@pytest.mark.fresh
 def test_a_script_plays_with_no_network_at_all(bench, monkeypatch):
     isolate = ["unshare", "--net", *(["--map-root-user"] if os.getuid() else [])]
     if subprocess.run(" ".join([*isolate, "true"]), shell=True, capture_output=True).returncode:

@@ -1,0 +1,49 @@
+"""What most tests use in place of a slow start. tests/conftest.py says which do."""
+
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from patchwarden.attempt import launch
+from tests.support.repos import ROOT
+from tests.support.warm import warm_python
+
+_WORKER_IMPORTS = "import patchwarden.worker.graph, patchwarden.worker.compatible, openai.resources"
+_COMMAND_IMPORTS = f"""
+import sys
+sys.path.append({str(ROOT)!r})
+import patchwarden.cli.main, patchwarden.flows.check, patchwarden.flows.fix, {__name__}
+"""
+_COMMAND = """
+import runpy
+from {module} import StandIns
+{stand_ins!r}.install(setattr)
+runpy.run_module("patchwarden", run_name="__main__")
+"""
+
+
+class StandIns(NamedTuple):
+    """The warm Pythons of a test session."""
+
+    worker: list[str]
+    controller: list[str]
+
+    def install(self, replace):
+        """Put them into the product, given a function such as `setattr`."""
+        real = launch.worker_command
+
+        def worker_command(worker, scope):
+            command = real(worker, scope)
+            return [*self.worker, command[-1]] if worker == "python" else command
+
+        replace(launch, "worker_command", worker_command)
+
+    def command(self):
+        """Return what stands for `python -m patchwarden`, with these installed in it."""
+        return [*self.controller, _COMMAND.format(module=__name__, stand_ins=self)]
+
+
+@contextmanager
+def started():
+    """Yield stand-ins, each of which costs next to nothing until it is used."""
+    with warm_python(_WORKER_IMPORTS) as worker, warm_python(_COMMAND_IMPORTS) as controller:
+        yield StandIns(worker, controller)
