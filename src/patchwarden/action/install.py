@@ -25,7 +25,8 @@ REQUIREMENTS = SOURCE.parent / "requirements"
 
 WITHOUT_A_MODEL = (
     *("detect-secrets", "jinja2", "packaging", "pathspec", "platformdirs"),
-    *("pydantic", "pygithub", "unidiff"),
+    *("pydantic", "pygithub", "unidiff", "tree-sitter", "tree-sitter-go"),
+    *("tree-sitter-javascript", "tree-sitter-python", "tree-sitter-typescript"),
 )
 """All that the gate and delivery import. The jobs with the write token install nothing else."""
 
