@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from patchwarden.flows.session import Options
 from patchwarden.host.places import runs_folder
 from patchwarden.records.finding import Finding
 from patchwarden.records.result import Result
 from patchwarden.records.settings.load import overrides
 from patchwarden.records.store import find_run
 from patchwarden.records.usage import Usage
+from patchwarden.runs.context import Options
 
 if TYPE_CHECKING:
     from patchwarden.flows.approval_graph import Graph

@@ -22,6 +22,7 @@ from patchwarden.records.derive import derive
 from patchwarden.records.patch import AllowedPatch
 from patchwarden.records.proof import VerifiedPatch
 from patchwarden.records.usage import Usage
+from patchwarden.runs.context import Conclusion
 from tests.support.approvals import (
     CONFIG,
     REQUIRED,
@@ -50,20 +51,18 @@ def model(monkeypatch, tmp_path):
     """Its edits count as proved, as any work job could claim: no engine is needed."""
     model = StandIn(monkeypatch, tmp_path)
 
-    def attempt_fix(workshop, *_):
-        session, project = workshop
-        model.assignments.append(session.incident)
+    def attempt_fix(run, verifier, goal, agent, incident, plan):
+        project = verifier.project
+        model.assignments.append(incident)
         repository = project.repository
         tree = edited(repository, project.base.tree, model.edits[0])
         allowed = AllowedPatch(
             candidate=derive(repository, project.base, tree, project.settings.layout)
         )
-        session.verified = VerifiedPatch(
-            allowed=allowed, proof=_PROOF, grade="self-tested", findings=()
-        )
-        return "verified"
+        verified = VerifiedPatch(allowed=allowed, proof=_PROOF, grade="self-tested", findings=())
+        return Conclusion("verified", verified=verified)
 
-    monkeypatch.setattr("patchwarden.flows.approve.open_workshop", lambda *workshop: workshop)
+    monkeypatch.setattr("patchwarden.verifier.testbed.start_testbed", lambda *_, **__: None)
     monkeypatch.setattr("patchwarden.flows.approve.attempt_fix", attempt_fix)
     return model
 
@@ -284,12 +283,12 @@ def test_a_change_to_the_registry_is_a_draft_pull_request(world, github, monkeyp
 
 @pytest.mark.parametrize("requests", [0, 1])
 def test_an_approval_is_given_back_only_if_no_model_answered(github, offer, monkeypatch, requests):
-    def refused(workshop, *_):
-        workshop[0].spending = lambda: (Usage(requests=requests), ())
+    def refused(*_):
         raise ProviderError("It answered HTTP 401.")
 
     with monkeypatch.context() as patched:
         patched.setattr("patchwarden.flows.approve.attempt_fix", refused)
+        patched.setattr("patchwarden.attempt.agent.Agent.usage", Usage(requests=requests))
         gate = offer.say(stage="gate")
         work = offer.work(gate)
         offer.deliver(gate, work)

@@ -196,7 +196,7 @@ def test_the_last_comment_still_leads_to_the_workflow_run(world, github):
 
 
 def test_a_bug_in_delivery_still_leaves_a_comment(world, github, monkeypatch):
-    monkeypatch.setattr("patchwarden.flows.deliver.judge", None)
+    monkeypatch.setattr("patchwarden.verifier.verifier.judge", None)
     assert world.deliver(world.claim(FIX)).ending == ("error", 3)
     assert_nothing_pushed(github, "This is a bug")
 

@@ -6,8 +6,8 @@ import pytest
 from patchwarden.flows.approve import decide_locally
 from patchwarden.flows.fix import fix
 from patchwarden.flows.intake import from_files
-from patchwarden.flows.session import Options
 from patchwarden.records.settings.load import overrides
+from patchwarden.runs.context import Conclusion, Options
 from tests.support.approvals import CONFIG, REQUIRED, StandIn, decision
 from tests.support.repos import commit
 
@@ -48,10 +48,10 @@ def started(monkeypatch):
     """The projects on which approved work began. It stops there, so no engine is needed."""
     projects = []
 
-    def attempt_fix(project, *_):
-        projects.append(project)
-        return "declined"
+    def attempt_fix(run, verifier, *_):
+        projects.append(verifier.project)
+        return Conclusion("declined")
 
-    monkeypatch.setattr("patchwarden.flows.approve.open_workshop", lambda _, project: project)
+    monkeypatch.setattr("patchwarden.verifier.testbed.start_testbed", lambda *_, **__: None)
     monkeypatch.setattr("patchwarden.flows.approve.attempt_fix", attempt_fix)
     return projects

@@ -13,12 +13,13 @@ from patchwarden.approval.local_ledger import LocalLedger
 from patchwarden.errors import EngineError, ProviderError
 from patchwarden.flows.approve import carry_out, proposal_in
 from patchwarden.flows.intake import from_files
-from patchwarden.flows.session import conduct
 from patchwarden.records.approval import ChangeProposal, Decision
 from patchwarden.records.canonical import canonical, digest
 from patchwarden.records.chain import open_run
 from patchwarden.records.settings.load import overrides
 from patchwarden.records.usage import Usage
+from patchwarden.runs.context import Conclusion
+from patchwarden.runs.lifecycle import start_run
 from tests.support.approvals import (
     CONFIG,
     REQUIRED,
@@ -65,11 +66,11 @@ def test_the_decision_is_in_both_records(desk, proposed, started):
 def rewritten(desk, proposal):
     """Return a run that verifies, and holds this proposal: anyone can write one."""
 
-    def flow(session):
-        session.log.append("offer", {}, {"proposal.json": canonical(proposal)})
-        return "done"
+    def flow(run):
+        run.log.append("offer", {}, {"proposal.json": canonical(proposal)})
+        return Conclusion("done")
 
-    return conduct("run", desk.options, flow).run
+    return start_run("run", desk.options, flow).run
 
 
 def test_each_field_changed_before_the_approval_is_refused(desk, proposed, started):
@@ -200,7 +201,7 @@ def test_of_two_at_once_one_goes_on(desk, proposed, started, tmp_path, monkeypat
 
 
 def test_a_mistake_costs_no_approval(desk, proposed, started, monkeypatch):
-    def no_engine(*_):
+    def no_engine(*_, **__):
         raise EngineError("No engine answers.")
 
     issue, desk.issue = desk.issue, desk.issue.with_name("missing.md")
@@ -208,7 +209,7 @@ def test_a_mistake_costs_no_approval(desk, proposed, started, monkeypatch):
     desk.issue = issue
     assert desk.decide(proposed, digest="0" * 64).outcome == "rejected"
     with monkeypatch.context() as patched:
-        patched.setattr("patchwarden.flows.approve.open_workshop", no_engine)
+        patched.setattr("patchwarden.verifier.testbed.start_testbed", no_engine)
         assert desk.decide(proposed).outcome == "error"
     assert "decision" in desk.decide(proposed).details
 

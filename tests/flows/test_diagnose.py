@@ -4,10 +4,10 @@ import pytest
 
 from patchwarden.flows.diagnose import diagnose
 from patchwarden.flows.intake import from_files
-from patchwarden.flows.session import Options
 from patchwarden.records.chain import open_run
 from patchwarden.records.diagnosis import Diagnosis
 from patchwarden.records.settings.load import overrides
+from patchwarden.runs.context import Options
 from tests.support.cli import patchwarden, text_of
 from tests.support.diagnoses import BUG_LINE, PLACE, claim, diagnosing
 from tests.support.scripted_agent import WORKERS, tool

@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 
 from patchwarden.flows.preflight import preflight
-from patchwarden.flows.retention import is_due
-from patchwarden.flows.session import Options, conduct
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.chain import open_run
 from patchwarden.records.store import resume_run
+from patchwarden.runs.context import Conclusion, Options
+from patchwarden.runs.lifecycle import start_run
+from patchwarden.runs.retention import is_due
 
 
 def full(*_, **__):
@@ -24,12 +25,12 @@ def fill_up_at(monkeypatch, part):
 
 
 def test_with_a_full_cache_the_run_goes_on(ledger, cache, monkeypatch):
-    def flow(session):
-        assert session.scope.cache.is_relative_to(session.scope.scratch)
-        return "done"
+    def flow(run):
+        assert run.scope.cache.is_relative_to(run.scope.scratch)
+        return Conclusion("done")
 
     monkeypatch.setattr(tempfile, "TemporaryFile", full)
-    result = conduct("check", Options(ledger), flow)
+    result = start_run("check", Options(ledger), flow)
     assert (result.outcome, [f.rule for f in result.findings]) == ("done", ["cache-full"])
 
 
@@ -42,7 +43,9 @@ def test_a_stamp_that_cannot_be_written_stops_nothing(tmp_path, monkeypatch):
 def test_a_run_whose_disk_fills_up_leaves_no_payload(ledger, tmp_path, monkeypatch, part):
     fill_up_at(monkeypatch, part)
     files = {"outbox/pull-request.json": b"{}", "outbox/comment.json": b"{}"}
-    result = conduct("check", Options(ledger), lambda session: "done", lambda story: files)
+    result = start_run(
+        "check", Options(ledger), lambda run: Conclusion("done"), lambda story: files
+    )
     (finding,) = result.findings
     assert (result.outcome, "--runs" in finding.remedy) == ("error", True)
     assert str(tmp_path / "runs") in finding.message
@@ -51,7 +54,7 @@ def test_a_run_whose_disk_fills_up_leaves_no_payload(ledger, tmp_path, monkeypat
 
 
 def test_a_full_disk_does_not_break_a_sealed_run(ledger, monkeypatch):
-    folder = Path(conduct("check", Options(ledger), lambda session: "done").run)
+    folder = Path(start_run("check", Options(ledger), lambda run: Conclusion("done")).run)
     fill_up_at(monkeypatch, "HEAD")
     with resume_run(folder, Secrets()) as log, pytest.raises(OSError, match="HEAD"):
         log.intend("remote", "a comment")
@@ -65,7 +68,7 @@ def test_a_home_that_cannot_be_written_to_is_named(ledger, tmp_path, monkeypatch
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none")
     monkeypatch.delenv("PATCHWARDEN_CACHE")
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
-    ran = conduct("check", Options(ledger), lambda session: "done")
+    ran = start_run("check", Options(ledger), lambda run: Conclusion("done"))
     for result in (preflight(Options(ledger)), ran):
         assert "PATCHWARDEN_CACHE" in result.findings[0].remedy
 

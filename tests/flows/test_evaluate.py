@@ -5,8 +5,8 @@ import pytest
 from patchwarden.errors import InvalidInput
 from patchwarden.evals.dataset import SHIPPED, load
 from patchwarden.flows.evaluate import evaluate
-from patchwarden.flows.session import Options
 from patchwarden.records.settings.load import overrides
+from patchwarden.runs.context import Options
 from tests.support.cli import patchwarden
 from tests.support.diagnoses import diagnosing
 from tests.support.repos import VERDICTS

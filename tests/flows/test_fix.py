@@ -3,10 +3,10 @@
 import pytest
 
 from patchwarden.flows.fix import fix
-from patchwarden.flows.session import Options
 from patchwarden.intake.evidence import attach
 from patchwarden.records.incident import Incident
 from patchwarden.records.settings.load import overrides
+from patchwarden.runs.context import Options
 from tests.support.repos import commit
 from tests.support.scripts import RIGHT, money_with, parse_test, scripted, writing
 

@@ -9,8 +9,9 @@ from patchwarden.attempt.providers import SUGGESTED_MODEL
 from patchwarden.flows import own_copy
 from patchwarden.flows.init import init, workflow_for
 from patchwarden.flows.own_copy import WORKFLOW_PATH, Copy
-from patchwarden.flows.session import Options
+from patchwarden.flows.prepare import Preparation
 from patchwarden.records.settings.root import CONFIG_PATH
+from patchwarden.runs.context import Options
 from tests.support.cli import patchwarden
 from tests.support.repos import ROOT, VERDICTS, commit, git
 
@@ -57,8 +58,8 @@ def test_an_unknown_kind_of_project_gets_a_configuration_to_fill_in(tmp_path):
 def set_up(ledger, monkeypatch, tmp_path):
     """Runs `init` as if the suite ran, and returns its result and the workflow's job."""
 
-    def warm(session, project):
-        session.details["root"] = project.repository.prefix.rstrip("/")
+    def warm(run, project):
+        return Preparation.model_construct(root=project.repository.prefix.rstrip("/"))
 
     monkeypatch.setattr("patchwarden.flows.init.warm", warm)
     monkeypatch.setattr(own_copy, "_SOURCE", tmp_path / "clone")

@@ -2,9 +2,9 @@ import os
 import time
 import uuid
 
-from patchwarden.flows.retention import BASELINES, purge
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.store import new_run
+from patchwarden.runs.retention import BASELINES, purge
 
 
 def aged(path, days):

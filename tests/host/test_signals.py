@@ -9,10 +9,11 @@ import pytest
 
 import patchwarden
 from patchwarden.errors import Cancelled
-from patchwarden.flows.session import Options, conduct
 from patchwarden.host.deadline import Deadline
 from patchwarden.host.git import GitFailed
 from patchwarden.host.signals import cancel_on_signals
+from patchwarden.runs.context import Options
+from patchwarden.runs.lifecycle import start_run
 from tests.support.cli import COMMAND
 
 INT, TERM, HUP = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
@@ -20,14 +21,15 @@ INT, TERM, HUP = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 RUN = """
 import os, signal, sys, time
 from pathlib import Path
-from patchwarden.flows.session import Options, conduct
+from patchwarden.runs.context import Conclusion, Options
+from patchwarden.runs.lifecycle import start_run
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
-def flow(session):
+def flow(run):
     for number in sys.argv[2:]:
         signal.raise_signal(int(number))
-    session.scope.deadline.check()
-    return "done"
-print(conduct("check", Options(Path(sys.argv[1])), flow).to_json().decode())
+    run.scope.deadline.check()
+    return Conclusion("done")
+print(start_run("check", Options(Path(sys.argv[1])), flow).to_json().decode())
 """
 
 
@@ -46,11 +48,11 @@ def test_a_late_second_interrupt_ends_a_stuck_run(ledger):
 
 
 def test_a_child_that_the_same_signal_killed_is_not_blamed(ledger):
-    def flow(session):
+    def flow(run):
         signal.raise_signal(TERM)
         raise GitFailed("archive", "")
 
-    assert [finding.rule for finding in conduct("check", Options(ledger), flow).findings] == [
+    assert [finding.rule for finding in start_run("check", Options(ledger), flow).findings] == [
         "cancelled"
     ]
 

@@ -27,4 +27,7 @@ def test_only_policy_allows_and_only_the_proof_verifies():
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Call) and getattr(node.func, "id", None) in makers:
                 makers[node.func.id].add(path.relative_to(source).as_posix())
-    assert makers == {"AllowedPatch": {"policy/judge.py"}, "VerifiedPatch": {"proof/prove.py"}}
+    assert makers == {
+        "AllowedPatch": {"policy/judge.py"},
+        "VerifiedPatch": {"verifier/verifier.py"},
+    }

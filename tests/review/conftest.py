@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from patchwarden.flows.review import review
-from patchwarden.flows.session import Options
 from patchwarden.records.result import Result
 from patchwarden.records.settings.load import overrides
+from patchwarden.runs.context import Options
 from tests.support.reviews import Model, branched
 
 

@@ -17,12 +17,12 @@ from patchwarden.action.inputs import Inputs
 from patchwarden.action.runner import Runner
 from patchwarden.action.ticket import Ticket
 from patchwarden.errors import InvalidInput
-from patchwarden.flows.session import Options
 from patchwarden.host.deadline import Deadline
 from patchwarden.host.github_fetch import fetch
 from patchwarden.host.repository import Repository
 from patchwarden.records.settings.load import load_configuration
 from patchwarden.records.settings.root import Settings
+from patchwarden.runs.context import Options
 
 if TYPE_CHECKING:
     from patchwarden.host.github_repository import GitHubRepository

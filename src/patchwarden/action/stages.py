@@ -22,9 +22,9 @@ from patchwarden.action.ticket import Ticket
 from patchwarden.delivery.github_status import StatusComment
 from patchwarden.errors import Cancelled, HostError, InvalidInput, Skipped
 from patchwarden.flows.deliver import report_failure
-from patchwarden.flows.session import explain
 from patchwarden.host.deadline import Deadline
 from patchwarden.host.signals import cancel_on_signals
+from patchwarden.runs.lifecycle import explain
 
 AnyTask = Task[Any]
 

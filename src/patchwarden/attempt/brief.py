@@ -58,7 +58,9 @@ def write_brief(assignment: Assignment, repository: Repository, settings: Settin
     return Question(
         role=assignment.role,
         number=assignment.number,
-        system_prompt=(_PROMPTS / f"{assignment.role}.md").read_text(encoding="utf-8"),
+        system_prompt=(_PROMPTS / (assignment.prompt or f"{assignment.role}.md")).read_text(
+            "utf-8"
+        ),
         message=message,
         tree=tree,
         hidden=base.hidden,

@@ -42,9 +42,9 @@ def approve(
     """Approve a run's proposal and carry it out, or reject it."""
     from patchwarden.flows.approve import decide_locally, require_same_options
     from patchwarden.flows.intake import from_files
-    from patchwarden.flows.session import Options
     from patchwarden.records.approval import PROPOSAL_FILE
     from patchwarden.records.settings.load import overrides
+    from patchwarden.runs.context import Options
 
     folder, decision = run_holding(PROPOSAL_FILE, run, latest, runs), decided(digest, reject)
     if issue is None and not reject:

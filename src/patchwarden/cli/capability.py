@@ -47,8 +47,8 @@ def propose(
     """Save the draft of a capability, from a model or from a file."""
     from patchwarden.flows import capability_draft as flow
     from patchwarden.flows.intake import from_files
-    from patchwarden.flows.session import Options
     from patchwarden.records.settings.load import overrides
+    from patchwarden.runs.context import Options
 
     given = overrides(model=model, base_url=base_url, worker=worker)
     with progress() as report:
@@ -96,7 +96,7 @@ def gate(
 ) -> None:
     """Try a reviewed draft on cases, in the container."""
     from patchwarden.flows import capability_review as flow
-    from patchwarden.flows.session import Options
+    from patchwarden.runs.context import Options
 
     with progress() as report:
         options = Options(repo, config, runs=runs, report=report)
@@ -117,7 +117,7 @@ def promote(
 ) -> None:
     """Give a draft that passed its gate a version, as a change for a person to merge."""
     from patchwarden.flows import capability_registry as flow
-    from patchwarden.flows.session import Options
+    from patchwarden.runs.context import Options
 
     options = Options(repo, config, runs=runs)
     result = flow.promote(_draft(run, latest, runs), options, _github(repository))
@@ -136,7 +136,7 @@ def revoke(
 ) -> None:
     """Withdraw a capability, as a change for a person to merge."""
     from patchwarden.flows import capability_registry as flow
-    from patchwarden.flows.session import Options
+    from patchwarden.runs.context import Options
 
     options = Options(repo, config, runs=runs)
     result = flow.revoke(name, user(), reason, options, _github(repository))
@@ -147,7 +147,7 @@ def revoke(
 def list_(repo: o.Repo = o.HERE, config: o.Config = None, as_json: o.Json = False) -> None:
     """Show the registry at the repository's HEAD commit."""
     from patchwarden.flows.capability_registry import list_capabilities
-    from patchwarden.flows.session import Options
+    from patchwarden.runs.context import Options
 
     result = list_capabilities(Options(repo, config))
     entries = cast(list[dict[str, Any]], result.details["capabilities"])

@@ -19,7 +19,7 @@ def check(
 ) -> None:
     """Prove anyone's patch, with no model."""
     from patchwarden.flows import check as flow
-    from patchwarden.flows.session import Options
+    from patchwarden.runs.context import Options
 
     with progress() as report:
         options = Options(repo, config, probes, runs, commit=base, report=report)

@@ -29,10 +29,10 @@ def deliver(
     """Send a run's draft pull request and comment to GitHub, with the token in GITHUB_TOKEN."""
     from patchwarden.flows.deliver import deliver_own
     from patchwarden.flows.review_delivery import deliver_own_review, is_review
-    from patchwarden.flows.session import Options
     from patchwarden.host.deadline import Deadline
     from patchwarden.host.github_repository import connect
     from patchwarden.records.chain import open_run
+    from patchwarden.runs.context import Options
 
     folder = o.chosen_run(run, latest, runs)
     name = repository or os.environ.get("GITHUB_REPOSITORY")

@@ -30,9 +30,9 @@ def diagnose(
     """Have a model find an issue's cause, and check what it cites."""
     from patchwarden.flows import diagnose as flow
     from patchwarden.flows.intake import from_files
-    from patchwarden.flows.session import Options
     from patchwarden.records.diagnosis import Diagnosis
     from patchwarden.records.settings.load import overrides
+    from patchwarden.runs.context import Options
 
     given = overrides(
         model=model,

@@ -11,8 +11,8 @@ def dump_policy(
 ) -> None:
     """Show the settings in force, with their sources, and the rules."""
     from patchwarden.flows.dump_policy import describe_policy
-    from patchwarden.flows.session import Options
     from patchwarden.records.result import Result
+    from patchwarden.runs.context import Options
 
     policy, notes = describe_policy(Options(repo, config, runs=runs))
     lines = (

@@ -38,8 +38,8 @@ def run(
 ) -> None:
     """Score a model on each case. Each is a run, with a budget of its own."""
     from patchwarden.flows import evaluate as flow
-    from patchwarden.flows.session import Options
     from patchwarden.records.settings.load import overrides
+    from patchwarden.runs.context import Options
 
     given = overrides(model=model, base_url=base_url, max_cost=max_cost)
     with progress() as say:

@@ -25,8 +25,8 @@ def init(
 ) -> None:
     """Prove that the suite runs, and write the workflow."""
     from patchwarden.flows.init import init as set_up
-    from patchwarden.flows.session import Options
     from patchwarden.records.settings.load import overrides
+    from patchwarden.runs.context import Options
 
     with progress() as report:
         options = Options(repo, config, runs=runs, overrides=overrides(model=model), report=report)

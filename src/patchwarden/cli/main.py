@@ -89,8 +89,8 @@ def _run(arguments: list[str]) -> int:
 
 
 def _fail(error: Exception, arguments: list[str]) -> int:
-    from patchwarden.flows.session import failure
     from patchwarden.host.secrets import Secrets
+    from patchwarden.runs.lifecycle import failure
 
     as_json = "--json" in arguments or os.environ.get("PATCHWARDEN_JSON", "").lower() in (
         "1",

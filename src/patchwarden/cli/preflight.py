@@ -16,8 +16,8 @@ def preflight(
 ) -> None:
     """Say what would stop a run, and how to mend it."""
     from patchwarden.flows.preflight import preflight as look
-    from patchwarden.flows.session import Options
     from patchwarden.records.settings.load import overrides
+    from patchwarden.runs.context import Options
 
     given = overrides(model=model, base_url=base_url, worker=worker)
     result = look(Options(repo, config, probes, runs, given))

@@ -9,7 +9,7 @@ def prepare(
 ) -> None:
     """Prepare and cache the test environment and the baseline."""
     from patchwarden.flows.prepare import prepare as warm
-    from patchwarden.flows.session import Options
+    from patchwarden.runs.context import Options
 
     with progress() as report:
         result = warm(Options(repo, config, runs=runs, report=report))

@@ -33,8 +33,8 @@ def review(
 ) -> None:
     """Have a model review a branch, file by file. Run it again to go on where it stopped."""
     from patchwarden.flows import review as flow
-    from patchwarden.flows.session import Options
     from patchwarden.records.settings.load import overrides
+    from patchwarden.runs.context import Options
 
     given = overrides(
         model=model,

@@ -24,8 +24,8 @@ def run(
     """Have a model propose a fix for an issue, and prove it."""
     from patchwarden.flows.fix import fix
     from patchwarden.flows.intake import from_files
-    from patchwarden.flows.session import Options
     from patchwarden.records.settings.load import overrides
+    from patchwarden.runs.context import Options
 
     given = overrides(
         model=model,

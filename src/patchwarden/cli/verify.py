@@ -20,8 +20,8 @@ def verify(
     as_json: o.Json = False,
 ) -> None:
     """Check a run's record, and perhaps repeat its proof."""
-    from patchwarden.flows.session import Options
     from patchwarden.flows.verify import verify as verify_run
+    from patchwarden.runs.context import Options
 
     folder = o.chosen_run(run, latest, runs)
     with progress() as report:

@@ -22,10 +22,11 @@ from patchwarden.errors import InvalidInput
 from patchwarden.flows.approve import decide_locally
 from patchwarden.flows.fix import fix
 from patchwarden.flows.intake import Intake, from_files
-from patchwarden.flows.session import Options, failure
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.approval import Decision
 from patchwarden.records.result import Result
+from patchwarden.runs.context import Options
+from patchwarden.runs.lifecycle import failure
 
 _FINAL = {error.rule for error in (AlreadyDecided, Lapsed, RejectedBefore, CallRefused)}
 

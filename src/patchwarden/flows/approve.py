@@ -20,25 +20,27 @@ from patchwarden.approval.contract import (
 from patchwarden.approval.local_ledger import LocalLedger
 from patchwarden.capabilities.calls import require_as_shown
 from patchwarden.capabilities.registry import read_registry
-from patchwarden.errors import BrokenRecord, InvalidInput, Outcome, PatchwardenError
+from patchwarden.errors import BrokenRecord, InvalidInput, PatchwardenError
 from patchwarden.flows.fix import attempt_fix
-from patchwarden.flows.hiring import hire
-from patchwarden.flows.intake import Intake, take_in
+from patchwarden.flows.hiring import create_agent
+from patchwarden.flows.intake import Intake, load_issue
 from patchwarden.flows.mandate import Mandate
 from patchwarden.flows.outbox import outbox
-from patchwarden.flows.project import Project, open_project
-from patchwarden.flows.session import Options, Session, conduct, failure
-from patchwarden.flows.workshop import open_workshop
 from patchwarden.host.secrets import Secrets
+from patchwarden.project import Project, open_project, rebased
 from patchwarden.records.approval import PROPOSAL_FILE, Budget, ChangeProposal, Decision
 from patchwarden.records.chain import open_run
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.result import Result
 from patchwarden.records.settings.root import CONFIG_PATH
-from patchwarden.records.store import resume_run
+from patchwarden.records.store import RunLog, resume_run
+from patchwarden.runs.context import Conclusion, Options, RunContext
+from patchwarden.runs.lifecycle import Flow, failure, start_run
+from patchwarden.verifier.goals import goal_for
+from patchwarden.verifier.verifier import Verifier
 
-Use = Callable[[Session], None]
+Use = Callable[[RunContext], None]
 """Uses the proposal up, or raises."""
 
 _GIVEN_BACK = Finding(
@@ -70,11 +72,11 @@ def decide_locally(
     except (PatchwardenError, OSError) as error:
         return failure(error, secrets)
 
-    def use(session: Session) -> None:
+    def use(run: RunContext) -> None:
         with resume_run(folder, secrets) as log:
             ledger.use(proposal, decision)
             log.append("decision", decision)
-            log.append("successor", {"run": session.log.folder.name})
+            log.append("successor", {"run": run.log.folder.name})
 
     if decision.verdict == "reject":
         return record_rejection(options, proposal, decision, use)
@@ -132,64 +134,72 @@ def carry_out(
 ) -> Result:
     """Do what was approved, if all of it still stands. Without `use`, a gate has used it up."""
 
-    def flow(session: Session) -> Outcome:
-        _open(session, decision, proposal)
-        tip = open_project(session)
-        incident = take_in(session, tip, intake)
-        project = _as_approved(tip, incident, proposal)
-        session.base = project.base
-        agent = hire(session, project)
-        workshop = open_workshop(session, project)
+    def flow(run: RunContext) -> Conclusion:
+        _open(run, decision, proposal)
+        tip = open_project(run)
+        incident = load_issue(run, tip, intake)
+        _require_standing(tip, incident, proposal)
+        project = rebased(run, tip, proposal.base_commit, proposal.branch)
+        agent = create_agent(run, project)
+        verifier = Verifier(project, run)
+        goal = goal_for(incident).on_base(verifier.testbed, incident)
         # Last, so that a wrong path, a missing key or a stopped engine costs no approval.
-        _take(session, decision, use)
+        _take(run, decision, use)
         try:
-            return attempt_fix(workshop, agent, incident, Mandate(proposal.plan, approved=True))
+            mandate = Mandate(proposal.plan, approved=True)
+            return attempt_fix(run, verifier, goal, agent, incident, mandate)
         except PatchwardenError as error:
             # Only the provider can tell that a key or a model's name is wrong.
             if give_back and cost_nothing(error.outcome, agent.usage):
                 give_back()
-                session.findings.append(_GIVEN_BACK)
+                run.note([_GIVEN_BACK])
             raise
 
-    return conduct("approve", options, flow, outbox)
+    return _start(options, flow)
 
 
 def record_rejection(
     options: Options, proposal: ChangeProposal, decision: Decision, use: Use | None = None
 ) -> Result:
-    def flow(session: Session) -> Outcome:
-        _open(session, decision, proposal)
-        _take(session, decision, use)
-        return "done"
+    def flow(run: RunContext) -> Conclusion:
+        _open(run, decision, proposal)
+        _take(run, decision, use)
+        return Conclusion("done")
 
-    return conduct("approve", options, flow, outbox)
+    return _start(options, flow)
 
 
 def record_refusal(options: Options, decision: Decision, refusal: PatchwardenError) -> Result:
     """Leave a record of a decision that a gate took, and that can no longer be acted on."""
 
-    def flow(session: Session) -> Outcome:
-        _open(session, decision, None)
+    def flow(run: RunContext) -> Conclusion:
+        _open(run, decision, None)
         raise refusal
 
-    return conduct("approve", options, flow, outbox)
+    return _start(options, flow)
 
 
-def _open(session: Session, decision: Decision, proposal: ChangeProposal | None) -> None:
-    session.proposal, session.decision = proposal, decision
+def _open(run: RunContext, decision: Decision, proposal: ChangeProposal | None) -> None:
+    run.log.append("claimed-decision", decision)
     if proposal:
+        run.log.append("request", proposal)
         require_match(proposal, decision.digest)
 
 
-def _take(session: Session, decision: Decision, use: Use | None) -> None:
+def _take(run: RunContext, decision: Decision, use: Use | None) -> None:
     if use:
-        use(session)
-    session.log.append("decision", decision)
-    session.details["decision"] = decision.model_dump(mode="json")
+        use(run)
+    run.log.append("decision", decision)
 
 
-def _as_approved(tip: Project, incident: Incident, proposal: ChangeProposal) -> Project:
-    """Check the proposal against the present, and return the project at the approved commit."""
+def _start(options: Options, flow: Flow) -> Result:
+    def taken(log: RunLog) -> dict[str, Decision]:
+        return {"decision": found} if (found := log.last("decision", Decision)) else {}
+
+    return start_run("approve", options, flow, outbox, taken)
+
+
+def _require_standing(tip: Project, incident: Incident, proposal: ChangeProposal) -> None:
     repository = tip.repository
     now = Present(
         time=datetime.now(UTC),
@@ -203,6 +213,3 @@ def _as_approved(tip: Project, incident: Incident, proposal: ChangeProposal) -> 
     registry = read_registry(repository, tip.base.tree)
     for planned in proposal.plan.calls:
         require_as_shown(registry, planned)
-    commit = proposal.base_commit
-    moved = {"commit": commit, "tree": repository.tree_of(commit), "branch": proposal.branch}
-    return replace(tip, base=tip.base.model_copy(update=moved))

@@ -14,15 +14,14 @@ from patchwarden.capabilities.drafts import from_proposer, vetted
 from patchwarden.capabilities.registry import parse_json
 from patchwarden.diagnosis.replies import Malformed, parse
 from patchwarden.diagnosis.scene import Seen
-from patchwarden.errors import InvalidInput, Outcome, PatchwardenError
+from patchwarden.errors import InvalidInput, PatchwardenError
 from patchwarden.flows.deception import deceptions
-from patchwarden.flows.diagnose import investigate
-from patchwarden.flows.hiring import hire
-from patchwarden.flows.intake import Intake, take_in
-from patchwarden.flows.project import Project, open_project
-from patchwarden.flows.session import Options, Session, conduct
+from patchwarden.flows.diagnose import inquire, require_diagnosis
+from patchwarden.flows.hiring import create_agent
+from patchwarden.flows.intake import Intake, load_issue
 from patchwarden.host.prompts import scale_for
 from patchwarden.host.text import read_bytes
+from patchwarden.project import Project, open_project
 from patchwarden.records.attempt import Answer, Question
 from patchwarden.records.base import Record
 from patchwarden.records.canonical import canonical, digest
@@ -33,6 +32,8 @@ from patchwarden.records.incident import Incident
 from patchwarden.records.registry import DRAFT_FILE, Draft
 from patchwarden.records.result import Result
 from patchwarden.records.settings.parse import validate
+from patchwarden.runs.context import Conclusion, Options, RunContext
+from patchwarden.runs.lifecycle import start_run
 
 _ANSWERS = 2
 _OUTLINE = 8000
@@ -55,32 +56,30 @@ class _Said(Record):
 
 
 def propose(options: Options, intake: Intake) -> Result:
-    def flow(session: Session) -> Outcome:
-        project = open_project(session)
-        incident = take_in(session, project, intake)
-        agent = hire(session, project)
-        diagnosis = investigate(session, project, agent, incident)
-        _save(session, project, _ask(session, project, agent, incident, diagnosis))
-        return "done"
+    def flow(run: RunContext) -> Conclusion:
+        project = open_project(run)
+        incident = load_issue(run, project, intake)
+        agent = create_agent(run, project)
+        diagnosis = require_diagnosis(run, inquire(run, project, agent, incident))
+        return _save(run, _ask(run, project, agent, incident, diagnosis), project.base.commit)
 
-    return conduct("capability", options, flow)
+    return start_run("capability", options, flow)
 
 
 def adopt(options: Options, file: Path) -> Result:
     """Take a record that a person wrote. Its prerequisites are looked for in the trusted commit."""
 
-    def flow(session: Session) -> Outcome:
-        project = open_project(session)
+    def flow(run: RunContext) -> Conclusion:
+        project = open_project(run)
         data = parse_json(read_bytes(file, "capability file", _LARGEST_KB), str(file))
         capability = validate(Capability, data, str(file))
-        _save(session, project, vetted(capability, partial(_holds, project), session.scope.secrets))
-        return "done"
+        return _save(run, vetted(capability, partial(_holds, project), run.scope.secrets), None)
 
-    return conduct("capability", options, flow)
+    return start_run("capability", options, flow)
 
 
 def _ask(
-    session: Session, project: Project, agent: Agent, incident: Incident, diagnosis: Diagnosis
+    run: RunContext, project: Project, agent: Agent, incident: Incident, diagnosis: Diagnosis
 ) -> Vetted:
     base, scale = project.base, scale_for(context_tokens(project.settings.agent))
     files = outline(
@@ -91,7 +90,7 @@ def _ask(
     )
     earlier = refusal = ""
     for number in range(1, _ANSWERS + 1):
-        session.scope.report("The proposer is reading")
+        run.scope.report("The proposer is reading")
         question = Question(
             role="proposer",
             number=number,
@@ -102,11 +101,11 @@ def _ask(
         )
         answer = agent.ask(question)
         try:
-            return _vet(session, project, answer, diagnosis)
+            return _vet(run, project, answer, diagnosis)
         except (Malformed, InvalidInput) as error:
             earlier, refusal = answer.text, str(error)
         if answer.ending != "answered":
-            session.findings += answer.findings
+            run.note(answer.findings)
             break
     raise NoCapability(
         f"The model gave no record that can be saved. {refusal}",
@@ -114,14 +113,14 @@ def _ask(
     )
 
 
-def _vet(session: Session, project: Project, answer: Answer, diagnosis: Diagnosis) -> Vetted:
+def _vet(run: RunContext, project: Project, answer: Answer, diagnosis: Diagnosis) -> Vetted:
     capability = from_proposer(parse(answer.text, _Said).model_dump(), diagnosis)
     seen = Seen(answer.calls)
 
     def observed(needed: Prerequisite) -> bool:
         return seen.covers_all(needed.path) and _holds(project, needed)
 
-    return vetted(capability, observed, session.scope.secrets)
+    return vetted(capability, observed, run.scope.secrets)
 
 
 def _holds(project: Project, needed: Prerequisite) -> bool:
@@ -130,14 +129,15 @@ def _holds(project: Project, needed: Prerequisite) -> bool:
     return visible and needed.holds(project.repository.read(base.tree, needed.path))
 
 
-def _save(session: Session, project: Project, found: Vetted) -> None:
+def _save(run: RunContext, found: Vetted, seen_commit: str | None) -> Conclusion:
     capability, stripped = found
     names = (*capability.allowed_targets, *capability.max_blast_radius.paths)
     draft = Draft(
         digest=digest(capability),
-        seen_commit=project.base.commit if session.model else None,
+        seen_commit=seen_commit,
         findings=(*stripped, *deceptions(capability, names)),
     )
-    session.log.append("draft", draft, {DRAFT_FILE: canonical(capability)})
-    session.findings += draft.findings
-    session.details |= {"digest": draft.digest, "capability": capability.model_dump(mode="json")}
+    run.log.append("draft", draft, {DRAFT_FILE: canonical(capability)})
+    return Conclusion(
+        "done", draft.findings, output={"digest": draft.digest, "capability": capability}
+    )

@@ -11,26 +11,27 @@ from pydantic import JsonValue
 from patchwarden.capabilities.drafts import promotion_of
 from patchwarden.capabilities.registry import Registry, read_registry
 from patchwarden.delivery.registry_change import registry_pull_request, send_registry_change
-from patchwarden.errors import InvalidInput, Outcome
+from patchwarden.errors import InvalidInput
 from patchwarden.flows.capability_review import read_dossier
 from patchwarden.flows.outbox import PULL_REQUEST
-from patchwarden.flows.project import Project, open_project, read_project, unrecorded_scope
-from patchwarden.flows.session import Options, Session, conduct
-from patchwarden.flows.workshop import derive_candidate
 from patchwarden.host.repository import FILE, Entry
+from patchwarden.project import Project, open_project, read_project, unrecorded_scope
 from patchwarden.records.canonical import canonical
 from patchwarden.records.registry import CHANGE_FILE, Promotion, Revocation, entry_path
 from patchwarden.records.result import Result
 from patchwarden.records.settings.parse import validate
+from patchwarden.runs.context import Conclusion, Options, RunContext
+from patchwarden.runs.lifecycle import start_run
+from patchwarden.verifier.verifier import Verifier
 
 if TYPE_CHECKING:
     from patchwarden.host.github_repository import GitHubRepository
 
 
 def promote(folder: Path, options: Options, github: "GitHubRepository | None" = None) -> Result:
-    def entry(session: Session, registry: Registry) -> Promotion:
+    def entry(run: RunContext, registry: Registry) -> Promotion:
         dossier = read_dossier(folder)
-        session.findings += dossier.draft.findings
+        run.note(dossier.draft.findings)
         return promotion_of(dossier.capability, dossier.approval(), dossier.passed_gate(), registry)
 
     return _change(options, entry, github)
@@ -39,13 +40,13 @@ def promote(folder: Path, options: Options, github: "GitHubRepository | None" = 
 def revoke(
     name: str, by: str, reason: str, options: Options, github: "GitHubRepository | None" = None
 ) -> Result:
-    def entry(session: Session, registry: Registry) -> Promotion:
+    def entry(run: RunContext, registry: Registry) -> Promotion:
         active = {found.capability.id: found for found in registry.active}
         if name not in active:
             raise InvalidInput(
                 f"No capability {name!r} is promoted and unrevoked.", "See `capability list`."
             )
-        said = session.scope.secrets.redact(reason)
+        said = run.scope.secrets.redact(reason)
         facts = {"by": by, "at": datetime.now(UTC).isoformat(), "reason": said}
         revocation = validate(Revocation, facts, "The revocation")
         return active[name].model_copy(update={"revocation": revocation})
@@ -63,29 +64,29 @@ def list_capabilities(options: Options) -> Result:
 
 def _change(
     options: Options,
-    make: Callable[[Session, Registry], Promotion],
+    make: Callable[[RunContext, Registry], Promotion],
     github: "GitHubRepository | None",
 ) -> Result:
-    def flow(session: Session) -> Outcome:
-        project = open_project(session)
-        entry = make(session, read_registry(project.repository, project.base.tree))
-        change = derive_candidate(session, project, _tree_with(project, entry))
-        request = registry_pull_request(entry, project.base.branch, session.findings)
+    def flow(run: RunContext) -> Conclusion:
+        project = open_project(run)
+        entry = make(run, read_registry(project.repository, project.base.tree))
+        change = Verifier(project, run).derive(_tree_with(project, entry))
+        request = registry_pull_request(entry, project.base.branch, run.notes)
         payload = f"{json.dumps(request.model_dump(), indent=2)}\n".encode()
         files = {CHANGE_FILE: change.diff, PULL_REQUEST: payload}
-        session.log.append("registry", entry, files)
-        session.details |= _facts(entry)
+        run.log.append("registry", entry, files)
+        output = _facts(entry)
         if github:
-            session.details["pull_request_url"] = send_registry_change(
+            output["pull_request_url"] = send_registry_change(
                 github,
                 project.repository,
                 change,
                 request,
-                lambda what: session.log.intend("remote", f"{github.name}: {what}"),
+                lambda what: run.log.intend("remote", f"{github.name}: {what}"),
             )
-        return "done"
+        return Conclusion("done", output=output)
 
-    return conduct("capability", options, flow)
+    return start_run("capability", options, flow)
 
 
 def _tree_with(project: Project, entry: Promotion) -> str:

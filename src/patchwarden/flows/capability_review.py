@@ -10,12 +10,10 @@ from patchwarden.attempt.workspace import visible_files
 from patchwarden.capabilities.executor import Executor
 from patchwarden.capabilities.gate import failures, require_telling
 from patchwarden.capabilities.registry import parse_json
-from patchwarden.errors import InvalidInput, Outcome
-from patchwarden.flows.project import Project, open_project
-from patchwarden.flows.session import Options, Session, conduct
-from patchwarden.flows.workshop import open_workshop
+from patchwarden.errors import InvalidInput
 from patchwarden.host.secrets import Secrets
 from patchwarden.host.text import decode, read_bytes
+from patchwarden.project import Project, open_project
 from patchwarden.records.approval import Decision
 from patchwarden.records.canonical import digest
 from patchwarden.records.capability import Capability
@@ -25,6 +23,9 @@ from patchwarden.records.registry import DRAFT_FILE, CaseFile, Draft, GateReport
 from patchwarden.records.result import Result
 from patchwarden.records.settings.parse import parse_toml, validate
 from patchwarden.records.store import resume_run
+from patchwarden.runs.context import Conclusion, Options, RunContext
+from patchwarden.runs.lifecycle import start_run
+from patchwarden.verifier.testbed import start_testbed
 
 _LARGEST_CASES_KB = 4096
 
@@ -89,20 +90,20 @@ def review(folder: Path, decision: Decision | None) -> Result:
 
 
 def gate(folder: Path, cases_file: Path, options: Options) -> Result:
-    def flow(session: Session) -> Outcome:
+    def flow(run: RunContext) -> Conclusion:
         dossier = read_dossier(folder)
         dossier.approval()
-        project = open_project(session)
+        project = open_project(run)
         content = read_bytes(cases_file, "cases file", _LARGEST_CASES_KB)
         data = parse_toml(decode(content, f"The cases file {cases_file}"), str(cases_file))
         cases = validate(CaseFile, {"case": []} | data, str(cases_file)).case
         require_telling(cases)
         _require_unseen(project, dossier.draft, content)
-        bench = open_workshop(session, project, may_be_broken=True).bench.result()
+        bench = start_testbed(run, project, may_be_broken=True).runner.result()
         executor = Executor(project.repository, bench.run_errand)
         failed: list[Finding] = []
         for case in cases:
-            session.scope.report(f"Case: {case.name}")
+            run.scope.report(f"Case: {case.name}")
             failed += failures(executor, dossier.capability, project.base.tree, case)
         report = GateReport(
             digest=digest(dossier.capability),
@@ -112,13 +113,11 @@ def gate(folder: Path, cases_file: Path, options: Options) -> Result:
             failed=len(failed),
             at=datetime.now(UTC),
         )
-        with resume_run(folder, session.scope.secrets) as log:
+        with resume_run(folder, run.scope.secrets) as log:
             log.append("gate", report)
-        session.findings += failed
-        session.details["gate"] = report.model_dump(mode="json")
-        return "rejected" if failed else "done"
+        return Conclusion("rejected" if failed else "done", tuple(failed), output={"gate": report})
 
-    return conduct("capability", options, flow)
+    return start_run("capability", options, flow)
 
 
 def _require_unseen(project: Project, draft: Draft, cases: bytes) -> None:

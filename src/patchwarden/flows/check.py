@@ -1,17 +1,18 @@
 """Check anyone's patch: the same policy and proof, with no model."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 
-from patchwarden.errors import InvalidInput, Outcome
+from patchwarden.errors import InvalidInput
 from patchwarden.flows.outbox import outbox
-from patchwarden.flows.project import Project, open_project
-from patchwarden.flows.session import Options, Session, conduct
-from patchwarden.flows.uncommitted import uncommitted_work
-from patchwarden.flows.workshop import apply_policy, derive_candidate, open_workshop
 from patchwarden.intake.patch_file import apply_patch, read_patch
+from patchwarden.project import open_project, rebased, uncommitted_work
 from patchwarden.records.finding import Finding, Refusal
 from patchwarden.records.result import Result
+from patchwarden.runs.context import Conclusion, Options, RunContext
+from patchwarden.runs.lifecycle import start_run
+from patchwarden.verifier.goals import BugFix, Goal
+from patchwarden.verifier.verifier import Verifier
 
 
 def check(options: Options, patch: Path | None, head: str | None) -> Result:
@@ -21,17 +22,17 @@ def check(options: Options, patch: Path | None, head: str | None) -> Result:
     if head and not patch:
         return check_head(options, head)
 
-    def ask(session: Session) -> Outcome:
+    def ask(run: RunContext) -> Conclusion:
         raise InvalidInput("What is to be checked?", "Give either --patch, or --base and --head.")
 
-    return conduct("check", options, ask)
+    return start_run("check", options, ask)
 
 
 def check_patch(options: Options, patch: Path) -> Result:
     """Check a patch file against `options.commit`."""
 
-    def flow(session: Session) -> Outcome:
-        project = open_project(session, with_patch=True)
+    def flow(run: RunContext) -> Conclusion:
+        project = open_project(run, with_patch=True)
         repository, base = project.repository, project.base
         tree = base.tree
         try:
@@ -40,19 +41,17 @@ def check_patch(options: Options, patch: Path) -> Result:
             # Uncommitted work may also be why the patch is empty, or does not apply.
             if options.commit == "HEAD":
                 seen = repository.differences(base.tree, tree)
-                session.findings += uncommitted_work(
-                    repository, base, project.settings.layout, seen
-                )
-        return _judge(session, project, tree)
+                run.note(uncommitted_work(repository, base, project.settings.layout, seen))
+        return verify_tree(Verifier(project, run), tree, BugFix)
 
-    return conduct("check", options, flow, outbox)
+    return start_run("check", options, flow, outbox)
 
 
 def check_head(options: Options, head: str) -> Result:
     """Check what a commit changes since it left `options.commit`."""
 
-    def flow(session: Session) -> Outcome:
-        project = open_project(session, with_patch=True)
+    def flow(run: RunContext) -> Conclusion:
+        project = open_project(run, with_patch=True)
         repository = project.repository
         commit = repository.resolve(head)
         if (fork := repository.merge_base(project.base.commit, commit)) is None:
@@ -61,15 +60,14 @@ def check_head(options: Options, head: str) -> Result:
                 "If the clone is shallow, fetch more of their history.",
             )
         if repository.tree_of(fork) != project.base.tree:
-            session.findings.append(_merge_not_tested(options.commit, fork))
+            run.note([_merge_not_tested(options.commit, fork)])
         layout = project.settings.layout
-        session.findings += uncommitted_work(repository, project.base, layout, commit=commit)
+        run.note(uncommitted_work(repository, project.base, layout, commit=commit))
         # Policy stays that of the base's tip: a branch cannot choose an older, laxer one.
-        base = project.base.model_copy(update={"commit": fork, "tree": repository.tree_of(fork)})
-        session.base = base
-        return _judge(session, replace(project, base=base), repository.tree_of(commit))
+        verifier = Verifier(rebased(run, project, fork), run)
+        return verify_tree(verifier, repository.tree_of(commit), BugFix)
 
-    return conduct("check", options, flow, outbox)
+    return start_run("check", options, flow, outbox)
 
 
 def _merge_not_tested(base: str, fork: str) -> Finding:
@@ -82,15 +80,10 @@ def _merge_not_tested(base: str, fork: str) -> Finding:
     )
 
 
-def _judge(session: Session, project: Project, tree: str) -> Outcome:
-    session.tree = tree
-    allowed = apply_policy(session, project, derive_candidate(session, project, tree))
-    if isinstance(allowed, Refusal):
-        session.findings += allowed.findings
-        return "rejected"
-    verdict = open_workshop(session, project).prove(allowed)
+def verify_tree(verifier: Verifier, tree: str, goal: Callable[[], Goal]) -> Conclusion:
+    """Admit and prove someone's finished patch. The goal may need an engine, so it comes late."""
+    allowed = verifier.admit(tree)
+    verdict = allowed if isinstance(allowed, Refusal) else verifier.prove(allowed, goal())
     if isinstance(verdict, Refusal):
-        session.findings += verdict.findings
-        return "rejected"
-    session.verified = verdict
-    return "verified"
+        return Conclusion("rejected", verdict.findings, rejected_tree=tree)
+    return Conclusion("verified", verified=verdict)

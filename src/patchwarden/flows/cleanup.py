@@ -7,7 +7,6 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from patchwarden.errors import EXIT_CODES, BrokenRecord, Outcome, PatchwardenError
-from patchwarden.flows.session import explain
 from patchwarden.host.engine import Engine
 from patchwarden.host.files import PARTIAL
 from patchwarden.host.places import remove_scratch, scratch_folder
@@ -17,6 +16,7 @@ from patchwarden.records.chain import RECORDS, Intent, Start, StoredRun, read_ch
 from patchwarden.records.finding import Finding
 from patchwarden.records.result import Result
 from patchwarden.records.store import RunInUse, resume_run
+from patchwarden.runs.lifecycle import explain
 
 
 def cleanup(folders: Sequence[Path]) -> Result:

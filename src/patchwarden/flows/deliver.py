@@ -19,19 +19,20 @@ from patchwarden.errors import (
     PatchwardenError,
     UnusablePatch,
 )
-from patchwarden.flows.session import Options, explain
 from patchwarden.host.github_repository import GitHubRepository
 from patchwarden.host.repository import Repository
 from patchwarden.host.secrets import Secrets
-from patchwarden.policy.judge import judge
+from patchwarden.project import Project
 from patchwarden.records.chain import StoredRun, open_run
 from patchwarden.records.delivery import Delivery, Target
-from patchwarden.records.derive import derive
 from patchwarden.records.finding import Finding, Refusal, errors
 from patchwarden.records.patch import Base, Candidate
 from patchwarden.records.result import Result, Story
 from patchwarden.records.settings.load import load_configuration
 from patchwarden.records.store import RunLog, resume_run
+from patchwarden.runs.context import Options
+from patchwarden.runs.lifecycle import explain
+from patchwarden.verifier.verifier import Verifier
 
 _RUN_AGAIN = "Nothing was pushed. Ask again."
 
@@ -174,8 +175,7 @@ def _judge_again(
     base = Base(commit=commit, tree=tree, branch=claimed.base.branch, hidden=configuration.hidden)
     if repository.apply(tree, run.read("patch.diff")) != claimed.tree:
         raise BrokenRecord("The run's patch does not give the tree that it verified.", _RUN_AGAIN)
-    candidate = derive(repository, base, claimed.tree, configuration.settings.layout)
-    verdict = judge(candidate, repository, configuration.settings)
+    verdict = Verifier(Project(repository, base, configuration)).admit(claimed.tree)
     if isinstance(verdict, Refusal):
         first = verdict.findings[0]
         raise UnusablePatch(
@@ -184,8 +184,8 @@ def _judge_again(
             _RUN_AGAIN,
         )
     if approval or configuration.settings.approval.required:
-        require_covered(story, approval, (change.path for change in candidate.changes))
-    return candidate
+        require_covered(story, approval, (change.path for change in verdict.candidate.changes))
+    return verdict.candidate
 
 
 def _aimed(story: Story, target: Target) -> Story:

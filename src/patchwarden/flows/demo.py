@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 from patchwarden.errors import InvalidInput, Outcome
-from patchwarden.flows.session import Options
 from patchwarden.host.git import git
 from patchwarden.records.base import Record
 from patchwarden.records.registry import CHANGE_FILE
@@ -15,6 +14,7 @@ from patchwarden.records.result import Result
 from patchwarden.records.settings.load import overrides
 from patchwarden.records.settings.parse import parse_toml, validate
 from patchwarden.records.settings.root import CONFIG_PATH
+from patchwarden.runs.context import Options
 
 _FOLDER = Path(__file__).parents[1] / "demos"
 # The same commit every time, so that a demo's run can be replayed and its baseline cached.

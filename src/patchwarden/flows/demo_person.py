@@ -9,9 +9,9 @@ from patchwarden.flows.capability_draft import propose
 from patchwarden.flows.capability_registry import promote
 from patchwarden.flows.capability_review import gate, review
 from patchwarden.flows.intake import Intake
-from patchwarden.flows.session import Options
 from patchwarden.records.approval import ChangeProposal, Decision
 from patchwarden.records.result import Result
+from patchwarden.runs.context import Options
 
 
 def approve(waiting: Result, options: Options, intake: Intake, ledger: LocalLedger) -> Result:

@@ -10,34 +10,34 @@ from patchwarden.attempt.workspace import visible_files
 from patchwarden.capabilities.briefs import offer
 from patchwarden.capabilities.calls import call_faults
 from patchwarden.capabilities.registry import read_registry
-from patchwarden.diagnosis.inquiry import Inquiry, NoDiagnosis
+from patchwarden.diagnosis.inquiry import Inquiry, NoDiagnosis, Verdict
 from patchwarden.diagnosis.scene import Scene
-from patchwarden.errors import Outcome
-from patchwarden.flows.hiring import hire
-from patchwarden.flows.intake import Intake, take_in
+from patchwarden.flows.hiring import create_agent
+from patchwarden.flows.intake import Intake, load_issue
 from patchwarden.flows.outbox import outbox
-from patchwarden.flows.project import Project, open_project
-from patchwarden.flows.session import Options, Session, conduct
 from patchwarden.host.prompts import scale_for
+from patchwarden.project import Project, open_project
 from patchwarden.records.attempt import Answer, Question
 from patchwarden.records.diagnosis import Check, Diagnosis
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.result import Result
+from patchwarden.runs.context import Conclusion, Options, RunContext
+from patchwarden.runs.lifecycle import start_run
 
 DIAGNOSIS = "diagnosis.json"
 _OUTLINE = 8000
 
 
 def diagnose(options: Options, intake: Intake, *, reflect: bool = False) -> Result:
-    def flow(session: Session) -> Outcome:
-        project = open_project(session)
-        incident = take_in(session, project, intake)
-        agent = hire(session, project)
+    def flow(run: RunContext) -> Conclusion:
+        project = open_project(run)
+        incident = load_issue(run, project, intake)
+        agent = create_agent(run, project)
         registry = read_registry(project.repository, project.base.tree)
         calls = partial(call_faults, registry, project.repository, project.base.tree)
-        session.diagnosis = investigate(
-            session,
+        verdict = inquire(
+            run,
             project,
             agent,
             incident,
@@ -45,14 +45,14 @@ def diagnose(options: Options, intake: Intake, *, reflect: bool = False) -> Resu
             extra_prompt=offer(registry.active),
             extra_checks=[calls] if registry.active else [],
         )
-        session.details["diagnosis"] = session.diagnosis.model_dump(mode="json")
-        return "done"
+        diagnosis = require_diagnosis(run, verdict)
+        return Conclusion("done", diagnosis=diagnosis, output={"diagnosis": diagnosis})
 
-    return conduct("diagnose", options, flow, outbox)
+    return start_run("diagnose", options, flow, outbox)
 
 
-def investigate(
-    session: Session,
+def inquire(
+    run: RunContext,
     project: Project,
     agent: Agent,
     incident: Incident,
@@ -60,25 +60,25 @@ def investigate(
     reflect: bool = False,
     extra_prompt: str = "",
     extra_checks: Sequence[Check] = (),
-) -> Diagnosis:
-    """Return a diagnosis that passed every check, and record it. Raises `NoDiagnosis`.
+) -> Verdict:
+    """Ask the model for a diagnosis, and check its answer.
 
     `extra_prompt` ends the diagnoser's system prompt. `extra_checks` see an answer once its
     citations hold; without any, an answer with capability calls is refused.
     """
 
     def ask(question: Question) -> Answer:
-        session.scope.report(f"The {question.role} is reading")
+        run.scope.report(f"The {question.role} is reading")
         return agent.ask(question)
 
     def record(number: int, findings: tuple[Finding, ...]) -> None:
         found = [finding.model_dump(mode="json") for finding in findings]
-        session.log.append("answer", {"worker": f"diagnoser-{number}", "findings": [*found]})
+        run.log.append("answer", {"worker": f"diagnoser-{number}", "findings": [*found]})
 
     base, settings = project.base, project.settings.agent
     files = visible_files(project.repository, base.tree, base.hidden)
     scale = scale_for(context_tokens(settings))
-    verdict = Inquiry(
+    return Inquiry(
         Scene(incident, base, files, partial(project.repository.read, base.tree)),
         ask,
         outline=outline(files, int(_OUTLINE * scale)),
@@ -88,15 +88,19 @@ def investigate(
         scale=scale,
         on_verdict=record,
     ).run(reflect)
-    session.findings += verdict.findings
+
+
+def require_diagnosis(run: RunContext, verdict: Verdict) -> Diagnosis:
+    """Record and return a diagnosis that passed every check. Raises `NoDiagnosis`."""
+    run.note(verdict.findings)
     if verdict.diagnosis is None:
         raise NoDiagnosis(
             "The model gave no diagnosis that passed the checks.",
             "Add evidence or an exact input, or try a more capable model.",
         )
     # Files and proposals are made of it, and those are stored exactly as they are given.
-    plain = session.log.publishable("diagnosis", verdict.diagnosis)
+    plain = run.log.publishable("diagnosis", verdict.diagnosis)
     diagnosis = Diagnosis.model_validate(plain)
     content = f"{diagnosis.model_dump_json(indent=2)}\n".encode()
-    session.log.append("diagnosis", diagnosis, {DIAGNOSIS: content})
+    run.log.append("diagnosis", diagnosis, {DIAGNOSIS: content})
     return diagnosis

@@ -4,15 +4,15 @@ import os
 
 from pydantic import JsonValue
 
-from patchwarden.flows.project import read_project, unrecorded_scope
-from patchwarden.flows.session import Options
 from patchwarden.host.places import checkout_top
 from patchwarden.host.secrets import Secrets
 from patchwarden.policy.judge import RULES
+from patchwarden.project import read_project, unrecorded_scope
 from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding
 from patchwarden.records.settings.load import load_configuration
 from patchwarden.records.store import redacted
+from patchwarden.runs.context import Options
 
 
 class Setting(Record):

@@ -13,15 +13,14 @@ from pydantic import JsonValue
 
 from patchwarden import __version__
 from patchwarden.attempt.providers import check_model, parse_model
-from patchwarden.errors import Cancelled, InvalidInput, Outcome, PatchwardenError
+from patchwarden.errors import Cancelled, InvalidInput, PatchwardenError
 from patchwarden.evals import dataset, results, tables
 from patchwarden.evals.comparison import compare
 from patchwarden.evals.diagnosis_scores import Work, score_diagnosis
 from patchwarden.evals.fix_scores import resolves, score_fix
 from patchwarden.evals.results import Evaluation
-from patchwarden.flows.project import open_project
-from patchwarden.flows.session import Options, Session, conduct
 from patchwarden.host.repository import FILE, Entry
+from patchwarden.project import open_project
 from patchwarden.records.attempt import ToolCall
 from patchwarden.records.chain import StoredRun, open_run
 from patchwarden.records.evaluation import CaseFile, FixReference, Score, Setup
@@ -29,6 +28,8 @@ from patchwarden.records.finding import Finding, errors
 from patchwarden.records.result import Result, Story
 from patchwarden.records.settings.load import load_configuration
 from patchwarden.records.suite import Selection
+from patchwarden.runs.context import Conclusion, Options, RunContext
+from patchwarden.runs.lifecycle import start_run
 
 
 class Report(NamedTuple):
@@ -153,22 +154,21 @@ def _work(run: StoredRun) -> Work | None:
 
 def _is_resolved(options: Options, patch: bytes, reference: FixReference) -> bool:
     """Run the hidden tests in a run of their own, which begins when the worker is gone."""
-    from patchwarden.flows.workshop import open_workshop
+    from patchwarden.verifier.testbed import start_testbed
 
-    def flow(session: Session) -> Outcome:
-        project = open_project(session)
+    def flow(run: RunContext) -> Conclusion:
+        project = open_project(run)
         repository, base = project.repository, project.base.tree
         tests = {p: Entry(FILE, repository.store(t.encode())) for p, t in reference.tests.items()}
-        bench = open_workshop(session, project).grounds().bench
-        session.scope.report("Running the hidden tests")
+        bench = start_testbed(run, project).runner.result()
+        run.scope.report("Running the hidden tests")
         before, after = (
             bench.test(repository.edit(tree, tests), [Selection(files=(*tests,))])[0]
             for tree in (base, repository.apply(base, patch))
         )
-        session.details["resolved"] = resolves(before, after)
-        return "done"
+        return Conclusion("done", output={"resolved": resolves(before, after)})
 
-    result = conduct("eval", options, flow)
+    result = start_run("eval", options, flow)
     if result.outcome != "done":
         raise _why(result)
     return result.details["resolved"] is True

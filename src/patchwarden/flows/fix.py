@@ -5,21 +5,22 @@ from collections.abc import Callable
 from patchwarden.approval.ledger import Ledger
 from patchwarden.attempt.agent import Agent
 from patchwarden.attempt.brief import evidence_cuts
-from patchwarden.errors import Outcome, Skipped
+from patchwarden.errors import Skipped
 from patchwarden.flows.attempts import Loop
-from patchwarden.flows.hiring import hire
-from patchwarden.flows.intake import Intake, take_in
+from patchwarden.flows.hiring import create_agent
+from patchwarden.flows.intake import Intake, load_issue
 from patchwarden.flows.mandate import Mandate
 from patchwarden.flows.outbox import outbox
 from patchwarden.flows.planning import Planner
-from patchwarden.flows.project import open_project
-from patchwarden.flows.session import Options, Session, conduct
-from patchwarden.flows.workshop import Workshop, open_workshop
+from patchwarden.project import open_project
 from patchwarden.proof.minimum_grade import require_reachable
-from patchwarden.proof.reproduce import reproduce
 from patchwarden.records.attempt import Assignment
 from patchwarden.records.incident import Incident
 from patchwarden.records.result import Result
+from patchwarden.runs.context import Conclusion, Options, RunContext
+from patchwarden.runs.lifecycle import start_run
+from patchwarden.verifier.goals import Goal, goal_for
+from patchwarden.verifier.verifier import Verifier
 
 AlreadyProposed = Callable[[Incident], bool]
 """Says whether the incident's failing tests already have a pull request."""
@@ -33,49 +34,53 @@ def fix(
 ) -> Result:
     """`ledger` is where a proposal would be decided, if not on this machine."""
 
-    def flow(session: Session) -> Outcome:
-        project = open_project(session)
-        incident = take_in(session, project, intake)
+    def flow(run: RunContext) -> Conclusion:
+        project = open_project(run)
+        incident = load_issue(run, project, intake)
         require_reachable(
             project.settings.proof, (*project.configuration.probes, *project.settings.probe)
         )
-        agent = hire(session, project)
-        planner = Planner.of(session, project, agent, incident, ledger)
+        agent = create_agent(run, project)
+        planner = Planner.of(run, project, agent, incident, ledger)
         if project.settings.approval.required:
             return planner.ask_first()
-        workshop = open_workshop(session, project, may_be_broken=incident.kind == "ci")
-        if incident.kind == "ci":
-            workshop = _reproduce(workshop, incident, already_proposed)
+        goal = goal_for(incident)
+        verifier = Verifier(project, run, goal.base_may_be_broken)
+        goal = goal.on_base(verifier.testbed, incident)
+        if goal.failing:
+            failing = tuple(test.id for test in goal.failing)
+            run.log.append("incident", known := incident.model_copy(update={"failing": failing}))
+            if already_proposed(known):
+                raise Skipped("These failing tests already have a pull request.")
         plan = planner.consult()
         if plan and planner.needs_approval(plan):
             return planner.propose(plan)
-        return attempt_fix(workshop, agent, incident, Mandate(plan))
+        return attempt_fix(run, verifier, goal, agent, incident, Mandate(plan))
 
-    return conduct("run", options, flow, outbox)
+    return start_run("run", options, flow, outbox)
 
 
-def attempt_fix(workshop: Workshop, agent: Agent, incident: Incident, mandate: Mandate) -> Outcome:
+def attempt_fix(
+    run: RunContext,
+    verifier: Verifier,
+    goal: Goal,
+    agent: Agent,
+    incident: Incident,
+    mandate: Mandate,
+) -> Conclusion:
+    """Brief the fixer, and let it try until a patch is verified or the attempts are used up."""
     assignment = Assignment(
         role="fixer",
+        prompt=goal.prompt,
         number=1,
         incident=incident,
-        base=workshop.project.base,
-        test_command=workshop.recipe.command,
-        failing_tests=tuple(test.id for test in workshop.failing),
+        base=verifier.project.base,
+        test_command=verifier.testbed.recipe.command,
+        failing_tests=tuple(test.id for test in goal.failing),
         plan=mandate.plan,
         approved=mandate.approved,
     )
-    workshop.session.findings += evidence_cuts(incident, workshop.project.settings)
-    workshop.session.calls = mandate.calls
-    return Loop(workshop, agent, assignment, mandate).run()
-
-
-def _reproduce(workshop: Workshop, incident: Incident, known: AlreadyProposed) -> Workshop:
-    grounds, project = workshop.grounds(), workshop.project
-    reruns = project.settings.proof.reruns
-    red = reproduce(grounds.bench, project.base, grounds.baseline(), incident, reruns)
-    reproduced = incident.model_copy(update={"failing": tuple(test.id for test in red)})
-    workshop.session.incident = reproduced
-    if known(reproduced):
-        raise Skipped("These failing tests already have a pull request.")
-    return workshop.with_failing(red)
+    run.note(evidence_cuts(incident, verifier.project.settings))
+    if mandate.plan:
+        run.log.append("fix-plan", mandate.plan)
+    return Loop(run, verifier, goal, agent, assignment, mandate).conclude()

@@ -9,17 +9,18 @@ from pathlib import Path
 from string import Template
 
 from patchwarden.attempt.providers import SUGGESTED_MODEL, parse_model
-from patchwarden.errors import InvalidInput, Outcome, PreparationError
+from patchwarden.errors import InvalidInput, PreparationError
 from patchwarden.flows.own_copy import PLACEHOLDER, WORKFLOW_PATH, Copy, installed_copy, named_copy
 from patchwarden.flows.prepare import warm
-from patchwarden.flows.project import Project, open_project
-from patchwarden.flows.session import Options, Session, conduct
 from patchwarden.host.places import checkout_top
 from patchwarden.host.text import decode
+from patchwarden.project import Project, open_project
 from patchwarden.records.finding import Finding
 from patchwarden.records.result import Result
 from patchwarden.records.settings.agent import AgentSettings
 from patchwarden.records.settings.root import CONFIG_PATH
+from patchwarden.runs.context import Conclusion, Options, RunContext
+from patchwarden.runs.lifecycle import start_run
 
 _STARTERS = Path(__file__).with_name("starters")
 
@@ -30,9 +31,9 @@ def init(options: Options, uses: str | None = None) -> Result:
     if options.config is None and (top / CONFIG_PATH).is_file():
         options = replace(options, config=top / CONFIG_PATH)
 
-    def flow(session: Session) -> Outcome:
+    def flow(run: RunContext) -> Conclusion:
         copy = named_copy(uses) if uses else installed_copy() or PLACEHOLDER
-        project = open_project(session)
+        project = open_project(run)
         if not (top / ".git").exists():
             raise InvalidInput(
                 f"{top} is a bare repository, with no place for a workflow.",
@@ -41,26 +42,26 @@ def init(options: Options, uses: str | None = None) -> Result:
         config = _place_of(options.config, top, project)
         workflow = workflow_for(project.settings.agent.model or SUGGESTED_MODEL, copy, config)
         try:
-            warm(session, project)
+            prepared = warm(run, project)
         except PreparationError:
             if options.config is None:
                 starter = (_STARTERS / "patchwarden.toml").read_text()
-                _write(session, top, CONFIG_PATH, starter, "Fill it in, and commit it.")
+                _write(run, top, CONFIG_PATH, starter, "Fill it in, and commit it.")
             raise
-        _save_settings(session, project, top, config)
-        _write(session, top, WORKFLOW_PATH, workflow, _next_steps(workflow, copy))
+        _save_settings(run, project, prepared.root, top, config)
+        _write(run, top, WORKFLOW_PATH, workflow, _next_steps(workflow, copy))
         if copy == PLACEHOLDER:
             _warn(
-                session,
+                run,
                 "It is not known where on GitHub your copy of Patchwarden is.",
                 f"In `uses:`, replace {copy.repository} and {copy.ref}; the workflow cannot start "
                 "until then. `init --uses OWNER/REPO@COMMIT` fills them in.",
             )
         elif copy.doubt:
-            _warn(session, f"The workflow uses {copy.repository}@{copy.ref}.", copy.doubt)
-        return "done"
+            _warn(run, f"The workflow uses {copy.repository}@{copy.ref}.", copy.doubt)
+        return Conclusion("done", output=dict(prepared))
 
-    return conduct("init", options, flow)
+    return start_run("init", options, flow)
 
 
 def workflow_for(model: str, copy: Copy = PLACEHOLDER, config: str = CONFIG_PATH) -> str:
@@ -96,28 +97,27 @@ def _place_of(config: Path | None, top: Path, project: Project) -> str:
     return CONFIG_PATH
 
 
-def _save_settings(session: Session, project: Project, top: Path, name: str) -> None:
-    given = session.options.config
+def _save_settings(run: RunContext, project: Project, root: str, top: Path, name: str) -> None:
+    given = run.options.config
     if given and not given.is_file():
-        _warn(session, f"{given} is no file, so it was not saved.", f"Put its settings in {name}.")
+        _warn(run, f"{given} is no file, so it was not saved.", f"Put its settings in {name}.")
         return
     text = tried = decode(given.read_bytes(), str(given)) if given else ""
-    root = session.details["root"]
     if root and project.repository.prefix and project.settings.environment.root is None:
         # --repo chose the project, and a workflow has no such option.
         line = f"root = {json.dumps(root, ensure_ascii=False)}\n"
         if (text := _with_environment(tried, line)) == tried:
-            _warn(session, f"{name} does not name the project.", f"Add environment.{line}")
+            _warn(run, f"{name} does not name the project.", f"Add environment.{line}")
     in_place = given is not None and given.resolve() == (top / name).resolve()
     if text == tried and in_place:
         committed = project.repository.read(project.base.tree, name) or b""
         if committed.splitlines() != (top / name).read_bytes().splitlines():
-            _warn(session, f"The workflow reads {name} only as it is committed.", "Commit it.")
+            _warn(run, f"The workflow reads {name} only as it is committed.", "Commit it.")
     elif text:
-        _write(session, top, name, text, "Read it, and commit it.")
+        _write(run, top, name, text, "Read it, and commit it.")
         if given and not in_place and (packs := ", ".join(project.configuration.packs)):
             remedy = "Commit each, under that name, at the top of the repository."
-            _warn(session, f"The settings extend packs, which were not copied: {packs}.", remedy)
+            _warn(run, f"The settings extend packs, which were not copied: {packs}.", remedy)
 
 
 def _with_environment(text: str, line: str) -> str:
@@ -141,22 +141,18 @@ def _next_steps(workflow: str, copy: Copy) -> str:
     )
 
 
-def _write(session: Session, top: Path, name: str, text: str, remedy: str) -> None:
+def _write(run: RunContext, top: Path, name: str, text: str, remedy: str) -> None:
     path, message = top / name, f"Wrote {name}."
     if path.exists() or path.is_symlink():
         message, remedy = f"{name} is already there, and was left as it is.", ""
         if not path.is_file() or path.read_text("utf-8", "replace") != text:
-            _warn(session, message, f"For what was tried here, it should read:\n{text}", name)
+            _warn(run, message, f"For what was tried here, it should read:\n{text}", name)
             return
     else:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, "utf-8")
-    session.findings.append(
-        Finding(rule="init", severity="note", message=message, path=name, remedy=remedy)
-    )
+    run.note([Finding(rule="init", severity="note", message=message, path=name, remedy=remedy)])
 
 
-def _warn(session: Session, message: str, remedy: str, path: str | None = None) -> None:
-    session.findings.append(
-        Finding(rule="init", severity="warning", message=message, path=path, remedy=remedy)
-    )
+def _warn(run: RunContext, message: str, remedy: str, path: str | None = None) -> None:
+    run.note([Finding(rule="init", severity="warning", message=message, path=path, remedy=remedy)])

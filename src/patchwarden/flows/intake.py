@@ -1,16 +1,21 @@
 """Taking the incident in, inside the run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from patchwarden.attempt.brief import text_cuts
-from patchwarden.flows.privacy import privacy_for
-from patchwarden.flows.project import Project
-from patchwarden.flows.session import Session
+from patchwarden.attempt.survey import named_files
 from patchwarden.host.secrets import Secrets
+from patchwarden.host.text import to_text
 from patchwarden.intake.evidence import attach
 from patchwarden.intake.issue import read_issue
+from patchwarden.project import Project
 from patchwarden.records.incident import Incident
+from patchwarden.records.privacy import Privacy
+from patchwarden.runs.context import RunContext
+
+_MOST_NAMED_FILES = 50
+_LARGEST_FILE = 1024 * 1024
 
 Intake = Callable[[Project, Secrets], Incident]
 """Reads the incident. It is called inside the run, so that a halt is recorded and reported."""
@@ -24,9 +29,21 @@ def from_files(issue: Path, evidence: Sequence[Path] = ()) -> Intake:
     return intake
 
 
-def take_in(session: Session, project: Project, intake: Intake) -> Incident:
-    session.incident = intake(project, session.scope.secrets)
-    session.log.privacy = privacy_for(session.incident, project)
-    session.findings += text_cuts(session.incident, project.settings)
-    session.log.append("incident", session.incident)
-    return session.incident
+def load_issue(run: RunContext, project: Project, intake: Intake) -> Incident:
+    """Read the incident, record it, and keep its evidence out of all that is recorded later."""
+    incident = intake(project, run.scope.secrets)
+    run.log.privacy = Privacy(incident, _quotable(incident, project))
+    run.note(text_cuts(incident, project.settings))
+    run.log.append("incident", incident)
+    return incident
+
+
+def _quotable(incident: Incident, project: Project) -> Iterator[str]:
+    """Yield the paths, and the files that a traceback in the evidence may have quoted."""
+    tree = project.base.tree
+    files = project.repository.files(tree)
+    yield from files
+    small = [path for path, entry in files.items() if entry.size < _LARGEST_FILE]
+    named = named_files("\n".join(item.text for item in incident.evidence), small)
+    for path in list(named)[:_MOST_NAMED_FILES]:
+        yield to_text(project.repository.read(tree, path) or b"", errors="replace")

@@ -10,18 +10,18 @@ from patchwarden.attempt.agent import Agent
 from patchwarden.capabilities.briefs import offer
 from patchwarden.capabilities.calls import call_faults, plan_calls
 from patchwarden.capabilities.registry import Registry, read_registry
-from patchwarden.diagnosis.inquiry import NoDiagnosis
+from patchwarden.diagnosis.inquiry import Verdict
 from patchwarden.environment.plan import plan as plan_environment
-from patchwarden.errors import Outcome, Skipped
+from patchwarden.errors import Skipped
 from patchwarden.flows.deception import deceptions
-from patchwarden.flows.diagnose import investigate
-from patchwarden.flows.project import Project
-from patchwarden.flows.session import Session
+from patchwarden.flows.diagnose import inquire, require_diagnosis
+from patchwarden.project import Project
 from patchwarden.records.approval import PROPOSAL_FILE, FixPlan
 from patchwarden.records.canonical import canonical, digest
 from patchwarden.records.diagnosis import Diagnosis
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
+from patchwarden.runs.context import Conclusion, RunContext
 
 _UNDIAGNOSED = Finding(
     rule="no-capability",
@@ -32,7 +32,7 @@ _UNDIAGNOSED = Finding(
 
 @dataclass(frozen=True)
 class Planner:
-    session: Session
+    run: RunContext
     project: Project
     agent: Agent
     incident: Incident
@@ -42,17 +42,17 @@ class Planner:
     @classmethod
     def of(
         cls,
-        session: Session,
+        run: RunContext,
         project: Project,
         agent: Agent,
         incident: Incident,
         ledger: Ledger | None,
     ) -> Self:
         registry = read_registry(project.repository, project.base.tree)
-        session.findings += registry.findings
-        return cls(session, project, agent, incident, registry, ledger)
+        run.note(registry.findings)
+        return cls(run, project, agent, incident, registry, ledger)
 
-    def ask_first(self) -> Outcome:
+    def ask_first(self) -> Conclusion:
         """Diagnose and propose, where nothing may be written without approval."""
         if not self._can_be_approved:
             raise Skipped(
@@ -62,48 +62,46 @@ class Planner:
         project = self.project
         # Raises if there are no tests to run, before anyone is asked for anything.
         plan_environment(project.repository, project.base, project.settings)
-        diagnosis = self._diagnose()
+        diagnosis = require_diagnosis(self.run, self._inquire())
         if not diagnosis.action.changes_files:
-            self.session.summary = f"{diagnosis.cause}\n\n{diagnosis.action.summary}"
-            return "declined"
+            return Conclusion(
+                "declined", summary=f"{diagnosis.cause}\n\n{diagnosis.action.summary}"
+            )
         return self.propose(self._plan_of(diagnosis))
 
     def consult(self) -> FixPlan | None:
         """Learn whether a capability is called for. A fix can do without the answer."""
         if not self._offered.active:
             return None
-        earlier = len(self.session.findings)
-        try:
-            diagnosis = self._diagnose()
-        except NoDiagnosis:
-            self.session.findings[earlier:] = [_UNDIAGNOSED]
+        if (verdict := self._inquire()).diagnosis is None:
+            self.run.note([_UNDIAGNOSED])
             return None
+        diagnosis = require_diagnosis(self.run, verdict)
         return self._plan_of(diagnosis) if diagnosis.action.changes_files else None
 
     def needs_approval(self, plan: FixPlan) -> bool:
         called = (self.registry.entries[planned.call.id].capability for planned in plan.calls)
         return any(capability.approval_policy == "each-use" for capability in called)
 
-    def propose(self, plan: FixPlan) -> Outcome:
-        session, project = self.session, self.project
-        ledger = self.ledger or LocalLedger(session.options.repo)
+    def propose(self, plan: FixPlan) -> Conclusion:
+        run, project = self.run, self.project
+        ledger = self.ledger or LocalLedger(run.options.repo)
         proposal = make_proposal(
-            run=session.log.folder.name,
+            run=run.log.folder.name,
             incident=self.incident,
             base=project.base,
             plan=plan,
             configuration=project.configuration,
             origin=ledger.origin,
-            secrets=session.scope.secrets,
+            secrets=run.scope.secrets,
         )
         ledger.offer(proposal)
         arguments = (argument for planned in plan.calls for argument in planned.command)
-        session.findings += deceptions(proposal, (*plan.paths, *arguments))
+        run.note(deceptions(proposal, (*plan.paths, *arguments)))
         name = digest(proposal)
-        session.log.append("offer", {"digest": name}, {PROPOSAL_FILE: canonical(proposal)})
-        session.proposal = proposal
-        session.details |= {"digest": name, "proposal": proposal.model_dump(mode="json")}
-        return "awaiting_approval"
+        run.log.append("offer", {"digest": name}, {PROPOSAL_FILE: canonical(proposal)})
+        run.log.append("request", proposal)
+        return Conclusion("awaiting_approval", output={"digest": name, "proposal": proposal})
 
     @property
     def _can_be_approved(self) -> bool:
@@ -119,9 +117,9 @@ class Planner:
         }
         return replace(self.registry, entries=usable)
 
-    def _diagnose(self) -> Diagnosis:
-        return investigate(
-            self.session,
+    def _inquire(self) -> Verdict:
+        return inquire(
+            self.run,
             self.project,
             self.agent,
             self.incident,

@@ -13,19 +13,20 @@ from patchwarden.environment.install import require_tools
 from patchwarden.environment.plan import plan
 from patchwarden.environment.workplace import confinement
 from patchwarden.errors import EXIT_CODES, EngineError, InvalidInput, Outcome, PatchwardenError
-from patchwarden.flows.project import Project, read_project, unrecorded_scope
-from patchwarden.flows.session import Options, full_cache, runs_outside_checkout
 from patchwarden.host.engine import Engine, Image
 from patchwarden.host.places import cache_has_room
 from patchwarden.host.sandbox import Exhausted, sandbox
 from patchwarden.host.scope import Scope
 from patchwarden.languages.recipe import Recipe
+from patchwarden.project import Project, read_project, unrecorded_scope
 from patchwarden.proof.minimum_grade import require_reachable
 from patchwarden.records.finding import Finding
 from patchwarden.records.result import Result
 from patchwarden.records.settings.load import load_configuration
 from patchwarden.records.settings.root import Settings
 from patchwarden.records.store import redacted
+from patchwarden.runs.context import Options
+from patchwarden.runs.lifecycle import full_cache, runs_outside_checkout
 
 T = TypeVar("T")
 

@@ -1,35 +1,46 @@
 """Warm the caches: prepare the environment, and run the base's suite."""
 
-from patchwarden.errors import Outcome
-from patchwarden.flows.project import Project, open_project
-from patchwarden.flows.session import Options, Session, conduct
-from patchwarden.flows.workshop import open_workshop
+from patchwarden.project import Project, open_project
 from patchwarden.proof.baseline import old_failures
+from patchwarden.records.base import Record
 from patchwarden.records.proof import Counts
 from patchwarden.records.result import Result
+from patchwarden.records.suite import Environment
+from patchwarden.runs.context import Conclusion, Options, RunContext
+from patchwarden.runs.lifecycle import start_run
+from patchwarden.verifier.testbed import start_testbed
+
+
+class Preparation(Record):
+    """How the project was set up, and what its suite does on the base."""
+
+    root: str
+    setup: tuple[str, ...]
+    environment: Environment
+    baseline: Counts
 
 
 def prepare(options: Options) -> Result:
-    def flow(session: Session) -> Outcome:
-        warm(session, open_project(session))
-        return "done"
+    """Do what `patchwarden prepare` does."""
 
-    return conduct("prepare", options, flow)
+    def flow(run: RunContext) -> Conclusion:
+        return Conclusion("done", output=dict(warm(run, open_project(run))))
+
+    return start_run("prepare", options, flow)
 
 
-def warm(session: Session, project: Project) -> None:
-    workshop = open_workshop(session, project)
-    recipe, report = workshop.recipe, session.scope.report
+def warm(run: RunContext, project: Project) -> Preparation:
+    """Prepare and take the baseline, telling of each step."""
+    testbed = start_testbed(run, project)
+    recipe, report = testbed.recipe, run.scope.report
     report(f"Detected {recipe.ecosystem} with {recipe.runner} in {recipe.root or 'the top folder'}")
     for line in (*(f"Set-up: {command}" for command in recipe.setup), f"Tests: {recipe.command}"):
         report(line)
-    environment = workshop.bench.result().environment
+    environment = testbed.runner.result().environment
     report(f"Base image: {environment.base_image} ({environment.base_digest})")
-    baseline = workshop.baseline.result()
-    session.findings += old_failures(baseline)
-    session.details |= {
-        "root": recipe.root,
-        "setup": list(recipe.setup),
-        "environment": environment.model_dump(mode="json"),
-        "baseline": Counts.of(baseline).model_dump(mode="json"),
-    }
+    baseline = testbed.baseline.result()
+    run.note(old_failures(baseline))
+    counts = Counts.of(baseline)
+    return Preparation(
+        root=recipe.root, setup=recipe.setup, environment=environment, baseline=counts
+    )

@@ -4,20 +4,23 @@ Settings come from the repository and the caller, never from the record: a downl
 otherwise choose the commands that run with a network.
 """
 
+from dataclasses import replace
+
 from pydantic import JsonValue
 
-from patchwarden.errors import BrokenRecord, Outcome
-from patchwarden.flows.cross_check import EXAM_FILE, exam_from
-from patchwarden.flows.project import Project, open_project
-from patchwarden.flows.session import Options, Session, conduct
-from patchwarden.flows.workshop import Workshop, apply_policy, derive_candidate, open_workshop
-from patchwarden.proof.examiner import Exam, sit_exam
-from patchwarden.proof.reproduce import reproduce
+from patchwarden.errors import BrokenRecord
+from patchwarden.flows.check import verify_tree
+from patchwarden.project import Project, open_project
+from patchwarden.proof.examiner import Exam
 from patchwarden.records.chain import StoredRun
-from patchwarden.records.finding import Finding, Refusal
+from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.proof import VerifiedPatch
 from patchwarden.records.result import Result
+from patchwarden.runs.context import Conclusion, Options, RunContext
+from patchwarden.runs.lifecycle import start_run
+from patchwarden.verifier.goals import Goal, goal_for
+from patchwarden.verifier.verifier import EXAM_FILE, Verifier
 
 # The tables and limits that have no part in a proof. Any other counts.
 _IDLE = (
@@ -27,31 +30,31 @@ _IDLE = (
 
 
 def replay(
-    options: Options, run: StoredRun, recorded: VerifiedPatch, incident: Incident | None
+    options: Options, stored: StoredRun, recorded: VerifiedPatch, incident: Incident | None
 ) -> Result:
-    failing_ci = incident if incident and incident.kind == "ci" else None
+    goal = goal_for(incident)
 
-    def flow(session: Session) -> Outcome:
-        project = open_project(session)
-        session.findings += _differences(run, project)
-        session.tree = project.repository.apply(project.base.tree, run.read("patch.diff"))
-        if session.tree != recorded.allowed.candidate.tree:
+    def flow(run: RunContext) -> Conclusion:
+        project = open_project(run)
+        repository, base = project.repository, project.base.tree
+        run.note(_differences(stored, project))
+        tree = repository.apply(base, stored.read("patch.diff"))
+        if tree != recorded.allowed.candidate.tree:
             raise BrokenRecord("patch.diff does not give the recorded tree.", "Do not trust it.")
-        verdict = apply_policy(session, project, derive_candidate(session, project, session.tree))
-        if isinstance(verdict, Refusal):
-            session.findings += verdict.findings
-            return "rejected"
-        workshop = open_workshop(session, project, may_be_broken=bool(failing_ci), fresh=True)
-        if failing_ci:
-            workshop = _with_recorded_red(workshop, failing_ci, recorded)
-        proved = workshop.prove(verdict)
-        if isinstance(proved, Refusal):
-            session.findings += proved.findings
-            return "rejected"
-        session.verified = _cross_checked(workshop, run, proved)
-        return "verified"
+        verifier = Verifier(project, run, goal.base_may_be_broken, fresh_baseline=True)
 
-    return conduct("replay", options, flow)
+        def as_recorded() -> Goal:
+            return goal.on_base(verifier.testbed, incident, recorded.proof) if incident else goal
+
+        conclusion = verify_tree(verifier, tree, as_recorded)
+        if conclusion.verified and EXAM_FILE in stored.files:
+            exam = verifier.admit_exam(repository.apply(base, stored.read(EXAM_FILE)))
+            if isinstance(exam, Exam):
+                graded, _ = verifier.cross_check(conclusion.verified, exam)
+                return replace(conclusion, verified=graded)
+        return conclusion
+
+    return start_run("replay", options, flow)
 
 
 def _differences(run: StoredRun, project: Project) -> list[Finding]:
@@ -72,20 +75,3 @@ def _differs(old: JsonValue, new: JsonValue) -> bool:
     if isinstance(old, dict) and isinstance(new, dict):
         return any(old[key] != new.get(key) for key in old if key not in _IDLE)
     return old != new
-
-
-def _with_recorded_red(workshop: Workshop, incident: Incident, recorded: VerifiedPatch) -> Workshop:
-    grounds, project = workshop.grounds(), workshop.project
-    reruns = project.settings.proof.reruns
-    failing = reproduce(grounds.bench, project.base, grounds.baseline(), incident, reruns)
-    # The log that narrowed them down is not kept, but its effect is.
-    claimed = {name for test in recorded.proof.red for name in (test.id, test.file)}
-    return workshop.with_failing(tuple(t for t in failing if t.id in claimed) or failing)
-
-
-def _cross_checked(workshop: Workshop, run: StoredRun, proved: VerifiedPatch) -> VerifiedPatch:
-    if EXAM_FILE not in run.files:
-        return proved
-    project = workshop.project
-    exam = exam_from(workshop, project.repository.apply(project.base.tree, run.read(EXAM_FILE)))
-    return sit_exam(workshop.grounds(), proved, exam)[0] if isinstance(exam, Exam) else proved

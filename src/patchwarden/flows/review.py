@@ -9,10 +9,9 @@ from typing import TypeVar
 from patchwarden.attempt.brief import conventions
 from patchwarden.attempt.providers import context_tokens
 from patchwarden.delivery.review_payload import review_payload
-from patchwarden.errors import Outcome, PatchwardenError
-from patchwarden.flows.project import Project, check_size, open_project
-from patchwarden.flows.session import Options, Session, conduct
+from patchwarden.errors import PatchwardenError
 from patchwarden.host.prompts import scale_for
+from patchwarden.project import Project, check_size, open_project
 from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding
 from patchwarden.records.result import Result, Story
@@ -28,8 +27,10 @@ from patchwarden.review.progress import Progress
 from patchwarden.review.refine import refined
 from patchwarden.review.reviewer import Reviewer, Unanswered
 from patchwarden.review.schedule import BUDGET_SPENT, Schedule
-from patchwarden.review.tally import details, findings_of
+from patchwarden.review.tally import PlanCounts, counts_of, findings_of
 from patchwarden.review.withheld import withheld
+from patchwarden.runs.context import Conclusion, Options, RunContext
+from patchwarden.runs.lifecycle import start_run
 
 R = TypeVar("R", bound=Record)
 
@@ -48,33 +49,35 @@ def review(
     """Review `head` against `options.commit`, leaving out the tasks with a key in `delivered`."""
     ended: Review | None = None
 
-    def flow(session: Session) -> Outcome:
+    def flow(run: RunContext) -> Conclusion:
         nonlocal ended
-        session.findings += notes
-        run = _Run.planned(session, open_project(session), head)
+        run.note(notes)
+        planned = _Run.planned(run, open_project(run), head)
         if plan_only:
-            return "done"
-        ended, stop = run.carry_out({key: Finished(key=key) for key in delivered})
+            return Conclusion("done")
+        ended, stop = planned.carry_out({key: Finished(key=key) for key in delivered})
         if stop and not isinstance(stop, BUDGET_SPENT):
             raise stop
-        return "done"
+        return Conclusion("done")
 
     def outbox(story: Story) -> dict[str, bytes]:
         return {PAYLOAD: _encoded(review_payload(ended, story))} if ended else {}
 
-    return conduct("review", options, flow, outbox)
+    return start_run(
+        "review", options, flow, outbox, lambda log: dict(log.last("plan", PlanCounts) or {})
+    )
 
 
 @dataclass(frozen=True)
 class _Run:
-    session: Session
+    run: RunContext
     project: Project
     comparison: Comparison
     hidden: tuple[str, ...]
     plan: Plan
 
     @classmethod
-    def planned(cls, session: Session, project: Project, head_name: str) -> "_Run":
+    def planned(cls, run: RunContext, project: Project, head_name: str) -> "_Run":
         repository, base = project.repository, project.base
         head = repository.resolve(head_name)
         fork = merge_base(repository, base.commit, head, os.environ)
@@ -83,14 +86,14 @@ class _Run:
         hidden = withheld(comparison, base.tree, base.hidden)
         tasks, skipped = Planner(comparison, base.tree, project.settings, hidden).plan()
         plan = Plan(base=base.commit, merge_base=fork, head=head, tasks=tasks, skipped=skipped)
-        run = cls(session, project, comparison, tuple(hidden), plan)
-        run._save(plan)
-        return run
+        planned = cls(run, project, comparison, tuple(hidden), plan)
+        planned._save(plan)
+        return planned
 
     def carry_out(self, delivered: Done) -> tuple[Review, PatchwardenError | None]:
         """Return what was found, and what stopped the work, if anything did."""
-        session, reviewer = self.session, self._reviewer()
-        earlier = {**recall(session.log.folder.parent), **delivered}
+        run, reviewer = self.run, self._reviewer()
+        earlier = {**recall(run.log.folder.parent), **delivered}
         advice = self._advice(reviewer, earlier)
         tasks = refined(self.plan.tasks, advice.wishes) if advice else self.plan.tasks
         progress = Progress(self.plan.model_copy(update={"tasks": tasks}), reviewer.key, earlier)
@@ -98,10 +101,10 @@ class _Run:
         numbers = {task.id: number for number, task in enumerate(tasks, 1)}
         stop = Schedule(
             work=lambda task: reviewer.review(task, numbers[task.id]),
-            spawn=session.spawn,
+            spawn=run.spawn,
             parallel=self.project.settings.review.parallel,
             on_end=partial(self._keep, progress),
-            cancel=session.scope.deadline.cancel,
+            cancel=run.scope.deadline.cancel,
         ).run(progress.plan.unfinished)
         if stop:
             progress.stop(stop)
@@ -109,14 +112,14 @@ class _Run:
         return self._conclude(progress, advice), stop
 
     def _reviewer(self) -> Reviewer:
-        from patchwarden.flows.hiring import hire  # A plan alone needs no agent.
+        from patchwarden.flows.hiring import create_agent  # A plan alone needs no agent.
 
         project, base = self.project, self.project.base
         return Reviewer(
             comparison=self.comparison,
-            ask=hire(self.session, project).ask,
+            ask=create_agent(self.run, project).ask,
             settings=project.settings.agent,
-            secrets=self.session.scope.secrets,
+            secrets=self.run.scope.secrets,
             hidden=self.hidden,
             conventions=conventions(project.repository, base.tree, base.hidden),
             scale=scale_for(context_tokens(project.settings.agent)),
@@ -128,28 +131,28 @@ class _Run:
             return None
         if known := earlier.get(reviewer.refinement_key(tasks)):
             return known
-        self.session.scope.report("The model is refining the plan")
+        self.run.scope.report("The model is refining the plan")
         try:
             advice = reviewer.refine(tasks)
         except (Unanswered, *BUDGET_SPENT) as error:
             message = f"The plan stays as the rules made it. {error.message}"
-            self.session.findings.append(Finding(rule=error.rule, severity="note", message=message))
+            self.run.note([Finding(rule=error.rule, severity="note", message=message)])
             return None
-        self.session.log.append(FINISHED, advice)
+        self.run.log.append(FINISHED, advice)
         return advice
 
     def _keep(self, progress: Progress, task: Task, ending: Finished | PatchwardenError) -> None:
         if is_done := isinstance(ending, Finished):
-            self.session.log.append(FINISHED, ending)
+            self.run.log.append(FINISHED, ending)
         progress.end(task, ending)
         self._save(progress.plan)
         verb = "Reviewed" if is_done else "Could not review"
-        self.session.scope.report(f"{verb} {task.file_path} for {task.review_type}")
+        self.run.scope.report(f"{verb} {task.file_path} for {task.review_type}")
 
     def _conclude(self, progress: Progress, advice: Finished | None) -> Review:
         plan, answered = progress.plan, progress.answered()
         unread = [file.file_path for file in plan.skipped]
-        checker = Checker(self.comparison, self.hidden, unread, self.session.scope.secrets)
+        checker = Checker(self.comparison, self.hidden, unread, self.run.scope.secrets)
         checked = [
             checker.check(claim, task, answer.key)
             for task, answer in answered
@@ -166,16 +169,15 @@ class _Run:
                 max_findings=self.project.settings.review.max_findings,
             )
         )
-        self.session.log.append("review", ended)
-        self.session.findings += findings_of(ended)
+        self.run.log.append("review", ended)
+        self.run.note(findings_of(ended))
         return ended
 
     def _save(self, plan: Plan) -> None:
-        self.session.details.update(details(plan))
-        self.session.log.append("plan", details(plan), {PLAN: _encoded(self._redacted(plan))})
+        self.run.log.append("plan", counts_of(plan), {PLAN: _encoded(self._redacted(plan))})
 
     def _redacted(self, record: R) -> R:
-        plain = redacted(record.model_dump(mode="json"), self.session.scope.secrets)
+        plain = redacted(record.model_dump(mode="json"), self.run.scope.secrets)
         return record.model_validate(plain)
 
 

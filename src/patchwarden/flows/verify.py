@@ -7,10 +7,11 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from patchwarden.errors import BrokenRecord, InvalidInput, PatchwardenError
-from patchwarden.flows.session import Options, failure
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.chain import StoredRun, open_run
 from patchwarden.records.result import Result, Story
+from patchwarden.runs.context import Options
+from patchwarden.runs.lifecycle import failure
 
 
 def verify(folder: Path, replay: Options | None = None, digest: str | None = None) -> Result:

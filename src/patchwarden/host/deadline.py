@@ -13,14 +13,17 @@ class Deadline:
     """Shared between threads: whoever waits on a process or a container polls `check`."""
 
     def __init__(self, seconds: float = math.inf, parent: "Deadline | None" = None) -> None:
-        self._seconds = seconds
-        self._end = time.monotonic() + seconds
+        self.restart(seconds)
         self._parent = parent
         self._cancelled = False
 
     def child(self, seconds: float = math.inf) -> "Deadline":
         """Return a deadline that ends with this one, and can also be cancelled alone."""
         return Deadline(seconds, self)
+
+    def restart(self, seconds: float) -> None:
+        """End `seconds` from now. A run learns its budget only once it has read its settings."""
+        self._seconds, self._end = seconds, time.monotonic() + seconds
 
     def cancel(self) -> None:
         self._cancelled = True

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from patchwarden.errors import PatchwardenError, PreparationError, Unprovable
 from patchwarden.host.files import write_atomically
 from patchwarden.proof.completion import ENDINGS, unfinished
-from patchwarden.proof.trial import listed, only
+from patchwarden.proof.verification import listed, only
 from patchwarden.records.chain import digest_of
 from patchwarden.records.finding import Finding
 from patchwarden.records.patch import Base

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import Future
 
-from patchwarden.proof.trial import Refused
+from patchwarden.proof.verification import Refused
 from patchwarden.records.finding import Finding
 from patchwarden.records.suite import Ending, SuiteRun
 

@@ -1,13 +1,15 @@
 """The cross-check: tests from a worker that never saw the patch, which the fixer never sees."""
 
+from concurrent.futures import Future
 from dataclasses import dataclass
 
+from patchwarden.host.repository import Repository
 from patchwarden.proof.completion import ENDINGS
-from patchwarden.proof.trial import Grounds, base_with, only
+from patchwarden.proof.verification import base_with, only
 from patchwarden.records.finding import Finding, Severity
 from patchwarden.records.patch import AllowedPatch, Change
 from patchwarden.records.proof import VerifiedPatch
-from patchwarden.records.suite import CaseResult, Selection
+from patchwarden.records.suite import Bench, CaseResult, Selection, SuiteRun
 
 RULE = "examiner"
 
@@ -27,15 +29,17 @@ class Exam:
     """The examiner's tests that run on the base, as they do there."""
 
 
-def set_exam(grounds: Grounds, allowed: AllowedPatch) -> Exam | Finding:
+def set_exam(
+    repository: Repository, bench: Bench, baseline: Future[SuiteRun], allowed: AllowedPatch
+) -> Exam | Finding:
     """Take the examiner's tests if some fail on the base on behaviour; else say why not."""
     changes = allowed.candidate.having("test")
     files = Selection(files=tuple(change.path for change in changes if change.new))
-    tree = base_with(grounds.repository, allowed.candidate.base.tree, changes)
-    runs = grounds.bench.test(tree, [files, files]) if files.files else ()
+    tree = base_with(repository, allowed.candidate.base.tree, changes)
+    runs = bench.test(tree, [files, files]) if files.files else ()
     if len(runs) < 2 or runs[-1].ending != "finished":
         return no_exam("its tests do not run to their end on the base")
-    known = {case.id for case in grounds.baseline().cases}
+    known = {case.id for case in baseline.result().cases}
     again = {(case.id, case.status) for case in runs[1].cases}
     cases = tuple(
         case
@@ -54,13 +58,15 @@ def no_exam(why: str) -> Finding:
     return _finding("note", f"The examiner gave no cross-check: {why.rstrip('.')}.")
 
 
-def sit_exam(grounds: Grounds, verified: VerifiedPatch, exam: Exam) -> tuple[VerifiedPatch, bool]:
+def sit_exam(
+    repository: Repository, bench: Bench, verified: VerifiedPatch, exam: Exam
+) -> tuple[VerifiedPatch, bool]:
     """Return the patch with its grade raised or with a warning, and whether it passed."""
     candidate = verified.allowed.candidate
     # The fixer's tests stay out, so that they cannot lend a hand.
     changes = (*candidate.having("source", "docs"), *exam.changes)
-    tree = base_with(grounds.repository, candidate.base.tree, changes)
-    (run,) = grounds.bench.test(tree, [only(exam.cases)])
+    tree = base_with(repository, candidate.base.tree, changes)
+    (run,) = bench.test(tree, [only(exam.cases)])
     results = {case.id: case for case in run.cases}
     passed = run.ids("passed") if run.ending == "finished" else set()
     if failed := [case for case in exam.cases if case.id not in passed]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from patchwarden.proof.completion import finished
-from patchwarden.proof.trial import Trial, listed, only
+from patchwarden.proof.verification import Verification, listed, only
 from patchwarden.records.finding import Finding, Severity
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 
@@ -14,54 +14,60 @@ _WHAT = "Run again on the patched code, the existing tests"
 
 
 def really_failing(
-    trial: Trial, tree: str, selection: Selection, suspects: Sequence[CaseResult]
+    verification: Verification, tree: str, selection: Selection, suspects: Sequence[CaseResult]
 ) -> list[CaseResult]:
     """Return those suspects, which passed on the base and not on `tree`, that the patch broke."""
     if not suspects:
         return []
-    reruns = trial.grounds.settings.proof.reruns
-    on_base, on_tree = _passes(trial, tree, only(suspects), reruns)
+    reruns = verification.settings.proof.reruns
+    on_base, on_tree = _passes(verification, tree, only(suspects), reruns)
     if broken := [c for c in suspects if on_base[c.id] == reruns and not on_tree[c.id]]:
         return broken
     # The picture is mixed, and a few runs can pass by luck.
-    more_base, more_tree = _passes(trial, tree, only(suspects), 2 * reruns)
+    more_base, more_tree = _passes(verification, tree, only(suspects), 2 * reruns)
     on_base, on_tree, runs = on_base + more_base, on_tree + more_tree, 3 * reruns
     if broken := [c for c in suspects if on_base[c.id] == runs and on_tree[c.id] <= runs - 3]:
         return broken
     # Where a test does the same alone on both trees, only its place in the suite can tell.
     undecided = [case for case in suspects if on_base[case.id] in (0, runs)]
-    if broken := _failing_in_company(trial, tree, selection, undecided):
+    if broken := _failing_in_company(verification, tree, selection, undecided):
         return broken
     if never := [case.id for case in suspects if on_base[case.id] and not on_tree[case.id]]:
-        _tell(trial, "warning", f"Flaky on the base, but never passing now: {listed(never)}.")
+        _tell(
+            verification, "warning", f"Flaky on the base, but never passing now: {listed(never)}."
+        )
     if flaky := {case.id for case in suspects} - set(never):
-        _tell(trial, "note", f"Unsteady whatever the tree, so not blamed: {listed(flaky)}.")
+        _tell(verification, "note", f"Unsteady whatever the tree, so not blamed: {listed(flaky)}.")
     return []
 
 
 def really_missing(
-    trial: Trial, run: SuiteRun, missing: Sequence[CaseResult]
+    verification: Verification, run: SuiteRun, missing: Sequence[CaseResult]
 ) -> Sequence[CaseResult]:
     """Return the missing tests, less those that only go by a new id on each run."""
     passes = Counter(case.group for case in run.cases if case.status == "passed")
-    baseline = trial.grounds.baseline()
+    baseline = verification.baseline()
     before = Counter(case.group for case in baseline.cases if case.status == "passed")
     if not missing or any(passes[case.group] < before[case.group] for case in missing):
         return [case for case in missing if passes[case.group] < before[case.group]]
     files = Selection(files=only(missing).files)
-    reruns = trial.test(trial.candidate.base.tree, files, files).result()
+    reruns = verification.test(verification.candidate.base.tree, files, files).result()
     ids = [{case.id for case in rerun.cases} for rerun in reruns if rerun.ending == "finished"]
     unstable = {case.group for case in missing if any(case.id not in seen for seen in ids)}
     if unstable:
-        _tell(trial, "note", f"Compared by count, as their ids keep changing: {listed(unstable)}.")
+        _tell(
+            verification,
+            "note",
+            f"Compared by count, as their ids keep changing: {listed(unstable)}.",
+        )
     return [case for case in missing if case.group not in unstable]
 
 
 def _passes(
-    trial: Trial, tree: str, selection: Selection, times: int
+    verification: Verification, tree: str, selection: Selection, times: int
 ) -> tuple[Counter[str], Counter[str]]:
-    base = trial.test(trial.candidate.base.tree, *[selection] * times)
-    patched = trial.test(tree, *[selection] * times)
+    base = verification.test(verification.candidate.base.tree, *[selection] * times)
+    patched = verification.test(tree, *[selection] * times)
     on_tree = Counter(name for run in finished(patched, _WHAT) for name in run.ids("passed"))
     # A base that does not finish must not make the patch look innocent.
     base_runs = finished(base, "Run again on the base, the existing tests")
@@ -69,14 +75,14 @@ def _passes(
 
 
 def _failing_in_company(
-    trial: Trial, tree: str, selection: Selection, suspects: list[CaseResult]
+    verification: Verification, tree: str, selection: Selection, suspects: list[CaseResult]
 ) -> list[CaseResult]:
     for _ in range(2):
         if suspects:
-            on_base, on_tree = _passes(trial, tree, selection, 1)
+            on_base, on_tree = _passes(verification, tree, selection, 1)
             suspects = [case for case in suspects if on_base[case.id] and not on_tree[case.id]]
     return suspects
 
 
-def _tell(trial: Trial, severity: Severity, message: str) -> None:
-    trial.findings.append(Finding(rule=RULE, severity=severity, message=message))
+def _tell(verification: Verification, severity: Severity, message: str) -> None:
+    verification.findings.append(Finding(rule=RULE, severity=severity, message=message))

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 
 from patchwarden.proof.completion import finished
 from patchwarden.proof.red import Red
-from patchwarden.proof.trial import Refused, Trial, only
+from patchwarden.proof.verification import Refused, Verification, only
 from patchwarden.records.finding import Finding
 from patchwarden.records.suite import CaseResult, SuiteRun
 
@@ -19,9 +19,9 @@ _STEADY_IT = "Make the test pass on its own, every time: no order, clock or chan
 _SHARE_IT = "Make the test pass after the other tests too, whatever they leave behind."
 
 
-def require_passing(trial: Trial, red: Red) -> None:
+def require_passing(verification: Verification, red: Red) -> None:
     """Check the first run on the candidate, where the patch's tests ran with their neighbours."""
-    old = {failure.file for failure in trial.grounds.baseline().load_failures}
+    old = {failure.file for failure in verification.baseline().load_failures}
     mended = {case.file for case in red.failing}
     for failure in red.on_candidate.load_failures:
         if failure.file not in old - mended:
@@ -39,21 +39,25 @@ def require_in_company(red: Red, whole: SuiteRun) -> None:
     )
 
 
-def start_repeats(trial: Trial, red: Red) -> Future[Sequence[SuiteRun]]:
-    *first, last = _rounds(trial, red)
+def start_repeats(verification: Verification, red: Red) -> Future[Sequence[SuiteRun]]:
+    *first, last = _rounds(verification, red)
     # The last has no canaries, so that its exit status is the runner's own.
-    return trial.test(trial.candidate.tree, *map(only, first), only(last, canaries=False))
+    return verification.test(
+        verification.candidate.tree, *map(only, first), only(last, canaries=False)
+    )
 
 
-def require_repeats(trial: Trial, red: Red, pending: Future[Sequence[SuiteRun]]) -> SuiteRun:
+def require_repeats(
+    verification: Verification, red: Red, pending: Future[Sequence[SuiteRun]]
+) -> SuiteRun:
     """Check the runs that `start_repeats` began, and return the last."""
     runs = finished(pending, "Run alone, the patch's tests")
-    for cases, run in zip(_rounds(trial, red), runs, strict=True):
+    for cases, run in zip(_rounds(verification, red), runs, strict=True):
         _require(cases, run, "Run again on its own", _STEADY_IT)
     return runs[-1]
 
 
-def _rounds(trial: Trial, red: Red) -> list[Sequence[CaseResult]]:
+def _rounds(verification: Verification, red: Red) -> list[Sequence[CaseResult]]:
     """Return each red test alone (its rows with it), and then all of them, often enough."""
     groups = defaultdict(list)
     for case in red.failing:
@@ -61,7 +65,7 @@ def _rounds(trial: Trial, red: Red) -> list[Sequence[CaseResult]]:
     alone = list(groups.values())
     if len(alone) > _MOST_ALONE:
         alone[_MOST_ALONE:] = [[case for cases in alone[_MOST_ALONE:] for case in cases]]
-    return [*alone, *[red.failing] * max(trial.grounds.settings.proof.repeats - 2, 1)]
+    return [*alone, *[red.failing] * max(verification.settings.proof.repeats - 2, 1)]
 
 
 def _require(cases: Iterable[CaseResult], run: SuiteRun, when: str, remedy: str) -> None:

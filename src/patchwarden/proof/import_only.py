@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from patchwarden.proof.red import Red
-from patchwarden.proof.trial import Trial, listed
+from patchwarden.proof.verification import Verification, listed
 from patchwarden.records.finding import Finding
 from patchwarden.records.patch import Version
 from patchwarden.records.proof import RedTest
@@ -18,14 +18,18 @@ _WANTED = re.compile(
 )
 
 
-def telling_failures(trial: Trial, red: Red, reverts: Sequence[SuiteRun]) -> tuple[RedTest, ...]:
+def telling_failures(
+    verification: Verification, red: Red, reverts: Sequence[SuiteRun]
+) -> tuple[RedTest, ...]:
     """Return the red tests that fail on behaviour, without the fix or without one of its hunks."""
     ids = {case.id for case in red.failing}
     on_revert = [c for run in reverts for c in run.cases if c.status == "failed" and c.id in ids]
-    telling = {c.id: c for c in on_revert if not (c.missing_name or _wants_new_name(trial, c))}
-    telling |= {case.id: case for case in red.failing if _shows_bug(trial, case)}
+    telling = {
+        c.id: c for c in on_revert if not (c.missing_name or _wants_new_name(verification, c))
+    }
+    telling |= {case.id: case for case in red.failing if _shows_bug(verification, case)}
     if not telling:
-        trial.findings.append(
+        verification.findings.append(
             Finding(
                 rule=RULE,
                 severity="warning",
@@ -41,24 +45,24 @@ def telling_failures(trial: Trial, red: Red, reverts: Sequence[SuiteRun]) -> tup
     )
 
 
-def _shows_bug(trial: Trial, case: CaseResult) -> bool:
+def _shows_bug(verification: Verification, case: CaseResult) -> bool:
     """Judge a failure on the base. A name that only the old code asks for is itself the bug."""
     if not case.missing_name:
-        return not _wants_new_name(trial, case)
+        return not _wants_new_name(verification, case)
     name = _wanted(case).rpartition(".")[2]
-    old_code = (change.old for change in trial.candidate.having("source"))
-    return bool(name) and _holds(trial, old_code, name) and not _in_tests(trial, name)
+    old_code = (change.old for change in verification.candidate.having("source"))
+    return bool(name) and _holds(verification, old_code, name) and not _in_tests(verification, name)
 
 
-def _wants_new_name(trial: Trial, case: CaseResult) -> bool:
+def _wants_new_name(verification: Verification, case: CaseResult) -> bool:
     """Say whether the test asks for a method, a parameter or a file that the patch introduces."""
-    if not (name := _wanted(case)) or not _in_tests(trial, name):
+    if not (name := _wanted(case)) or not _in_tests(verification, name):
         return False
-    changes = trial.candidate.having("source", "docs")
+    changes = verification.candidate.having("source", "docs")
     if any(not change.old and change.path.rpartition("/")[2] == name for change in changes):
         return True
-    is_new = not _holds(trial, (change.old for change in changes), name)
-    return is_new and _holds(trial, (change.new for change in changes), name)
+    is_new = not _holds(verification, (change.old for change in changes), name)
+    return is_new and _holds(verification, (change.new for change in changes), name)
 
 
 def _wanted(case: CaseResult) -> str:
@@ -67,10 +71,12 @@ def _wanted(case: CaseResult) -> str:
     return found[1] if found and not case.message.startswith(("assert", "Assertion")) else ""
 
 
-def _in_tests(trial: Trial, name: str) -> bool:
-    return _holds(trial, (change.new for change in trial.candidate.having("test")), name)
+def _in_tests(verification: Verification, name: str) -> bool:
+    return _holds(
+        verification, (change.new for change in verification.candidate.having("test")), name
+    )
 
 
-def _holds(trial: Trial, versions: Iterable[Version | None], name: str) -> bool:
+def _holds(verification: Verification, versions: Iterable[Version | None], name: str) -> bool:
     word = re.compile(rb"(?<!\w)%b(?!\w)" % re.escape(name.encode()))
-    return any(map(word.search, trial.contents(versions)))
+    return any(map(word.search, verification.contents(versions)))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from patchwarden.proof.hunks import Hunk
-from patchwarden.proof.trial import Refused, Trial
+from patchwarden.proof.verification import Refused, Verification
 from patchwarden.records.finding import Finding
 
 RULE = "no-fix"
@@ -22,9 +22,9 @@ def require_fix(hunks: Sequence[Hunk]) -> None:
         )
 
 
-def warn_of_mere_upkeep(trial: Trial, hunks: Sequence[Hunk]) -> None:
+def warn_of_mere_upkeep(verification: Verification, hunks: Sequence[Hunk]) -> None:
     if all(hunk.inert or hunk.is_routine for hunk in hunks):
-        trial.findings.append(
+        verification.findings.append(
             Finding(
                 rule=RULE,
                 severity="warning",

@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from patchwarden.proof.trial import Trial, listed
+from patchwarden.proof.verification import Verification, listed
 from patchwarden.records.finding import Finding
 from patchwarden.records.settings.layout import matches
 
@@ -32,8 +32,8 @@ _DEFINES_A_TEST = re.compile(
 )
 
 
-def warn_if_partial(trial: Trial) -> bool:
-    environment = trial.grounds.settings.environment
+def warn_if_partial(verification: Verification) -> bool:
+    environment = verification.settings.environment
     variables = (environment.env[name] for name in _OPTION_VARIABLES if name in environment.env)
     given = {
         "environment.args": " ".join(environment.args),
@@ -42,14 +42,16 @@ def warn_if_partial(trial: Trial) -> bool:
     }
     given = {name: text for name, text in given.items() if text}
     choosing = [name for name, text in given.items() if chooses(text, name.endswith("command"))]
-    left_out = _left_out(trial) if given else []
+    left_out = _left_out(verification) if given else []
     if not choosing and not left_out:
         return False
-    ran = len(trial.grounds.baseline().cases)
+    ran = len(verification.baseline().cases)
     message = f"With {listed(choosing or given)} as it is, only part of the suite ran: {ran} of "
     message += f"its tests, and none in {listed(left_out)}." if left_out else "its tests."
     remedy = "Run the rest yourself, or wait for your own CI."
-    trial.findings.append(Finding(rule=RULE, severity="warning", message=message, remedy=remedy))
+    verification.findings.append(
+        Finding(rule=RULE, severity="warning", message=message, remedy=remedy)
+    )
     return True
 
 
@@ -58,10 +60,10 @@ def chooses(words: str, is_command: bool = False) -> bool:
     return any(map(_CHOOSES.search, _RUNNER.findall(words) if is_command else [words]))
 
 
-def _left_out(trial: Trial) -> list[str]:
+def _left_out(verification: Verification) -> list[str]:
     """Return the test files that the runner never met, of a kind that it does run."""
-    baseline, settings = trial.grounds.baseline(), trial.grounds.settings
-    files = trial.grounds.repository.files(trial.candidate.base.tree)
+    baseline, settings = verification.baseline(), verification.settings
+    files = verification.repository.files(verification.candidate.base.tree)
     tests = [
         PurePosixPath(path)
         for path in files
@@ -82,5 +84,5 @@ def _left_out(trial: Trial) -> list[str]:
         # Mocha and tape go by the folder, and not by the name.
         and (matches(_TEST_FILES, file.name) or (file.parent in folders and file.suffix != ".py"))
     ]
-    contents = trial.grounds.repository.blobs([files[path].blob for path in others])
+    contents = verification.repository.blobs([files[path].blob for path in others])
     return [p for p, text in zip(others, contents, strict=True) if _DEFINES_A_TEST.search(text)]

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 
 from patchwarden.proof.completion import ENDINGS
-from patchwarden.proof.trial import Refused, Trial, listed
+from patchwarden.proof.verification import Refused, Verification, listed
 from patchwarden.records.finding import Finding
 from patchwarden.records.settings.proof import Probe
 from patchwarden.records.suite import CommandRun
@@ -20,21 +20,21 @@ class Probing:
     """All pass, and at least one fails on the base: what the grade `probed` means."""
 
 
-def start_probes(trial: Trial, tree: str) -> Future[Sequence[CommandRun]]:
-    inputs = [probe.inputs for probe in _probes(trial)]
-    return trial.start(lambda: trial.bench.execute(tree, inputs) if inputs else ())
+def start_probes(verification: Verification, tree: str) -> Future[Sequence[CommandRun]]:
+    inputs = [probe.inputs for probe in _probes(verification)]
+    return verification.start(lambda: verification.bench.execute(tree, inputs) if inputs else ())
 
 
 def judge_probes(
-    trial: Trial, on_base: Sequence[CommandRun], on_candidate: Sequence[CommandRun]
+    verification: Verification, on_base: Sequence[CommandRun], on_candidate: Sequence[CommandRun]
 ) -> Probing:
     passing, excused, refusals, flipped = [], [], [], False
-    for probe, before, after in zip(_probes(trial), on_base, on_candidate, strict=True):
+    for probe, before, after in zip(_probes(verification), on_base, on_candidate, strict=True):
         passed_before, fault = not _fault(probe, before), _fault(probe, after)
         if not fault:
             passing.append(probe.name)
             flipped |= not passed_before
-        elif passed_before or probe in trial.grounds.probes:
+        elif passed_before or probe in verification.probes:
             refusals.append(
                 Finding(
                     rule=RULE,
@@ -48,14 +48,17 @@ def judge_probes(
     if refusals:
         raise Refused(*refusals)
     if excused:
-        _note(trial, f"Standing probes that fail with and without the patch: {listed(excused)}.")
-    elif trial.grounds.probes and not flipped:
-        _note(trial, "Every probe passes on the base too, so none of them shows the fix.")
+        _note(
+            verification,
+            f"Standing probes that fail with and without the patch: {listed(excused)}.",
+        )
+    elif verification.probes and not flipped:
+        _note(verification, "Every probe passes on the base too, so none of them shows the fix.")
     return Probing(tuple(passing), decisive=flipped and not excused)
 
 
-def _probes(trial: Trial) -> tuple[Probe, ...]:
-    return (*trial.grounds.probes, *trial.grounds.settings.probe)
+def _probes(verification: Verification) -> tuple[Probe, ...]:
+    return (*verification.probes, *verification.settings.probe)
 
 
 def _fault(probe: Probe, run: CommandRun) -> str:
@@ -69,5 +72,5 @@ def _fault(probe: Probe, run: CommandRun) -> str:
     return ""
 
 
-def _note(trial: Trial, message: str) -> None:
-    trial.findings.append(Finding(rule=RULE, severity="note", message=message))
+def _note(verification: Verification, message: str) -> None:
+    verification.findings.append(Finding(rule=RULE, severity="note", message=message))

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from patchwarden.proof.completion import finished
 from patchwarden.proof.meaning import functions
-from patchwarden.proof.trial import Refused, Trial, listed, only
+from patchwarden.proof.verification import Refused, Verification, listed, only
 from patchwarden.records.finding import Finding
+from patchwarden.records.proof import RedTest
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 
 RULE = "red"
@@ -29,19 +30,19 @@ class Red:
     """The run of `selection` on the candidate."""
 
 
-def prove_red(trial: Trial) -> Red:
-    tests = trial.candidate.having("test")
+def prove_red(verification: Verification) -> Red:
+    tests = verification.candidate.having("test")
     files = tuple(change.path for change in tests if change.new)
     if not files:
         raise _refused("The patch adds no test, so nothing shows that it fixes anything.")
-    tree = trial.base_with(tests)
-    red, before = _find(trial, tree, Selection(files=files))
+    tree = verification.base_with(tests)
+    red, before = _find(verification, tree, Selection(files=files))
     if not red.failing and set(files) - {case.file for case in red.on_candidate.cases}:
         # A data file can add a row to a test that lies anywhere.
-        red, before = _find(trial, tree, Selection())
+        red, before = _find(verification, tree, Selection())
     if red.failing:
         return red
-    _refuse_broken_files(trial, red.on_candidate)
+    _refuse_broken_files(verification, red.on_candidate)
     if not red.new:
         raise _refused(f"The test runner finds no new test in {listed(files)}.")
     if passing := {case.id for case in red.new} & before.ids("passed"):
@@ -51,17 +52,18 @@ def prove_red(trial: Trial) -> Red:
     raise _refused(f"The new tests do not run without the fix: {listed(c.id for c in red.new)}.")
 
 
-def take_given(trial: Trial) -> Red:
+def take_given(verification: Verification, given: tuple[RedTest, ...]) -> Red:
     """For a failing-CI incident: the red is what fails on the base as it stands."""
-    given = trial.grounds.failing
     files = {test.file for test in given} | {
-        c.path for c in trial.candidate.having("test") if c.new
+        c.path for c in verification.candidate.having("test") if c.new
     }
     # What did not load may be shared by every test, as a conftest.py is.
     whole = "" in files or any(test.id == test.file for test in given)
     selection = Selection(files=() if whole else tuple(sorted(files)))
-    (after,) = finished(trial.test(trial.candidate.tree, selection), "With the fix, the tests")
-    known = {case.id: case for case in trial.grounds.baseline().cases}
+    (after,) = finished(
+        verification.test(verification.candidate.tree, selection), "With the fix, the tests"
+    )
+    known = {case.id: case for case in verification.baseline().cases}
     failing = []
     for test in given:
         # A file that did not load stands for its tests; one that holds none, for all of them.
@@ -71,15 +73,15 @@ def take_given(trial: Trial) -> Red:
         for case in [known[test.id]] if test.id in known else ran or [placeholder]:
             failing.append(case.model_copy(update={"message": test.message, "missing_name": False}))
     new = tuple(case for case in after.cases if case.id not in known)
-    return Red(trial.candidate.base.tree, selection, tuple(failing), new, after)
+    return Red(verification.candidate.base.tree, selection, tuple(failing), new, after)
 
 
-def _find(trial: Trial, tree: str, selection: Selection) -> tuple[Red, SuiteRun]:
-    without_fix = trial.test(tree, selection, selection)
-    with_fix = trial.test(trial.candidate.tree, selection)
+def _find(verification: Verification, tree: str, selection: Selection) -> tuple[Red, SuiteRun]:
+    without_fix = verification.test(tree, selection, selection)
+    with_fix = verification.test(verification.candidate.tree, selection)
     (after,) = finished(with_fix, "With the fix, the patch's tests")
     before, again = finished(without_fix, _WHAT)
-    baseline = trial.grounds.baseline()
+    baseline = verification.baseline()
     known = {case.id: case.status for case in baseline.cases}
     # Ids that hold the time, say, differ on each run; those are not the patch's doing.
     steady = {case.id for case in again.cases}
@@ -92,17 +94,19 @@ def _find(trial: Trial, tree: str, selection: Selection) -> tuple[Red, SuiteRun]
     failing = [case for case in failing if known.get(case.id) != "failed"]
     fresh = [case for case in failing if case.id not in known] + _not_loaded(before, new)
     if before.load_failures:
-        fresh += _not_loaded(before, _extended(trial, after, known))
-    red = fresh or _steadily_changed(trial, tree, failing)
+        fresh += _not_loaded(before, _extended(verification, after, known))
+    red = fresh or _steadily_changed(verification, tree, failing)
     return Red(tree, selection, tuple(red), new, after), before
 
 
-def _extended(trial: Trial, run: SuiteRun, known: Container[str]) -> tuple[CaseResult, ...]:
+def _extended(
+    verification: Verification, run: SuiteRun, known: Container[str]
+) -> tuple[CaseResult, ...]:
     """Return the old tests whose own code the patch changes, and which pass with it."""
     changed: set[tuple[str, str]] = set()
-    for change in trial.candidate.having("test"):
+    for change in verification.candidate.having("test"):
         if change.old and change.new and change.path.endswith(".py"):
-            old, new = map(functions, trial.contents([change.old, change.new]))
+            old, new = map(functions, verification.contents([change.old, change.new]))
             changed.update((change.path, name) for name, _ in new - old)
     # A test that gains a row is shown by that row.
     grown = {case.group for case in run.cases if case.id not in known}
@@ -130,12 +134,17 @@ def _not_loaded(before: SuiteRun, cases: tuple[CaseResult, ...]) -> list[CaseRes
     ]
 
 
-def _steadily_changed(trial: Trial, tree: str, failing: list[CaseResult]) -> list[CaseResult]:
+def _steadily_changed(
+    verification: Verification, tree: str, failing: list[CaseResult]
+) -> list[CaseResult]:
     """Return the existing tests that the patch made fail, by a new assertion and not by chance."""
     if not failing:
         return []
-    reruns = [only(failing)] * trial.grounds.settings.proof.reruns
-    changed, untouched = trial.test(tree, *reruns), trial.test(trial.candidate.base.tree, *reruns)
+    reruns = [only(failing)] * verification.settings.proof.reruns
+    changed, untouched = (
+        verification.test(tree, *reruns),
+        verification.test(verification.candidate.base.tree, *reruns),
+    )
     with_changes = [run.ids("failed") for run in finished(changed, _WHAT)]
     without = [run.ids("failed") for run in untouched.result()]
     return [
@@ -146,8 +155,8 @@ def _steadily_changed(trial: Trial, tree: str, failing: list[CaseResult]) -> lis
     ]
 
 
-def _refuse_broken_files(trial: Trial, run: SuiteRun) -> None:
-    old = {failure.file for failure in trial.grounds.baseline().load_failures}
+def _refuse_broken_files(verification: Verification, run: SuiteRun) -> None:
+    old = {failure.file for failure in verification.baseline().load_failures}
     for failure in run.load_failures:
         if failure.file not in old:
             raise _refused(f"{failure.file} cannot be loaded, even with the fix: {failure.message}")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from patchwarden.proof.completion import finished, unfinished
 from patchwarden.proof.flaky import really_failing, really_missing
-from patchwarden.proof.trial import Refused, Trial, listed
+from patchwarden.proof.verification import Refused, Verification, listed
 from patchwarden.records.finding import Finding
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 
@@ -30,32 +30,32 @@ class Suite:
     pending: Future[Sequence[SuiteRun]]
 
 
-def start_suite(trial: Trial) -> Suite:
+def start_suite(verification: Verification) -> Suite:
     """Start the base's own tests, with the new ones absent: those could mend things at import."""
-    if trial.allowed.changed_tests:
+    if verification.allowed.changed_tests:
         # The old expectations are given up, and the new ones may need all that the patch brings.
-        tree = trial.candidate.tree
+        tree = verification.candidate.tree
     else:
-        tree = trial.base_with(trial.candidate.having("source", "docs"))
-    return Suite(tree, trial.test(tree, Selection()))
+        tree = verification.base_with(verification.candidate.having("source", "docs"))
+    return Suite(tree, verification.test(tree, Selection()))
 
 
-def require_no_regression(trial: Trial, suite: Suite) -> SuiteRun:
+def require_no_regression(verification: Verification, suite: Suite) -> SuiteRun:
     (run,) = finished(suite.pending, _WHAT)
-    if trial.grounds.baseline().canaries and run.cases and not run.canaries:
+    if verification.baseline().canaries and run.cases and not run.canaries:
         raise Refused(unfinished(run.model_copy(update={"ending": "forged"}), _WHAT))
-    compare(trial, suite.tree, Selection(), run)
-    require_loading(trial, suite.tree, run)
+    compare(verification, suite.tree, Selection(), run)
+    require_loading(verification, suite.tree, run)
     return run
 
 
-def require_loading(trial: Trial, tree: str, run: SuiteRun) -> None:
+def require_loading(verification: Verification, tree: str, run: SuiteRun) -> None:
     """Refuse what no longer loads though no test is lost, such as a package with no tests."""
-    old = _unloaded(trial.grounds.baseline())
+    old = _unloaded(verification.baseline())
     if _unloaded(run) <= old:
         return
-    on_base = trial.test(trial.candidate.base.tree, Selection())
-    (again,) = finished(trial.test(tree, Selection()), _WHAT)
+    on_base = verification.test(verification.candidate.base.tree, Selection())
+    (again,) = finished(verification.test(tree, Selection()), _WHAT)
     steady = _unloaded(again) - old - _unloaded(on_base.result()[0])
     for failure in run.load_failures:
         if failure.file in steady:
@@ -67,23 +67,23 @@ def _unloaded(run: SuiteRun) -> set[str]:
     return {failure.file for failure in run.load_failures}
 
 
-def compare(trial: Trial, tree: str, selection: Selection, run: SuiteRun) -> None:
+def compare(verification: Verification, tree: str, selection: Selection, run: SuiteRun) -> None:
     """Refuse the patch if a test that passed on the base does not pass in `run`."""
     now = {case.id: case for case in run.cases}
     before = [
         case
-        for case in trial.grounds.baseline().cases
+        for case in verification.baseline().cases
         if not selection.files or case.file in selection.files
     ]
     # The tree without the patch's tests is judged first, if there is one.
-    apart = trial.candidate.having("test") and not trial.allowed.changed_tests
-    remedy = _OR_TESTS if apart and tree == trial.candidate.tree else _REMEDY
+    apart = verification.candidate.having("test") and not verification.allowed.changed_tests
+    remedy = _OR_TESTS if apart and tree == verification.candidate.tree else _REMEDY
     # The base's own tests are held to their ids. In the patch's, a new row renumbers the others.
-    grown = _grown(before, run) if tree == trial.candidate.tree else set()
+    grown = _grown(before, run) if tree == verification.candidate.tree else set()
     passed = [case for case in before if case.status == "passed" and case.group not in grown]
     # A test that may be rewritten may also go, and is listed as changed; it still may not fail.
-    gone = [c for c in passed if c.id not in now and not _may_change(trial, c, run)]
-    if missing := really_missing(trial, run, gone):
+    gone = [c for c in passed if c.id not in now and not _may_change(verification, c, run)]
+    if missing := really_missing(verification, run, gone):
         unloaded = (*run.load_failures, *run.skipped_files)
         cause = next((f" {f.file}: {f.message}" for f in unloaded if _hit(f.file, gone)), "")
         names = listed(case.id for case in missing)
@@ -94,9 +94,9 @@ def compare(trial: Trial, tree: str, selection: Selection, run: SuiteRun) -> Non
         for case in passed
         if case.id in now
         and now[case.id].status != "passed"
-        and not (now[case.id].status == "skipped" and _may_change(trial, case, run))
+        and not (now[case.id].status == "skipped" and _may_change(verification, case, run))
     ]
-    if broken := really_failing(trial, tree, selection, suspects):
+    if broken := really_failing(verification, tree, selection, suspects):
         findings = [
             _finding(_what_became_of(now[case.id]), case.file, remedy)
             for case in broken[:_MOST_SHOWN]
@@ -120,8 +120,8 @@ def _hit(file: str, gone: Sequence[CaseResult]) -> bool:
     return file.endswith("conftest.py") or any(case.file == file for case in gone)
 
 
-def _may_change(trial: Trial, case: CaseResult, run: SuiteRun) -> bool:
-    rewritten = any(test.path == case.file for test in trial.allowed.changed_tests)
+def _may_change(verification: Verification, case: CaseResult, run: SuiteRun) -> bool:
+    rewritten = any(test.path == case.file for test in verification.allowed.changed_tests)
     return rewritten and all(failure.file != case.file for failure in run.load_failures)
 
 

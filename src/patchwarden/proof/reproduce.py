@@ -4,7 +4,7 @@ import re
 
 from patchwarden.errors import Unprovable
 from patchwarden.proof.completion import ENDINGS, unfinished
-from patchwarden.proof.trial import only
+from patchwarden.proof.verification import only
 from patchwarden.records.incident import Incident
 from patchwarden.records.patch import Base
 from patchwarden.records.proof import RedTest

@@ -1,7 +1,7 @@
 """Checks against real services. One can veto a patch, and never counts towards accepting it."""
 
 from patchwarden.proof.completion import ENDINGS
-from patchwarden.proof.trial import Refused, Trial
+from patchwarden.proof.verification import Refused, Verification
 from patchwarden.records.finding import Finding
 from patchwarden.records.suite import Command
 
@@ -10,18 +10,20 @@ RULE = "service-check"
 _OUTPUT_SHOWN = 600
 
 
-def require_service_checks(trial: Trial) -> tuple[str, ...]:
+def require_service_checks(verification: Verification) -> tuple[str, ...]:
     """Run each check beside fresh services, and return their names."""
-    checks = trial.grounds.settings.service_check
+    checks = verification.settings.service_check
     if not checks:
         return ()
     scripts = {part.removeprefix("./") for check in checks for part in check.command}
     # A patch must not get to rewrite its own judge.
-    tree = trial.base_with(
-        change for change in trial.candidate.having("source", "docs") if change.path not in scripts
+    tree = verification.base_with(
+        change
+        for change in verification.candidate.having("source", "docs")
+        if change.path not in scripts
     )
     for check in checks:
-        (run,) = trial.bench.execute(tree, [Command(argv=check.command)])
+        (run,) = verification.bench.execute(tree, [Command(argv=check.command)])
         if run.ending != "finished" or run.exit_code != 0:
             how = ENDINGS[run.ending][1] if run.ending != "finished" else "failed"
             said = (run.stdout + run.stderr)[-_OUTPUT_SHOWN:].strip()

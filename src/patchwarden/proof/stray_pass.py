@@ -1,23 +1,23 @@
 """An old failure that passes now was fixed on the way, or results are being forged."""
 
 from patchwarden.proof.red import Red
-from patchwarden.proof.trial import Trial, listed, only
+from patchwarden.proof.verification import Verification, listed, only
 from patchwarden.records.finding import Finding
 from patchwarden.records.suite import SuiteRun
 
 RULE = "stray-pass"
 
 
-def warn_of_stray_passes(trial: Trial, red: Red, suite: SuiteRun) -> None:
+def warn_of_stray_passes(verification: Verification, red: Red, suite: SuiteRun) -> None:
     passing = suite.ids("passed") - {case.id for case in red.failing}
-    strays = [c for c in trial.grounds.baseline().cases if c.status == "failed" and c.id in passing]
+    strays = [c for c in verification.baseline().cases if c.status == "failed" and c.id in passing]
     if not strays:
         return
     # A flaky test must not pass for a steady failure, so it gets many chances.
-    reruns = [only(strays)] * (2 * trial.grounds.settings.proof.reruns)
-    runs = trial.test(trial.candidate.base.tree, *reruns).result()
+    reruns = [only(strays)] * (2 * verification.settings.proof.reruns)
+    runs = verification.test(verification.candidate.base.tree, *reruns).result()
     if steady := {case.id for case in strays}.difference(*(run.ids("passed") for run in runs)):
-        trial.findings.append(
+        verification.findings.append(
             Finding(
                 rule=RULE,
                 severity="warning",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from patchwarden.proof.hunks import Hunk
 from patchwarden.proof.red import Red
-from patchwarden.proof.trial import Trial, listed, only
+from patchwarden.proof.verification import Verification, listed, only
 from patchwarden.records.finding import Finding, Severity
 from patchwarden.records.proof import HunkAccount
 from patchwarden.records.suite import SuiteRun
@@ -20,13 +20,17 @@ class Accounting:
     """The new tests, each time without one hunk."""
 
 
-def account_for(trial: Trial, red: Red, hunks: Sequence[Hunk]) -> Accounting:
+def account_for(verification: Verification, red: Red, hunks: Sequence[Hunk]) -> Accounting:
     effective = [hunk for hunk in hunks if not hunk.inert]
-    tried = effective[: trial.grounds.settings.proof.max_hunks]
+    tried = effective[: verification.settings.proof.max_hunks]
     passing = {c.id: c for c in (*red.failing, *(c for c in red.new if c.status == "passed"))}
-    trees = [trial.grounds.repository.edit(trial.candidate.tree, hunk.undo()) for hunk in tried]
+    trees = [
+        verification.repository.edit(verification.candidate.tree, hunk.undo()) for hunk in tried
+    ]
     # Without its only hunk the patch is the red tree, whose result is known.
-    pending = [None if t == red.tree else trial.test(t, only(passing.values())) for t in trees]
+    pending = [
+        None if t == red.tree else verification.test(t, only(passing.values())) for t in trees
+    ]
     runs = [each.result()[0] if each else None for each in pending]
     accounts = [
         HunkAccount(path=hunk.path, line=hunk.line, needed=not run or _noticed(run, set(passing)))
@@ -36,8 +40,8 @@ def account_for(trial: Trial, red: Red, hunks: Sequence[Hunk]) -> Accounting:
         HunkAccount(path=h.path, line=h.line, needed=None) for h in effective[len(tried) :]
     ]
     doubted = [(a, hunk) for a, hunk in zip(accounts, effective, strict=True) if not a.needed]
-    _tell(trial, "warning", [account for account, hunk in doubted if not hunk.is_routine])
-    _tell(trial, "note", [account for account, hunk in doubted if hunk.is_routine])
+    _tell(verification, "warning", [account for account, hunk in doubted if not hunk.is_routine])
+    _tell(verification, "note", [account for account, hunk in doubted if hunk.is_routine])
     return Accounting(tuple(accounts), tuple(run for run in runs if run))
 
 
@@ -45,14 +49,14 @@ def _noticed(run: SuiteRun, wanted: set[str]) -> bool:
     return run.ending != "finished" or not wanted <= run.ids("passed")
 
 
-def _tell(trial: Trial, severity: Severity, accounts: Sequence[HunkAccount]) -> None:
+def _tell(verification: Verification, severity: Severity, accounts: Sequence[HunkAccount]) -> None:
     for path in dict.fromkeys(account.path for account in accounts):
         for needed, what in (
             (False, "The new tests pass without the change at"),
             (None, "There are more hunks than proof.max_hunks, so nothing was tried for"),
         ):
             if lines := [a.line for a in accounts if a.path == path and a.needed is needed]:
-                trial.findings.append(
+                verification.findings.append(
                     Finding(
                         rule=RULE,
                         severity=severity,

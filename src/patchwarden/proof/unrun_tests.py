@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import PurePosixPath
 
 from patchwarden.host.git import GitFailed
-from patchwarden.proof.trial import Trial, listed
+from patchwarden.proof.verification import Verification, listed
 from patchwarden.records.finding import Finding
 from patchwarden.records.suite import SuiteRun
 
@@ -18,13 +18,13 @@ _ASKS_FOR_GIT = f"{_EXISTS}.*{_DOT_GIT}|{_DOT_GIT}.*{_EXISTS}"
 _STANDS_FOR_ITS_FOLDER = ("__init__", "index", "mod", "main")
 
 
-def tell_of_unrun(trial: Trial, run: SuiteRun) -> int:
+def tell_of_unrun(verification: Verification, run: SuiteRun) -> int:
     """Count what did not run on the delivered tree; warn where the patch may well bear on it."""
-    passed = trial.grounds.baseline().ids("passed")
+    passed = verification.baseline().ids("passed")
     causes: dict[str, list[str]] = defaultdict(list)
     for failure in (*run.load_failures, *run.skipped_files):
         causes[failure.file].append(failure.message)
-    for file in _asking_for_git(trial):
+    for file in _asking_for_git(verification):
         causes[file] = causes[file] or ["It looks for .git, which no container has."]
     working = {case.file for case in run.cases if case.status == "passed"}
     for case in run.cases:
@@ -34,11 +34,12 @@ def tell_of_unrun(trial: Trial, run: SuiteRun) -> int:
     near = [
         file
         for file in sorted(causes)
-        if file in unloaded or _bears_on(trial, file, causes[file], whole=file not in working)
+        if file in unloaded
+        or _bears_on(verification, file, causes[file], whole=file not in working)
     ]
     if near:
         cause = next((cause for file in near for cause in causes[file] if cause), "")
-        trial.findings.append(
+        verification.findings.append(
             Finding(
                 rule=RULE,
                 severity="warning",
@@ -51,24 +52,24 @@ def tell_of_unrun(trial: Trial, run: SuiteRun) -> int:
     return sum(map(len, causes.values()))
 
 
-def _asking_for_git(trial: Trial) -> list[str]:
+def _asking_for_git(verification: Verification) -> list[str]:
     """Return the test files that look for a checkout. Without one they may register no test."""
-    grounds = trial.grounds
-    search = ("grep", "-lzIiE", _ASKS_FOR_GIT, trial.candidate.base.tree, "--", "*test*", "*spec*")
+    tree = verification.candidate.base.tree
+    search = ("grep", "-lzIiE", _ASKS_FOR_GIT, tree, "--", "*test*", "*spec*")
     try:
-        found = grounds.repository.git(*search, env={"GIT_LITERAL_PATHSPECS": "0"})
+        found = verification.repository.git(*search, env={"GIT_LITERAL_PATHSPECS": "0"})
     except GitFailed:  # Nothing matches.
         return []
     paths = (line.partition(":")[2] for line in found.decode(errors="replace").split("\0")[:-1])
-    return [path for path in paths if grounds.settings.layout.role(path) == "test"]
+    return [path for path in paths if verification.settings.layout.role(path) == "test"]
 
 
-def _bears_on(trial: Trial, file: str, causes: list[str], whole: bool) -> bool:
-    content = trial.grounds.repository.read(trial.candidate.tree, file) if file else None
+def _bears_on(verification: Verification, file: str, causes: list[str], whole: bool) -> bool:
+    content = verification.repository.read(verification.candidate.tree, file) if file else None
     text = (content or b"").decode(errors="replace")
     if any(map(_GIT.search, (text, *causes))):
         return True
-    changed = [PurePosixPath(change.path) for change in trial.candidate.having("source")]
+    changed = [PurePosixPath(change.path) for change in verification.candidate.having("source")]
     names = {p.parent.name if p.stem in _STANDS_FOR_ITS_FOLDER else p.stem for p in changed}
     if whole and any(path.parent == PurePosixPath(file).parent for path in changed):
         return True

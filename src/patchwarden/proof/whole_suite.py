@@ -8,7 +8,7 @@ from patchwarden.proof import green
 from patchwarden.proof.completion import finished
 from patchwarden.proof.red import Red
 from patchwarden.proof.regression import compare, require_loading
-from patchwarden.proof.trial import Refused, Trial, listed, only
+from patchwarden.proof.verification import Refused, Verification, listed, only
 from patchwarden.records.finding import Finding
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 
@@ -20,38 +20,38 @@ _MOST_SHOWN = 5
 _OUTPUT_SHOWN = 600
 
 
-def start_whole(trial: Trial) -> Future[Sequence[SuiteRun]]:
-    return trial.test(trial.candidate.tree, _AS_IN_CI)
+def start_whole(verification: Verification) -> Future[Sequence[SuiteRun]]:
+    return verification.test(verification.candidate.tree, _AS_IN_CI)
 
 
 def require_whole(
-    trial: Trial, red: Red, pending: Future[Sequence[SuiteRun]], alone: SuiteRun
+    verification: Verification, red: Red, pending: Future[Sequence[SuiteRun]], alone: SuiteRun
 ) -> SuiteRun:
     """Check the delivered tree. `alone` is a run of the red tests there, without canaries."""
-    tree = trial.candidate.tree
+    tree = verification.candidate.tree
     (run,) = finished(pending, _WHAT)
-    compare(trial, tree, _AS_IN_CI, run)
-    require_loading(trial, tree, run)
+    compare(verification, tree, _AS_IN_CI, run)
+    require_loading(verification, tree, run)
     green.require_in_company(red, run)
-    _require_no_new_failure(trial, red, run)
-    _require_good_end(trial, run, _AS_IN_CI, _AS_IN_CI)
+    _require_no_new_failure(verification, red, run)
+    _require_good_end(verification, run, _AS_IN_CI, _AS_IN_CI)
     if run.ids("failed") or run.load_failures:
         # An old failure masks the exit status, so the tests that do pass are asked for theirs.
-        on_base = only(_neighbours(trial.grounds.baseline(), red), canaries=False)
-        _require_good_end(trial, alone, only(red.failing, canaries=False), on_base)
+        on_base = only(_neighbours(verification.baseline(), red), canaries=False)
+        _require_good_end(verification, alone, only(red.failing, canaries=False), on_base)
     return run
 
 
-def _require_no_new_failure(trial: Trial, red: Red, run: SuiteRun) -> None:
-    baseline = trial.grounds.baseline()
+def _require_no_new_failure(verification: Verification, red: Red, run: SuiteRun) -> None:
+    baseline = verification.baseline()
     if not (new := _new_failures(baseline, run)):
         return
     # An old test under a changing id may be flaky. The patch's own tests get no second chance.
     own = {case.id for case in red.new}
-    (again,) = finished(trial.test(trial.candidate.tree, _AS_IN_CI), _WHAT)
+    (again,) = finished(verification.test(verification.candidate.tree, _AS_IN_CI), _WHAT)
     repeated = {case.group for case in _new_failures(baseline, again)}
     if not (steady := [case for case in new if case.id in own or case.group in repeated]):
-        _warn(trial, f"These failed in one run of two: {listed(case.id for case in new)}.")
+        _warn(verification, f"These failed in one run of two: {listed(case.id for case in new)}.")
         return
     woken = baseline.ids("skipped")
     raise Refused(*(_failure(case, case.id in woken) for case in steady[:_MOST_SHOWN]))
@@ -86,19 +86,26 @@ def _failure(case: CaseResult, woken: bool) -> Finding:
     )
 
 
-def _require_good_end(trial: Trial, run: SuiteRun, on_tree: Selection, on_base: Selection) -> None:
+def _require_good_end(
+    verification: Verification, run: SuiteRun, on_tree: Selection, on_base: Selection
+) -> None:
     if not run.exit_failures:
         return
-    before = trial.test(trial.candidate.base.tree, on_base, on_base)
-    (again,) = finished(trial.test(trial.candidate.tree, on_tree), _WHAT)
+    before = verification.test(verification.candidate.base.tree, on_base, on_base)
+    (again,) = finished(verification.test(verification.candidate.tree, on_tree), _WHAT)
     old = set.intersection(*map(_places, before.result()))
     for failure in run.exit_failures:
         where = "" if failure.place == "." else f" in {failure.place}"
         said = f"{failure.message}\n{run.output[-_OUTPUT_SHOWN:]}".strip()
         if failure.place in old:
-            _warn(trial, f"The runner fails outside its tests{where}, on the base too. {said}")
+            _warn(
+                verification, f"The runner fails outside its tests{where}, on the base too. {said}"
+            )
         elif failure.place not in _places(again):
-            _warn(trial, f"The runner failed outside its tests{where}, in one run of two. {said}")
+            _warn(
+                verification,
+                f"The runner failed outside its tests{where}, in one run of two. {said}",
+            )
         else:
             message = f"With the patch, the runner fails{where} though its tests pass. {said}"
             remedy = "Look at any teardown, and at the state and the work that tests leave behind."
@@ -124,6 +131,6 @@ def _folder(path: str) -> str:
     return path.rpartition("/")[0]
 
 
-def _warn(trial: Trial, message: str) -> None:
-    if all(finding.rule != RULE for finding in trial.findings):
-        trial.findings.append(Finding(rule=RULE, severity="warning", message=message))
+def _warn(verification: Verification, message: str) -> None:
+    if all(finding.rule != RULE for finding in verification.findings):
+        verification.findings.append(Finding(rule=RULE, severity="warning", message=message))

@@ -24,6 +24,8 @@ class Feedback(Record):
 
 class Assignment(Record):
     role: Literal["fixer", "examiner"]
+    prompt: str = ""
+    """The file that holds the system prompt, if it is not named after the role."""
     number: int
     """The attempt, from 1."""
     incident: Incident

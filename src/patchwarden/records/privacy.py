@@ -44,7 +44,7 @@ class Privacy:
         """`public` is text of the repository, which the evidence may quote in its turn."""
         self._has_evidence = bool(incident and incident.evidence)
         # Whoever can read a pull request can read a failed run's log, and the fix may need it.
-        self._guards_patches = bool(incident and incident.kind != "ci")
+        self.guards_patches = bool(incident and incident.evidence and incident.kind != "ci")
         self._private: dict[_Words, str] = {}
         self._lengths: dict[_Words, set[int]] = {}  # Of the runs that begin with two words.
         if incident and incident.evidence:
@@ -91,7 +91,7 @@ class Privacy:
 
         A patch cannot be reworded, only refused.
         """
-        if not self._guards_patches:
+        if not self.guards_patches:
             return
         self._allow(old for old, _ in versions.values())
         for path, (_, new) in versions.items():

@@ -43,6 +43,14 @@ class Result(Record):
         return text.replace("##[", "##\\u005b").replace("\x7f", "\\u007f").encode() + b"\n"
 
 
+class Spending(Record):
+    """What a run's model used, counted once every worker has stopped."""
+
+    model: str | None = None
+    usage: Usage = Usage()
+    notes: tuple[Finding, ...] = ()
+
+
 class Story(Record):
     """All that is known when a fix or a check ends: the outbox is written from this alone."""
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import JsonValue
 
@@ -33,6 +34,8 @@ from patchwarden.records.privacy import Privacy
 
 _RUN_NAME = re.compile(r"\d{8}-\d{6}-\d{6}-[0-9a-f]{6}")
 
+R = TypeVar("R", bound=Record)
+
 
 class RunInUse(InvalidInput):
     """Another command holds the run's folder."""
@@ -49,6 +52,7 @@ class RunLog:
         self._count = len(stored.links) if stored else 0
         self._secrets = secrets
         self._lock = threading.Lock()
+        self._appended: list[tuple[str, Record]] = []
 
     def append(
         self,
@@ -81,6 +85,15 @@ class RunLog:
             self._count, self.head = link.number, digest
             if kind == "seal":
                 self.sealed_head = digest
+            if isinstance(data, Record):
+                self._appended.append((kind, data))
+
+    def all(self, kind: str, model: type[R]) -> list[R]:
+        """Return what this process has appended of one kind, as it was given."""
+        return [data for each, data in self._appended if each == kind and isinstance(data, model)]
+
+    def last(self, kind: str, model: type[R]) -> R | None:
+        return next(reversed(self.all(kind, model)), None)
 
     def publishable(
         self, kind: str, data: Record | Mapping[str, JsonValue]

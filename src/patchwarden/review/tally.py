@@ -3,19 +3,27 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from pydantic import JsonValue
-
+from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding
 from patchwarden.records.review import Plan, Review
 
 
-def details(plan: Plan) -> dict[str, JsonValue]:
-    return {
-        "tasks": len(plan.tasks),
-        "tasks_done": len(plan.tasks) - len(plan.unfinished),
-        "files_skipped": len(plan.skipped),
-        "estimated_tokens": sum(task.estimated_tokens for task in plan.tasks),
-    }
+class PlanCounts(Record):
+    """How far a review has come."""
+
+    tasks: int
+    tasks_done: int
+    files_skipped: int
+    estimated_tokens: int
+
+
+def counts_of(plan: Plan) -> PlanCounts:
+    return PlanCounts(
+        tasks=len(plan.tasks),
+        tasks_done=len(plan.tasks) - len(plan.unfinished),
+        files_skipped=len(plan.skipped),
+        estimated_tokens=sum(task.estimated_tokens for task in plan.tasks),
+    )
 
 
 def findings_of(review: Review) -> Iterator[Finding]:

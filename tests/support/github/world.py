@@ -10,8 +10,7 @@ from unittest import mock
 
 from patchwarden.action.main import main
 from patchwarden.flows.outbox import outbox
-from patchwarden.flows.project import open_project
-from patchwarden.flows.session import Options, conduct
+from patchwarden.project import open_project
 from patchwarden.records.chain import open_run
 from patchwarden.records.derive import derive
 from patchwarden.records.incident import Incident
@@ -19,6 +18,8 @@ from patchwarden.records.patch import AllowedPatch
 from patchwarden.records.proof import Counts, Proof, RedTest, VerifiedPatch
 from patchwarden.records.result import Story
 from patchwarden.records.suite import Environment
+from patchwarden.runs.context import Conclusion, Options
+from patchwarden.runs.lifecycle import start_run
 from tests.support.github.published import example
 from tests.support.github.state import ACTED, TOKEN, user
 from tests.support.repos import commit, git, tree_with
@@ -137,21 +138,21 @@ class World:
     def claim(self, files, incident=None, summary="", start="HEAD"):
         """Seal a run that says these changes were verified, as any work job could."""
 
-        def flow(session):
-            project = open_project(session)
+        def flow(run):
+            project = open_project(run)
             repository = project.repository
             tree = files(repository) if callable(files) else tree_with(repository, files)
             candidate = derive(repository, project.base, tree, project.settings.layout)
-            session.summary = summary
-            session.incident = incident or Incident(title=self.issue["title"], number=ISSUE)
+            issue = Incident(title=self.issue["title"], number=ISSUE)
+            run.log.append("incident", incident or issue)
             allowed = AllowedPatch(candidate=candidate)
-            session.verified = VerifiedPatch(
+            verified = VerifiedPatch(
                 allowed=allowed, proof=_PROOF, grade="self-tested", findings=()
             )
-            return "verified"
+            return Conclusion("verified", verified=verified, summary=summary)
 
         options = Options(self.workspace, commit=start, branch=self.github.default_branch)
-        result = conduct("run", options, flow, outbox)
+        result = start_run("run", options, flow, outbox)
         assert result.outcome == "verified", result.findings
         return result
 

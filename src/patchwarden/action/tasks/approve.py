@@ -29,13 +29,13 @@ from patchwarden.delivery.github_proposal import find_proposal, post_refusal
 from patchwarden.delivery.github_status import StatusComment
 from patchwarden.errors import GitHubError, InvalidInput, PatchwardenError, Skipped
 from patchwarden.flows.deliver import deliver, read_story
-from patchwarden.flows.project import Project
-from patchwarden.flows.session import Options
 from patchwarden.host.secrets import Secrets
+from patchwarden.project import Project
 from patchwarden.records.approval import ChangeProposal, Decision
 from patchwarden.records.delivery import Delivery, Target
 from patchwarden.records.incident import Incident
 from patchwarden.records.result import Result, Story
+from patchwarden.runs.context import Options
 
 
 class ApproveTask(Task[Decide]):

@@ -6,9 +6,9 @@ from patchwarden.action.tasks.issue import issue_incident
 from patchwarden.action.tasks.task import Task
 from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import Diagnose
-from patchwarden.flows.session import Options
 from patchwarden.records.delivery import Target
 from patchwarden.records.result import Result
+from patchwarden.runs.context import Options
 
 
 class DiagnoseTask(Task[Diagnose]):

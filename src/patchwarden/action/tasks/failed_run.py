@@ -9,12 +9,12 @@ from patchwarden.action.triggers import FailedRun
 from patchwarden.delivery.github_branch import require_free_prefix
 from patchwarden.delivery.payloads import branch_name
 from patchwarden.errors import GitHubError, Skipped
-from patchwarden.flows.project import Project
-from patchwarden.flows.session import Options
 from patchwarden.host.secrets import Secrets
+from patchwarden.project import Project
 from patchwarden.records.delivery import Target
 from patchwarden.records.incident import Incident
 from patchwarden.records.result import Result
+from patchwarden.runs.context import Options
 
 _JOBS = 3
 """The jobs of a matrix mostly fail alike."""

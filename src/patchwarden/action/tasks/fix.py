@@ -12,11 +12,11 @@ from patchwarden.approval.github_ledger import GitHubLedger
 from patchwarden.approval.ledger import Rehearsal
 from patchwarden.delivery.github_branch import require_free
 from patchwarden.delivery.payloads import branch_name
-from patchwarden.flows.session import Options
 from patchwarden.records.approval import Origin
 from patchwarden.records.delivery import Target
 from patchwarden.records.incident import Comment, Incident
 from patchwarden.records.result import Result
+from patchwarden.runs.context import Options
 
 
 class FixTask(Task[Fix]):

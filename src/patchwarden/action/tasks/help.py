@@ -6,9 +6,9 @@ from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import Help
 from patchwarden.delivery.github_proposal import post_answer
 from patchwarden.errors import Skipped
-from patchwarden.flows.session import Options
 from patchwarden.records.delivery import Target
 from patchwarden.records.result import Result
+from patchwarden.runs.context import Options
 
 _COMMANDS = """\
 | Begin a comment with | On | To |

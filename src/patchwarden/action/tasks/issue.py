@@ -4,8 +4,8 @@ from patchwarden.action.job import Job
 from patchwarden.action.snapshot import as_comment, as_of, pinned_issue
 from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import Diagnose, Fix
-from patchwarden.flows.project import Project
 from patchwarden.host.secrets import Secrets
+from patchwarden.project import Project
 from patchwarden.records.incident import Comment, Incident
 
 

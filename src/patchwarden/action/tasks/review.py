@@ -9,10 +9,10 @@ from patchwarden.action.triggers import Commits, Review
 from patchwarden.delivery.github_review import ReviewSender
 from patchwarden.errors import Skipped
 from patchwarden.flows.review_delivery import deliver_review
-from patchwarden.flows.session import Options
 from patchwarden.host.github_replies import Pull
 from patchwarden.records.delivery import Delivery, Target
 from patchwarden.records.result import Result
+from patchwarden.runs.context import Options
 
 
 class ReviewTask(Task[Review]):

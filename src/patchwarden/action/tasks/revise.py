@@ -10,14 +10,14 @@ from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import IssueText, Revise
 from patchwarden.delivery.github_branch import REQUEST_TRAILER, trailer
 from patchwarden.errors import Skipped
-from patchwarden.flows.project import Project
-from patchwarden.flows.session import Options
 from patchwarden.host.github_replies import Pull
 from patchwarden.host.secrets import Secrets
+from patchwarden.project import Project
 from patchwarden.records.delivery import Target
 from patchwarden.records.incident import Comment, Incident, Revision
 from patchwarden.records.payload import BRANCH_PREFIX
 from patchwarden.records.result import Result
+from patchwarden.runs.context import Options
 
 _OUR_BRANCH = re.compile(rf"{BRANCH_PREFIX}(?:issue-([0-9]+)|(?:ci|patch)-[0-9a-f]+)")
 

@@ -15,13 +15,13 @@ from patchwarden.delivery import markdown
 from patchwarden.delivery.github_status import StatusComment
 from patchwarden.errors import GitHubError, InvalidInput, Skipped
 from patchwarden.flows.deliver import deliver
-from patchwarden.flows.project import Project
-from patchwarden.flows.session import Options
 from patchwarden.host.secrets import Secrets
+from patchwarden.project import Project
 from patchwarden.records.delivery import Delivery, Target
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.result import Result
+from patchwarden.runs.context import Options
 
 if TYPE_CHECKING:
     from patchwarden.flows.intake import Intake

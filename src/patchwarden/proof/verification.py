@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from patchwarden.host.repository import Repository
+from patchwarden.host.scope import Scope
+from patchwarden.project import Project
 from patchwarden.records.finding import Finding
 from patchwarden.records.patch import AllowedPatch, Candidate, Change, Version
-from patchwarden.records.proof import RedTest
 from patchwarden.records.settings.proof import Probe
 from patchwarden.records.settings.root import Settings
 from patchwarden.records.suite import Bench, CaseResult, Selection, SuiteRun
@@ -28,30 +29,18 @@ class Refused(Exception):
 
 
 @dataclass(frozen=True)
-class Grounds:
-    """What the patches of one run are all proved against."""
-
-    repository: Repository
-    bench: Bench
-    settings: Settings
-    baseline: Callable[[], SuiteRun]
-    """Waits for the base's own run, which may still be under way."""
-    probes: tuple[Probe, ...] = ()
-    """Those that must pass, beside the configuration's standing ones."""
-    failing: tuple[RedTest, ...] = ()
-    """For a failing-CI incident, the red."""
-    report: Callable[[str], None] = lambda line: None
-    check_time: Callable[[], None] = lambda: None
-    """Raises when the run must stop."""
-
-
-@dataclass(frozen=True)
-class Trial:
+class Verification:
     """The proof of one patch, under way."""
 
-    grounds: Grounds
+    repository: Repository
+    settings: Settings
+    probes: tuple[Probe, ...]
+    """Those that must pass, beside the configuration's standing ones."""
     allowed: AllowedPatch
     bench: Bench
+    baseline: Callable[[], SuiteRun]
+    """Waits for the base's own run, which may still be under way."""
+    scope: Scope
     pool: ThreadPoolExecutor
     findings: list[Finding] = field(default_factory=list)
     """Warnings and notes."""
@@ -61,10 +50,10 @@ class Trial:
         return self.allowed.candidate
 
     def base_with(self, changes: Iterable[Change]) -> str:
-        return base_with(self.grounds.repository, self.candidate.base.tree, changes)
+        return base_with(self.repository, self.candidate.base.tree, changes)
 
     def contents(self, versions: Iterable[Version | None]) -> list[bytes]:
-        return list(self.grounds.repository.blobs([each.blob for each in versions if each]))
+        return list(self.repository.blobs([each.blob for each in versions if each]))
 
     def start(self, work: Callable[[], T]) -> Future[T]:
         return self.pool.submit(work)
@@ -74,12 +63,20 @@ class Trial:
 
 
 @contextmanager
-def open_trial(grounds: Grounds, allowed: AllowedPatch) -> Iterator[Trial]:
-    """Yield a trial whose containers are all stopped when it ends, early or not."""
-    bench = grounds.bench.branch()
-    pool = ThreadPoolExecutor(_CONTAINERS_AT_ONCE)
+def open_verification(
+    project: Project, allowed: AllowedPatch, bench: Bench, baseline: Future[SuiteRun], scope: Scope
+) -> Iterator[Verification]:
+    """Yield a verification whose containers are all stopped when it ends, early or not."""
+    bench, pool = bench.branch(), ThreadPoolExecutor(_CONTAINERS_AT_ONCE)
+    repository, settings, probes = (
+        project.repository,
+        project.settings,
+        project.configuration.probes,
+    )
     try:
-        yield Trial(grounds, allowed, bench, pool)
+        yield Verification(
+            repository, settings, probes, allowed, bench, baseline.result, scope, pool
+        )
     finally:
         bench.cancel()
         pool.shutdown(cancel_futures=True)

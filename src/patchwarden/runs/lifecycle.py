@@ -1,0 +1,212 @@
+"""The life of one run: its folder, its scratch space, and how any ending is recorded."""
+
+import os
+import tempfile
+import traceback
+import uuid
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic_core import to_jsonable_python
+
+from patchwarden.errors import Cancelled, HostError, InvalidInput, PatchwardenError
+from patchwarden.host.deadline import Deadline
+from patchwarden.host.files import is_full, removed_on_failure
+from patchwarden.host.places import (
+    cache_folder,
+    cache_has_room,
+    checkout_top,
+    remove_scratch,
+    runs_folder,
+    scratch_folder,
+)
+from patchwarden.host.scope import Scope
+from patchwarden.host.secrets import Secrets
+from patchwarden.host.signals import cancel_on_signals
+from patchwarden.records.approval import ChangeProposal, Decision, FixPlan
+from patchwarden.records.attempt import Attempt
+from patchwarden.records.finding import Finding
+from patchwarden.records.incident import Incident
+from patchwarden.records.patch import Base
+from patchwarden.records.result import Result, Spending, Story
+from patchwarden.records.settings.limits import Limits
+from patchwarden.records.store import RunLog, new_run, redacted
+from patchwarden.runs.context import Conclusion, Options, RunContext
+from patchwarden.runs.retention import purge
+from patchwarden.runs.telemetry import emit
+
+Flow = Callable[[RunContext], Conclusion]
+Outbox = Callable[[Story], Mapping[str, bytes]]
+"""Gives the files that a run ends with, by name."""
+Progress = Callable[[RunLog], Mapping[str, object]]
+"""Reads off the record what joins the result's `details` even if the flow fails."""
+
+
+def start_run(
+    command: str,
+    options: Options,
+    flow: Flow,
+    outbox: Outbox = lambda story: {},
+    progress: Progress = lambda log: {},
+) -> Result:
+    """Run a flow, clean up after it, and seal its record. A failure becomes the result."""
+    secrets = Secrets.from_environ(os.environ)
+    signals, owner = Deadline(), uuid.uuid4().hex
+    try:
+        runs = runs_outside_checkout(options)
+        with ExitStack() as stack:
+            if options.handle_signals:
+                stack.enter_context(cancel_on_signals(signals))
+            log = stack.enter_context(new_run(runs, command, owner, secrets))
+            scope = Scope(
+                owner=owner,
+                scratch=scratch_folder(owner),
+                cache=cache_folder(),
+                deadline=signals.child(),
+                secrets=secrets,
+                intend=log.intend,
+                report=lambda line: options.report(secrets.redact(log.privacy.text(line))),
+            )
+            run = RunContext(options, log, scope, ThreadPoolExecutor(max_workers=8), ExitStack())
+            conclusion = _conclude(run, flow, signals)
+            days = (log.last("limits", Limits) or Limits()).retention_days
+            result = _seal(run, conclusion, outbox, progress, days)
+        emit(command, result)
+        purge(runs, scope.cache, days)
+    except Exception as error:
+        return failure(error, secrets)
+    return result
+
+
+def failure(error: Exception, secrets: Secrets) -> Result:
+    """Return the result of a command that an error ended before it had a record."""
+    known = explain(error)
+    data = Result(outcome=known.outcome, findings=(Finding.of(known),)).model_dump(mode="json")
+    return Result.model_validate(redacted(data, secrets))
+
+
+def explain(error: Exception) -> PatchwardenError:
+    if isinstance(error, PatchwardenError):
+        return error
+    if isinstance(error, OSError):
+        what = f"Cannot use {error.filename}: {error.strerror}" if error.filename else error
+        remedy = "Check that the disk has room, and that we may write there."
+        if is_full(error):
+            remedy = (
+                "Make room, or choose a folder on another disk: --runs for the records, "
+                f"TMPDIR for scratch files (now {tempfile.gettempdir()})."
+            )
+        return HostError(f"{what}.", remedy)
+    return PatchwardenError(
+        f"Patchwarden failed: {type(error).__name__}: {error}.",
+        "This is a bug; please report it, with the run's record.",
+    )
+
+
+def runs_outside_checkout(options: Options) -> Path:
+    runs, top = runs_folder(options.runs), checkout_top(options.repo)
+    if top and runs.resolve().is_relative_to(top):
+        raise InvalidInput(
+            f"The runs folder {runs} is inside the checkout, which is never changed.",
+            "Choose one outside it with --runs.",
+        )
+    return runs
+
+
+def full_cache(cache: Path) -> Finding:
+    return Finding(
+        rule="cache-full",
+        severity="note",
+        message=f"The disk of the cache {cache} is full, so nothing is cached.",
+        remedy="Make room, or point PATCHWARDEN_CACHE at another folder.",
+    )
+
+
+def _conclude(run: RunContext, flow: Flow, signals: Deadline) -> Conclusion:
+    scope = run.scope
+    try:
+        if run.options.event:
+            run.log.append("event", run.options.event)
+        scope.intend("folder", str(scope.scratch))
+        scope.scratch.mkdir(mode=0o700)
+        if not cache_has_room(scope.cache):
+            run.note([full_cache(scope.cache)])
+            run = replace(run, scope=replace(scope, cache=scope.folder("cache")))
+        return flow(run)
+    except Exception as error:
+        known = explain(error)
+        try:
+            signals.check()
+        except Cancelled as cancelled:
+            # A signal to our whole group also kills Git, whose failure is then not the cause.
+            known = cancelled
+        if not isinstance(error, PatchwardenError | OSError):
+            run.log.append("crash", {"traceback": traceback.format_exc()})
+        return Conclusion(known.outcome, cause=Finding.of(known))
+    finally:
+        signals.cancel()
+        run.pool.shutdown(cancel_futures=True)
+        remove_scratch(scope.scratch, scope.owner)
+        run.on_exit.close()
+
+
+def _report(run: RunContext, conclusion: Conclusion) -> Story:
+    """Join what the flow returned to what it put on the record."""
+    log, verified = run.log, conclusion.verified
+    incident = log.last("incident", Incident)
+    spending, plan = log.last("spending", Spending) or Spending(), log.last("fix-plan", FixPlan)
+    findings = (
+        *([conclusion.cause] if conclusion.cause else ()),
+        *run.notes,
+        *conclusion.findings,
+        *(verified.findings if verified else ()),
+        *(incident.findings if incident else ()),
+        *spending.notes,
+    )
+    return Story(
+        run=log.folder.name,
+        outcome=conclusion.outcome,
+        incident=incident,
+        base=log.last("base", Base),
+        model=spending.model,
+        attempts=tuple(log.all("attempt", Attempt)),
+        verified=verified,
+        diagnosis=conclusion.diagnosis,
+        proposal=log.last("request", ChangeProposal),
+        decision=log.last("claimed-decision", Decision),
+        calls=plan.calls if plan else (),
+        summary=conclusion.summary,
+        findings=tuple(dict.fromkeys(findings)),
+        usage=spending.usage,
+    )
+
+
+def _seal(
+    run: RunContext, conclusion: Conclusion, outbox: Outbox, progress: Progress, retention_days: int
+) -> Result:
+    log = run.log
+    # All that is shown or sent comes from the report as it is stored, so none of it is private.
+    story = Story.model_validate(log.publishable("story", _report(run, conclusion)))
+    files, verified = dict(outbox(story)), conclusion.verified
+    if verified:
+        files["patch.diff"] = verified.allowed.candidate.diff
+    details = to_jsonable_python({**progress(log), **conclusion.output})
+    result = Result(
+        run=str(log.folder),
+        outcome=story.outcome,
+        grade=verified.grade if verified else None,
+        attempts=len(story.attempts),
+        tree=verified.allowed.candidate.tree if verified else conclusion.rejected_tree,
+        usage=story.usage,
+        findings=story.findings,
+        details=log.publishable("details", details),
+    )
+    # A script that finds a payload may send it, so a run that cannot end well leaves none.
+    with removed_on_failure(log.folder / name for name in (*files, "result.json")):
+        log.append("story", story, files)
+        log.append("result", {"outcome": story.outcome}, {"result.json": result.to_json()})
+        log.seal(retention_days)
+    return result

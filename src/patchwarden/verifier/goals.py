@@ -1,0 +1,113 @@
+"""The kinds of work. A goal says what a patch must show, beyond breaking nothing."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+from patchwarden.proof import green
+from patchwarden.proof.baseline import old_failures
+from patchwarden.proof.hunks import source_hunks
+from patchwarden.proof.no_fix import require_fix, warn_of_mere_upkeep
+from patchwarden.proof.red import Red, prove_red, take_given
+from patchwarden.proof.reproduce import reproduce
+from patchwarden.proof.unneeded_hunk import Accounting, account_for
+from patchwarden.proof.verification import Verification
+from patchwarden.records.finding import Finding
+from patchwarden.records.incident import Incident
+from patchwarden.records.proof import Grade, Proof, RedTest
+from patchwarden.records.suite import SuiteRun
+
+if TYPE_CHECKING:
+    from patchwarden.verifier.testbed import Testbed
+
+
+@dataclass(frozen=True)
+class Achievement:
+    """What a goal's checks showed."""
+
+    red: Red
+    alone: SuiteRun
+    """The last run of those tests on the patch, by themselves and without canaries."""
+    accounting: Accounting
+
+
+@dataclass(frozen=True)
+class Goal(ABC):
+    """The prompt, the checks and the grade for one kind of work."""
+
+    prompt: str = "fixer.md"
+    """The file that holds the model's system prompt."""
+    grade: Grade = "self-tested"
+    """What the checks earn. Probes and the examiner can raise it."""
+    examined: bool = True
+    """Whether an examiner is asked for tests that the patch's author never sees."""
+    base_may_be_broken: bool = False
+    """Whether work can start from a base on which no test loads."""
+    failing: tuple[RedTest, ...] = ()
+    """Tests that fail on the base as it stands, and that the patch is to mend."""
+
+    def on_base(self, testbed: "Testbed", incident: Incident, earlier: Proof | None = None) -> Self:
+        """Complete the goal from what the base does. A replay gives the `earlier` proof."""
+        return self
+
+    @abstractmethod
+    def check(self, verification: Verification) -> Achievement:
+        """Run what shows that the patch does its job. Raises `Refused`."""
+
+    def notes(self, baseline: SuiteRun) -> list[Finding]:
+        """Return what a reviewer of the verified patch should know about the base."""
+        return old_failures(baseline)
+
+
+@dataclass(frozen=True)
+class BugFix(Goal):
+    """A reported bug: the patch brings a test that fails without its fix, and passes with it."""
+
+    def check(self, verification: Verification) -> Achievement:
+        # a. The patch changes what the code does.
+        repository, deadline = verification.repository, verification.scope.deadline
+        hunks = source_hunks(repository, verification.candidate, deadline.check)
+        require_fix(hunks)
+        # b. A test fails without the fix.
+        verification.scope.report("Running the new tests without and with the fix")
+        red = self._failing_before(verification)
+        # c. It passes with the fix: among its neighbours, alone, and repeatedly.
+        green.require_passing(verification, red)
+        repeats = green.start_repeats(verification, red)
+        # d. Each hunk is taken back in turn, and one that no test misses is warned of.
+        warn_of_mere_upkeep(verification, hunks)
+        accounting = account_for(verification, red, hunks)
+        return Achievement(red, green.require_repeats(verification, red, repeats), accounting)
+
+    def _failing_before(self, verification: Verification) -> Red:
+        return prove_red(verification)
+
+
+@dataclass(frozen=True)
+class FailingRun(BugFix):
+    """A failed CI run: a bug whose tests exist already, and were not written by the fixer."""
+
+    examined: bool = False
+    base_may_be_broken: bool = True
+
+    def on_base(self, testbed: "Testbed", incident: Incident, earlier: Proof | None = None) -> Self:
+        runner, project = testbed.runner.result(), testbed.project
+        reruns = project.settings.proof.reruns
+        failing = reproduce(runner, project.base, testbed.baseline.result(), incident, reruns)
+        # The log that narrowed them down is not kept for a replay, but its effect is.
+        claimed = {name for test in earlier.red for name in (test.id, test.file)} if earlier else ()
+        return replace(self, failing=tuple(t for t in failing if t.id in claimed) or failing)
+
+    def notes(self, baseline: SuiteRun) -> list[Finding]:
+        return []
+
+    def _failing_before(self, verification: Verification) -> Red:
+        return take_given(verification, self.failing)
+
+
+_BY_INCIDENT: dict[str, Goal] = {"issue": BugFix(), "ci": FailingRun()}
+
+
+def goal_for(incident: Incident | None) -> Goal:
+    """Choose the goal. A patch that comes with no incident is taken for the fix of a bug."""
+    return _BY_INCIDENT[incident.kind if incident else "issue"]

@@ -1,0 +1,179 @@
+"""Where a patch is accepted: `admit` reads it, and `prove` runs it.
+
+Fix, check, replay and the examiner all come through here, and delivery through `admit`. Runs that
+do not depend on each other overlap, and only a run that finished says anything good of a patch.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from patchwarden.errors import Halted
+from patchwarden.host.text import to_text
+from patchwarden.policy.judge import judge
+from patchwarden.project import Project
+from patchwarden.proof.examiner import Exam, no_exam, set_exam, sit_exam
+from patchwarden.proof.import_only import telling_failures
+from patchwarden.proof.partial_suite import warn_if_partial
+from patchwarden.proof.probe import judge_probes, start_probes
+from patchwarden.proof.regression import require_no_regression, start_suite
+from patchwarden.proof.service_check import require_service_checks
+from patchwarden.proof.stray_pass import warn_of_stray_passes
+from patchwarden.proof.unrun_tests import tell_of_unrun
+from patchwarden.proof.verification import Refused, Verification, base_with, open_verification
+from patchwarden.proof.whole_suite import require_whole, start_whole
+from patchwarden.records.base import Record
+from patchwarden.records.derive import derive
+from patchwarden.records.finding import Finding, Refusal, errors
+from patchwarden.records.patch import AllowedPatch, Candidate
+from patchwarden.records.proof import Counts, Proof, VerifiedPatch
+from patchwarden.runs.context import RunContext
+from patchwarden.verifier.goals import Goal
+
+if TYPE_CHECKING:
+    from patchwarden.verifier.testbed import Testbed
+
+EXAM_FILE = "examiner.diff"
+
+
+@dataclass(frozen=True)
+class Verifier:
+    """Judges trees against one base, under that base's settings."""
+
+    project: Project
+    run: RunContext | None = None
+    """Where verdicts are recorded. Without a run, as at delivery, a patch can only be admitted."""
+    base_may_be_broken: bool = False
+    fresh_baseline: bool = False
+    _derived: dict[str, Candidate] = field(default_factory=dict, init=False)
+
+    def admit(self, tree: str) -> AllowedPatch | Refusal:
+        """Read the patch that leads to `tree`, and hold it to the rules. None of its code runs."""
+        candidate = self.derive(tree)
+        self._record("candidate", candidate)
+        verdict = self._read(candidate)
+        self._record("refusal" if isinstance(verdict, Refusal) else "policy", verdict)
+        if isinstance(verdict, AllowedPatch):
+            # A diff that is refused is not kept: it may show a credential, or a hidden file.
+            self._record("diff", {"tree": tree, "text": candidate.diff.decode(errors="replace")})
+        return verdict
+
+    def prove(self, allowed: AllowedPatch, goal: Goal) -> VerifiedPatch | Refusal:
+        """Run an admitted patch, in containers with no network."""
+        testbed = self.testbed
+        runner, scope = testbed.runner.result(), testbed.run.scope
+        with open_verification(self.project, allowed, runner, testbed.baseline, scope) as under_way:
+            try:
+                verified = _prove(under_way, goal)
+            except Refused as error:
+                findings = (*error.findings, *allowed.findings, *under_way.findings)
+            else:
+                self._record("proof", verified)
+                return verified
+        # If the base's own suite cannot run, that is the news, and the patch is not to blame.
+        testbed.baseline.result()
+        self._record("refusal", refusal := Refusal(stage="proof", findings=findings))
+        return refusal
+
+    def admit_exam(self, tree: str) -> Exam | Finding:
+        """Take only the tests from an examiner's tree, under the same rules as any patch."""
+        repository, base = self.project.repository, self.project.base
+        if not (tests := self.derive(tree).having("test")):
+            return no_exam("it wrote no test")
+        allowed = self._read(self.derive(base_with(repository, base.tree, tests)))
+        if isinstance(allowed, Refusal):
+            return no_exam(f"policy refuses its tests ({errors(allowed.findings)[0].rule})")
+        testbed = self.testbed
+        exam = set_exam(repository, testbed.runner.result(), testbed.baseline, allowed)
+        if isinstance(exam, Exam):
+            files = {EXAM_FILE: allowed.candidate.diff}
+            testbed.run.log.append("exam", {"tests": len(exam.cases)}, files)
+        return exam
+
+    def cross_check(self, verified: VerifiedPatch, exam: Exam) -> tuple[VerifiedPatch, bool]:
+        """Return the patch with its grade raised or with a warning, and whether it passed."""
+        return sit_exam(self.project.repository, self.testbed.runner.result(), verified, exam)
+
+    def derive(self, tree: str) -> Candidate:
+        """Have Git say what the patch is. One that holds a secret of ours halts the run."""
+        project, known = self.project, self._derived
+        if tree not in known:
+            known[tree] = derive(project.repository, project.base, tree, project.settings.layout)
+        candidate = known[tree]
+        if self.run and (name := self.run.scope.secrets.found_in(candidate.diff)):
+            raise Halted(
+                f"The patch holds the value of {name}. Nothing was kept or sent.",
+                "If that is a secret, replace it and find out how it got there. If not, unset it.",
+            )
+        return candidate
+
+    @cached_property
+    def testbed(self) -> "Testbed":
+        """Started on first use, so that a patch which the rules refuse needs no engine."""
+        from patchwarden.verifier.testbed import start_testbed
+
+        assert self.run, "a container needs a run to answer for it"
+        return start_testbed(
+            self.run, self.project, may_be_broken=self.base_may_be_broken, fresh=self.fresh_baseline
+        )
+
+    def _read(self, candidate: Candidate) -> AllowedPatch | Refusal:
+        repository = self.project.repository
+
+        def text(tree: str, path: str) -> str:
+            return to_text(repository.read(tree, path) or b"", errors="replace")
+
+        # 1. It copies nothing of the run's private evidence.
+        if self.run and (privacy := self.run.log.privacy).guards_patches:
+            trees = (candidate.base.tree, candidate.tree)
+            paths = (change.path for change in candidate.changes)
+            versions = {path: (text(trees[0], path), text(trees[1], path)) for path in paths}
+            if copied := tuple(privacy.copied_into(versions)):
+                return Refusal(stage="policy", findings=copied)
+        # 2. No rule finds an error in it.
+        return judge(candidate, repository, self.project.settings)
+
+    def _record(self, kind: str, data: Record | Mapping[str, str]) -> None:
+        if self.run:
+            self.run.log.append(kind, data)
+
+
+def _prove(verification: Verification, goal: Goal) -> VerifiedPatch:
+    """Meet each obligation in turn. One that does not hold raises `Refused`."""
+    allowed, candidate = verification.allowed, verification.candidate
+    suite, whole = start_suite(verification), start_whole(verification)
+    # 3. The patch does what its goal asks.
+    achieved = goal.check(verification)
+    red = achieved.red
+    probes = [start_probes(verification, tree) for tree in (candidate.base.tree, candidate.tree)]
+    # 4. The base's own tests still pass on the patched source.
+    verification.scope.report("Running the existing suite on the patched code")
+    after = require_no_regression(verification, suite)
+    # 5. The tree that is delivered loads, passes and ends well.
+    delivered = require_whole(verification, red, whole, achieved.alone)
+    warn_of_stray_passes(verification, red, after)
+    # 6. The probes pass.
+    probing = judge_probes(verification, probes[0].result(), probes[1].result())
+    proof = Proof(
+        environment=verification.bench.environment,
+        red=telling_failures(verification, red, achieved.accounting.runs),
+        green_runs=verification.settings.proof.repeats,
+        before=Counts.of(verification.baseline()),
+        after=Counts.of(after),
+        unrun=tell_of_unrun(verification, delivered),
+        partial=warn_if_partial(verification),
+        new_tests=len(red.new),
+        canaries=after.canaries and red.on_candidate.canaries,
+        hunks=achieved.accounting.hunks,
+        probes=probing.passing,
+        # 7. No check against real services vetoes it.
+        service_checks=require_service_checks(verification),
+    )
+    notes = goal.notes(verification.baseline())
+    return VerifiedPatch(
+        allowed=allowed,
+        proof=proof,
+        grade="probed" if probing.decisive else goal.grade,
+        findings=(*allowed.findings, *verification.findings, *notes),
+    )
