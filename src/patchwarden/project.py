@@ -15,6 +15,7 @@ from patchwarden.host.places import cache_folder, checkout_top
 from patchwarden.host.repository import Repository
 from patchwarden.host.scope import Scope
 from patchwarden.host.secrets import Secrets
+from patchwarden.languages.roles import role_of
 from patchwarden.records.finding import Finding
 from patchwarden.records.patch import Base
 from patchwarden.records.settings.layout import Layout
@@ -168,7 +169,9 @@ def _differing(repository: Repository, top: Path, layout: Layout) -> list[str]:
     # An issue, a log or a patch often lies about. New code is of a kind that the project has.
     kinds = {PurePosixPath(path).suffix for path in repository.files(tree)} - {"", ".toml", ".json"}
     new = [
-        p for p in _paths(others) if PurePosixPath(p).suffix in kinds and layout.role(p) != "docs"
+        p
+        for p in _paths(others)
+        if PurePosixPath(p).suffix in kinds and role_of(p, layout) != "docs"
     ]
     return sorted([*_paths(edited), *new])
 

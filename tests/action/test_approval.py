@@ -16,9 +16,9 @@ from patchwarden.errors import ProviderError
 from patchwarden.host.deadline import Deadline
 from patchwarden.host.github import Connection
 from patchwarden.host.github_repository import GitHubRepository
+from patchwarden.languages.roles import derive
 from patchwarden.records.approval import Decision
 from patchwarden.records.chain import open_run
-from patchwarden.records.derive import derive
 from patchwarden.records.patch import AllowedPatch
 from patchwarden.records.proof import VerifiedPatch
 from patchwarden.records.usage import Usage

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from patchwarden.attempt.workspace import Workspace
 from patchwarden.errors import InvalidInput, UnusablePatch
 from patchwarden.host.repository import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry
-from patchwarden.records.derive import derive
+from patchwarden.languages.roles import derive
 from patchwarden.records.settings.layout import Layout
 from tests.support.repos import base_of
 

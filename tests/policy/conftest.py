@@ -5,6 +5,7 @@ import hashlib
 import pytest
 
 from patchwarden.host.repository import FILE, Entry
+from patchwarden.languages.roles import role_of
 from patchwarden.policy.judge import judge
 from patchwarden.records.patch import Base, Candidate, Change, Version
 from patchwarden.records.settings.root import Settings
@@ -50,7 +51,7 @@ def verdict():
         changes = tuple(
             Change(
                 path=path,
-                role=settings.layout.role(path),
+                role=role_of(path, settings.layout),
                 old=trees.version("old", path),
                 new=trees.version("new", path),
             )

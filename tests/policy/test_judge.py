@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from patchwarden.host.repository import Repository
+from patchwarden.languages.roles import derive
 from patchwarden.policy.judge import RULES, judge
-from patchwarden.records.derive import derive
 from patchwarden.records.finding import Refusal
 from patchwarden.records.patch import AllowedPatch
 from patchwarden.records.settings.root import Settings

@@ -3,7 +3,6 @@ import codecs
 import pytest
 
 from patchwarden.errors import InvalidInput
-from patchwarden.records.settings.layout import Layout
 from patchwarden.records.settings.load import load_configuration, overrides
 from patchwarden.records.settings.root import CONFIG_PATH
 from tests.support.repos import base_of
@@ -106,29 +105,3 @@ def test_probe_files_are_hidden_by_path_and_by_content(repository_of):
 
 def test_what_is_recorded_holds_no_expectation(tmp_path):
     assert "the answer" not in str(from_text(tmp_path, PROBE).public())
-
-
-@pytest.mark.parametrize(
-    ("path", "role"),
-    [
-        ("tests/data/a b.txt", "test"),
-        ("pkg/test_a.py", "test"),
-        ("src/a.spec.ts", "test"),
-        ("a_test.go", "test"),
-        ("pkg/testing/helpers.py", "source"),
-        ("src/contest.py", "source"),
-        ("requirements.txt", "source"),
-        ("docs/conf.py", "source"),
-        ("CHANGES.txt", "docs"),
-        ("pkg/history/models.py", "source"),
-        ("NEWS/feed.py", "source"),
-        ("news/views.py", "source"),
-        ("news/12.bugfix", "docs"),
-    ],
-)
-def test_roles(path, role):
-    assert Layout().role(path) == role
-
-
-def test_a_default_role_can_be_taken_back():
-    assert Layout(tests=("!/pkg/test/**",)).role("pkg/test/client.py") == "source"

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from patchwarden.host.repository import FILE, Entry
-from patchwarden.records.derive import derive
+from patchwarden.languages.roles import derive
 from patchwarden.records.patch import Base
 from patchwarden.records.settings.layout import Layout
 

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from patchwarden.errors import InvalidInput, Outcome, PatchwardenError
+from patchwarden.host.path_rules import matches
 from patchwarden.host.repository import Repository
+from patchwarden.languages.roles import role_of
 from patchwarden.records.approval import Budget, ChangeProposal, Decision, FixPlan, Subject
 from patchwarden.records.canonical import DIGEST_PATTERN, digest
 from patchwarden.records.chain import digest_of
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.result import Story
-from patchwarden.records.settings.layout import Layout, matches
+from patchwarden.records.settings.layout import Layout
 from patchwarden.records.settings.load import Configuration
 from patchwarden.records.usage import Usage
 
@@ -95,7 +97,7 @@ def policy_of(configuration: Configuration) -> str:
 def action_of(proposal: ChangeProposal) -> str:
     """Name what a rejection rules out, however it is worded and wherever its test goes."""
     calls = [digest(planned.call) for planned in proposal.plan.calls]
-    paths = sorted(path for path in proposal.plan.paths if Layout().role(path) != "test")
+    paths = sorted(path for path in proposal.plan.paths if role_of(path, Layout()) != "test")
     return _hashed([proposal.incident.number, proposal.incident.digest, paths, calls])
 
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from patchwarden.approval.contract import policy_of, subject_of
 from patchwarden.errors import InvalidInput
 from patchwarden.host.secrets import Secrets
+from patchwarden.languages.roles import role_of
 from patchwarden.records.approval import Budget, ChangeProposal, FixPlan, Origin
 from patchwarden.records.canonical import canonical
 from patchwarden.records.diagnosis import Diagnosis
@@ -62,7 +63,7 @@ def make_proposal(
 def untestable(diagnosis: Diagnosis, layout: Layout) -> Iterator[Finding]:
     """Spare a person the approval of paths within which nothing could be proved."""
     action = diagnosis.action
-    if action.changes_files and all(layout.role(path) != "test" for path in action.paths):
+    if action.changes_files and all(role_of(path, layout) != "test" for path in action.paths):
         yield Finding(
             rule="action-without-test",
             severity="error",

@@ -9,6 +9,7 @@ from patchwarden.attempt.survey import likely_tests, named_files, outline
 from patchwarden.attempt.workspace import visible_files
 from patchwarden.host.prompts import ROOM, prompts_in, scale_for
 from patchwarden.host.repository import EXECUTABLE, FILE, SYMLINK, Repository
+from patchwarden.languages.roles import role_of
 from patchwarden.records.attempt import Assignment, Question
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Comment, Incident
@@ -33,7 +34,9 @@ def write_brief(assignment: Assignment, repository: Repository, settings: Settin
     clues = _clues(assignment)
     named = dict(list(named_files(clues, texts).items())[:_NAMED_FILES])
     nearest = likely_tests(texts, list(named), clues)
-    examples = islice((path for path in nearest if settings.layout.role(path) == "test"), _EXAMPLES)
+    examples = islice(
+        (path for path in nearest if role_of(path, settings.layout) == "test"), _EXAMPLES
+    )
 
     def excerpts(places: dict[str, int | None]) -> list[tuple[str, int, str]]:
         return [(p, *_excerpt(repository.read(tree, p), line)) for p, line in places.items()]

@@ -5,9 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from posixpath import basename, dirname
 
+from patchwarden.languages.table import is_code
+
 _PATH = re.compile(r"[\w@+./\\-]+")
 _WORD = re.compile(r"[a-z0-9]{3,}")
-_CODE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|rb|java|kt|php|cs|c|cc|cpp|sh|bats)$")
 _TEST_NAME = re.compile(r"(?<!conf)test|spec", re.I)
 
 
@@ -74,7 +75,7 @@ def likely_tests(paths: Collection[str], named: Sequence[str], text: str) -> lis
         is_helper = not _TEST_NAME.search(basename(path))
         return path not in named, is_helper, -score, path.count("/"), path
 
-    code = (path for path in paths if _TEST_NAME.search(path) and _CODE.search(path))
+    code = (path for path in paths if _TEST_NAME.search(path) and is_code(path))
     return sorted(code, key=distance)
 
 

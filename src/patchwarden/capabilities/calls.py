@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from patchwarden.capabilities.registry import Registry
 from patchwarden.errors import PatchwardenError
+from patchwarden.host.path_rules import matches
 from patchwarden.host.repository import EXECUTABLE, FILE, Repository
 from patchwarden.records.capability import PLACEHOLDER, TARGET, Capability, PlannedCall
 from patchwarden.records.diagnosis import CapabilityCall, Diagnosis
 from patchwarden.records.finding import Finding
-from patchwarden.records.settings.layout import matches
 
 
 class CallRefused(PatchwardenError):

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from patchwarden.capabilities.calls import CallRefused, Ground, filled, plan_call, promoted
 from patchwarden.capabilities.registry import Registry
 from patchwarden.errors import PatchwardenError
+from patchwarden.host.path_rules import matches
 from patchwarden.host.repository import Repository
 from patchwarden.records.capability import BlastRadius, Capability
 from patchwarden.records.diagnosis import CapabilityCall
 from patchwarden.records.errand import Errand, RunErrand
-from patchwarden.records.settings.layout import matches
 
 
 class RolledBack(PatchwardenError):

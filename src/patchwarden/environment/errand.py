@@ -15,12 +15,14 @@ from pathlib import PurePosixPath
 
 from patchwarden.environment.workplace import Unusable, Workplace
 from patchwarden.errors import UnusablePatch
+from patchwarden.host.path_rules import matches
 from patchwarden.host.repository import EXECUTABLE, FILE, Entry, Repository
 from patchwarden.host.sandbox import Exhausted, Outcome
+from patchwarden.languages.base import FileKind
 from patchwarden.languages.places import EXCHANGE, TREE, in_tree, script
 from patchwarden.languages.recipe import Recipe
+from patchwarden.languages.table import patterns
 from patchwarden.records.errand import Errand, ErrandResult
-from patchwarden.records.settings.layout import matches
 from patchwarden.records.settings.limits import Limits
 
 _MOST_FILES = 2000
@@ -28,7 +30,6 @@ _MOST_BYTES = 32 << 20
 _LISTING_BYTES = 64 << 20
 _LISTING_SECONDS = 120
 _OUTPUT_TOLD = 1500
-_LITTER = ("__pycache__/", "node_modules/", "*.egg-info/")
 
 _STAMP = f"{EXCHANGE}/stamp"
 _ALL = "find . ! -type d -print0"
@@ -117,7 +118,7 @@ class ErrandRunner:
 
     def _worth_keeping(self, new: set[str]) -> set[str]:
         """Leave out caches, and what the tree's own .gitignore files do."""
-        rules = {"": list(_LITTER)}
+        rules = {"": list(patterns(FileKind.CACHE))}
         for path in self.repository.files(self.errand.tree):
             folder, _, name = path.rpartition("/")
             if name == ".gitignore":

@@ -5,14 +5,15 @@ import re
 from collections.abc import Sequence
 
 from patchwarden.errors import InvalidInput, PreparationError, Unprovable
+from patchwarden.host.path_rules import matches
 from patchwarden.host.repository import SUBMODULE, Repository
 from patchwarden.languages.base import Language
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
+from patchwarden.languages.roles import role_of
 from patchwarden.languages.table import LANGUAGES
 from patchwarden.records.patch import Base
 from patchwarden.records.settings.environment import EnvironmentSettings
-from patchwarden.records.settings.layout import matches
 from patchwarden.records.settings.root import CONFIG_PATH, Settings
 
 _NOT_PROJECTS = (
@@ -44,7 +45,7 @@ def plan(repository: Repository, base: Base, settings: Settings) -> Recipe:
         recipe = _find(top, languages, wanted)
     if recipe:
         return _configured(recipe, top, wanted)
-    if not any(settings.layout.role(path) == "test" for path in top.files):
+    if not any(role_of(path, settings.layout) == "test" for path in top.files):
         raise Unprovable(
             "The repository has no tests, so no fix could be proved.",
             "Commit one test. If there are some, say how they run under [environment] "

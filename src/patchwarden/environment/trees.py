@@ -5,11 +5,11 @@ import os
 import threading
 from pathlib import Path
 
+from patchwarden.host.path_rules import matches
 from patchwarden.host.repository import EXECUTABLE, FILE, Repository
 from patchwarden.host.scope import Scope
 from patchwarden.languages.project import is_hidden
 from patchwarden.records.patch import Base
-from patchwarden.records.settings.layout import matches
 
 _MAX_OVERLAY_FILES = 200
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from posixpath import normpath
 from statistics import fmean
 
+from patchwarden.languages.roles import role_of
 from patchwarden.records.attempt import ToolCall
 from patchwarden.records.diagnosis import Diagnosis, Location
 from patchwarden.records.evaluation import DiagnosisReference
@@ -45,7 +46,7 @@ def action(work: Work, reference: DiagnosisReference) -> float:
         return 0
     if not proposed.changes_files:
         return 1
-    sources = (path for path in proposed.paths if Layout().role(path) == "source")
+    sources = (path for path in proposed.paths if role_of(path, Layout()) == "source")
     return fmean((1, _share((path in reference.paths for path in sources), of_none=0)))
 
 

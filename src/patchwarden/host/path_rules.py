@@ -1,11 +1,25 @@
-"""What a tree's .gitattributes and .gitignore files say of a path, as Git itself reads them."""
+"""What gitignore patterns, and a tree's .gitattributes and .gitignore files, say of a path."""
 
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
+from pathspec import GitIgnoreSpec
+
 from patchwarden.host.git import git, start_git
+
+
+def matches(patterns: tuple[str, ...], path: str) -> bool:
+    """Say whether gitignore patterns select a path."""
+    return _compiled(patterns).match_file(path)
+
+
+def overruled(default: bool, patterns: tuple[str, ...], path: str) -> bool:
+    """Return True for a path that the patterns select, False for one that `!` takes back."""
+    said = _compiled(patterns).check_file(path).include
+    return default if said is None else said
 
 
 def attributes(files: Mapping[str, bytes], paths: Sequence[str]) -> dict[str, dict[str, str]]:
@@ -28,6 +42,11 @@ def ignored(files: Mapping[str, bytes], paths: Sequence[str]) -> set[str]:
     ):
         answer, _ = process.communicate(_joined([f"./{path}" for path in paths]))
     return {path.removeprefix("./") for path in answer.decode(errors="replace").split("\0")[:-1]}
+
+
+@cache
+def _compiled(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(patterns)
 
 
 @contextmanager

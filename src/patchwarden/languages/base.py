@@ -1,7 +1,8 @@
 """What each language provides. To add one, write a folder and a row in table.py."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
@@ -10,12 +11,58 @@ from patchwarden.records.settings.environment import EnvironmentSettings
 from patchwarden.records.suite import Selection
 
 
+class FileKind(Enum):
+    """What a path tells of a file. Patterns are in lower case, but for those of `TEST`."""
+
+    TEST = auto()
+    """Holds tests by its name alone. Folders of tests are the same for all, and in roles.py."""
+    SHARED_SETUP = auto()
+    """Holds no test, but the runner loads it for every test beneath it."""
+    RUNNER_CONFIG = auto()
+    """All of it steers the test runner."""
+    AUTO_LOADED = auto()
+    """Takes effect by being there, before any test imports it."""
+    MANIFEST = auto()
+    """Names dependencies in JSON, TOML or INI, so that it can be compared key by key."""
+    BUILD = auto()
+    """Says in any other form how the project is built or what it depends on."""
+    LOCK = auto()
+    VENDORED = auto()
+    GENERATED = auto()
+    CACHE = auto()
+    """Left behind by running code, and never part of a patch."""
+
+
+@dataclass(frozen=True)
+class RunnerTerms:
+    """How a language's test runners are spoken to, and answer. Each text is a regex."""
+
+    programs: str
+    """Their names in a shell command."""
+    filters: str
+    """The arguments that pick some of the tests."""
+    variables: tuple[str, ...] = ()
+    """The environment variables that hold more arguments."""
+    test_definition: str = ""
+    """How a line that defines a test begins."""
+    runs_whole_folders: bool = False
+    """A file may be run for where it lies, whatever its name."""
+    missing_name: str = ""
+    """An error that says that something does not exist. Its one group is the name."""
+    config_keys: Mapping[str, str] = field(default_factory=dict)
+    """By the name of a file that holds other settings too, the dotted keys that steer a runner."""
+
+
 @dataclass(frozen=True)
 class Language:
     """All that the rest of the program may know about one language."""
 
     name: str
     """As in `environment.ecosystem`."""
+    suffixes: tuple[str, ...]
+    """Of its code. A file with no known suffix belongs to the generic language."""
+    files: Mapping[FileKind, str]
+    """Gitignore patterns for each kind, with white space between them."""
     markers: tuple[str, ...]
     """The names of files that mark a project's folder."""
     detect: Callable[[ProjectFolder, EnvironmentSettings], Recipe | None]
@@ -26,3 +73,15 @@ class Language:
     """
     suite_command: Callable[[Recipe, ProjectFolder, Selection], SuiteCommand]
     """Says how to run a selection. The project shows the tree under test."""
+    runners: RunnerTerms
+    shadowed_module: Callable[[str, Collection[str], Collection[str], str], str | None] | None = (
+        None
+    )
+    """Names the module of the runtime or runner in whose place a new file would be imported.
+
+    It is given that path, the base's paths, the patch's paths, and the project's folder.
+    """
+
+    def patterns(self, kind: FileKind) -> tuple[str, ...]:
+        """Return its gitignore patterns for one kind of file."""
+        return tuple(self.files.get(kind, "").split())

@@ -1,6 +1,9 @@
-"""The languages. Where a folder holds more than one, the first is used."""
+"""The table of languages, and the questions that are put to all of them."""
 
-from patchwarden.languages.base import Language
+import posixpath
+
+from patchwarden.host.path_rules import matches
+from patchwarden.languages.base import FileKind, Language, RunnerTerms
 from patchwarden.languages.generic import generic
 from patchwarden.languages.go import GO
 from patchwarden.languages.javascript import JAVASCRIPT
@@ -9,3 +12,30 @@ from patchwarden.languages.python import PYTHON
 _DETECTED = (PYTHON, GO, JAVASCRIPT)
 
 LANGUAGES: tuple[Language, ...] = (generic(_DETECTED), *_DETECTED)
+"""Where a folder holds more than one, the first is used. The generic one must lead."""
+
+
+def language_of(path: str) -> Language:
+    """Return the language that a file's suffix tells, or else the generic one."""
+    suffix = posixpath.splitext(path)[1].lower()
+    return next((each for each in LANGUAGES if suffix in each.suffixes), LANGUAGES[0])
+
+
+def is_code(path: str) -> bool:
+    """Say whether some language knows the file's suffix."""
+    return path.lower().endswith(language_of(path).suffixes)
+
+
+def patterns(kind: FileKind) -> tuple[str, ...]:
+    """Return the patterns of all languages, since a repository may mix them."""
+    return tuple(pattern for language in LANGUAGES for pattern in language.patterns(kind))
+
+
+def is_kind(kind: FileKind, path: str) -> bool:
+    """Say whether any language takes a path for this kind of file, whatever its case."""
+    return matches(patterns(kind), path.lower())
+
+
+def runners() -> list[RunnerTerms]:
+    """Return the terms of all languages, since `environment.command` may start any runner."""
+    return [language.runners for language in LANGUAGES]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from patchwarden.host.path_rules import matches
 from patchwarden.host.repository import EXECUTABLE, FILE, Entry, Repository
 from patchwarden.policy.syntax.source import Sign, Source
 from patchwarden.records.patch import Candidate, Change, Role, Version
-from patchwarden.records.settings.layout import matches
 from patchwarden.records.settings.root import Settings
 
 _OUR_FILES = ("**/.github/patchwarden*",)

@@ -10,6 +10,8 @@ from pydantic import ValidationError
 
 from patchwarden.errors import PatchwardenError, PreparationError, Unprovable
 from patchwarden.host.files import write_atomically
+from patchwarden.languages.base import FileKind
+from patchwarden.languages.table import is_kind
 from patchwarden.proof.completion import ENDINGS, unfinished
 from patchwarden.proof.verification import listed, only
 from patchwarden.records.chain import digest_of
@@ -68,7 +70,7 @@ def _confirmed(bench: Bench, base: Base, run: SuiteRun) -> SuiteRun:
         return run
     files = unloaded | {case.file for case in failed}
     # What did not load may be a folder, or be shared by tests that the run never met.
-    shared = any(not Path(file).suffix or file.endswith("conftest.py") for file in files)
+    shared = any(not Path(file).suffix or is_kind(FileKind.SHARED_SETUP, file) for file in files)
     # A test may need its neighbours to pass, so its file goes first.
     rounds = [Selection(files=() if shared else tuple(sorted(files)))]
     rounds += [only(failed)] if failed else []

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from patchwarden.languages.table import runners
 from patchwarden.proof.red import Red
 from patchwarden.proof.verification import Verification, listed
 from patchwarden.records.finding import Finding
@@ -11,11 +12,6 @@ from patchwarden.records.proof import RedTest
 from patchwarden.records.suite import CaseResult, SuiteRun
 
 RULE = "import-only"
-
-_WANTED = re.compile(
-    r"(?:name|No module named|has no attribute|unexpected keyword argument|No such file or"
-    r" directory:) '(?:[^']*/)?([^'/]+)'"
-)
 
 
 def telling_failures(
@@ -67,7 +63,8 @@ def _wants_new_name(verification: Verification, case: CaseResult) -> bool:
 
 def _wanted(case: CaseResult) -> str:
     """Return the name that an error says is missing, if it says so."""
-    found = _WANTED.search(case.message)
+    errors = (each.missing_name for each in runners() if each.missing_name)
+    found = next(filter(None, (re.search(error, case.message) for error in errors)), None)
     return found[1] if found and not case.message.startswith(("assert", "Assertion")) else ""
 
 

@@ -3,33 +3,21 @@
 import re
 from pathlib import PurePosixPath
 
+from patchwarden.host.path_rules import matches
+from patchwarden.languages.roles import role_of
+from patchwarden.languages.table import language_of, runners
 from patchwarden.proof.verification import Verification, listed
 from patchwarden.records.finding import Finding
-from patchwarden.records.settings.layout import matches
 
 RULE = "partial-suite"
 
-_CHOOSES = re.compile(
-    # pytest
-    r"(?<!\S)(-[vqxs]*(k|m(?!od|san))|--(deselect|ignore|ignore-glob)\b|[^\s:]+\.py::"
-    # Go
-    r"|--?(test\.)?(run|skip)[= ](?!-)|--?(test\.)?short\b"
-    # Jest, Vitest, Mocha and node:test
-    r"|-[tgf][= ]|--(f?grep|exclude|shard|project|selectProjects|ignoreProjects|filter|test-only)\b"
-    r"|--test-?(name|skip|path-?(ignore)?)-?patterns?\b"
-    # Maven and Gradle
-    r"|-Dtest=|--tests\b)",
-    re.IGNORECASE,
-)
-_RUNNER = re.compile(
-    r"\b(?:pytest|go test|gotestsum[^&;|]*? --|jest|vitest|mocha|node|mvnw?|gradlew?)(\s[^&;|]*)"
-)
-_OPTION_VARIABLES = ("PYTEST_ADDOPTS", "GOFLAGS")
+_CHOOSES = re.compile(rf"(?<!\S)({'|'.join(each.filters for each in runners())})", re.IGNORECASE)
+_RUNNER = re.compile(rf"\b(?:{'|'.join(each.programs for each in runners())})(\s[^&;|]*)")
+_OPTION_VARIABLES = [name for each in runners() for name in each.variables]
 _TEST_FILES = ("test_*", "*_test.*", "*_tests.*", "*_spec.*", "*.test.*", "*.spec.*")
 _NOT_TESTS = ("testdata/", "fixtures/", "__fixtures__/", "node_modules/", "vendor/")
-_DEFINES_A_TEST = re.compile(
-    rb"(?m)^[ \t]*((async )?def test|func Test(?!Main\b)|(describe|it|test)(\.\w+)?[( ]['\"`\[])"
-)
+_DEFINITIONS = "|".join(each.test_definition for each in runners() if each.test_definition)
+_DEFINES_A_TEST = re.compile(rf"(?m)^[ \t]*({_DEFINITIONS})".encode())
 
 
 def warn_if_partial(verification: Verification) -> bool:
@@ -67,7 +55,7 @@ def _left_out(verification: Verification) -> list[str]:
     tests = [
         PurePosixPath(path)
         for path in files
-        if settings.layout.role(path) == "test" and not matches(_NOT_TESTS, path)
+        if role_of(path, settings.layout) == "test" and not matches(_NOT_TESTS, path)
     ]
     unloaded = (*baseline.load_failures, *baseline.skipped_files)
     named = {case.file for case in baseline.cases} | {failure.file for failure in unloaded}
@@ -81,8 +69,10 @@ def _left_out(verification: Verification) -> list[str]:
         if file.suffix in kinds
         and file not in met
         and file.is_relative_to(settings.environment.root or ".")
-        # Mocha and tape go by the folder, and not by the name.
-        and (matches(_TEST_FILES, file.name) or (file.parent in folders and file.suffix != ".py"))
+        and (
+            matches(_TEST_FILES, file.name)
+            or (file.parent in folders and language_of(file.name).runners.runs_whole_folders)
+        )
     ]
     contents = verification.repository.blobs([files[path].blob for path in others])
     return [p for p, text in zip(others, contents, strict=True) if _DEFINES_A_TEST.search(text)]

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 
+from patchwarden.languages.base import FileKind
+from patchwarden.languages.table import is_kind
 from patchwarden.proof.completion import finished, unfinished
 from patchwarden.proof.flaky import really_failing, really_missing
 from patchwarden.proof.verification import Refused, Verification, listed
@@ -117,7 +119,7 @@ def _grown(before: Sequence[CaseResult], run: SuiteRun) -> set[str]:
 
 
 def _hit(file: str, gone: Sequence[CaseResult]) -> bool:
-    return file.endswith("conftest.py") or any(case.file == file for case in gone)
+    return is_kind(FileKind.SHARED_SETUP, file) or any(case.file == file for case in gone)
 
 
 def _may_change(verification: Verification, case: CaseResult, run: SuiteRun) -> bool:

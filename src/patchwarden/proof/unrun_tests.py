@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import PurePosixPath
 
 from patchwarden.host.git import GitFailed
+from patchwarden.languages.roles import role_of
 from patchwarden.proof.verification import Verification, listed
 from patchwarden.records.finding import Finding
 from patchwarden.records.suite import SuiteRun
@@ -61,7 +62,7 @@ def _asking_for_git(verification: Verification) -> list[str]:
     except GitFailed:  # Nothing matches.
         return []
     paths = (line.partition(":")[2] for line in found.decode(errors="replace").split("\0")[:-1])
-    return [path for path in paths if verification.settings.layout.role(path) == "test"]
+    return [path for path in paths if role_of(path, verification.settings.layout) == "test"]
 
 
 def _bears_on(verification: Verification, file: str, causes: list[str], whole: bool) -> bool:

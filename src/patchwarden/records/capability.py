@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
+from patchwarden.host.path_rules import matches
 from patchwarden.records.base import Record
 from patchwarden.records.diagnosis import (
     CapabilityCall,
@@ -16,7 +17,6 @@ from patchwarden.records.diagnosis import (
     Prose,
     TreePath,
 )
-from patchwarden.records.settings.layout import matches
 
 PLACEHOLDER = re.compile(r"\{([a-z][a-z0-9_]*)\}")
 TARGET = "target"

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from posixpath import basename
 
+from patchwarden.host.path_rules import matches, overruled
 from patchwarden.records.review import (
     LEVELS,
     REVIEW_TYPES,
@@ -13,11 +14,9 @@ from patchwarden.records.review import (
     SkippedFile,
     Task,
 )
-from patchwarden.records.settings.layout import matches
 from patchwarden.records.settings.root import Settings
 from patchwarden.review import skips
 from patchwarden.review.changes import Change, Comparison, lines_of
-from patchwarden.review.patterns import overruled
 from patchwarden.review.topics import Topic, topics_of, words_of
 
 _SENSITIVE: Set[Topic] = frozenset(("authentication", "payment", "database"))

@@ -5,38 +5,14 @@ import re
 from collections.abc import Collection
 
 from patchwarden.host.repository import SUBMODULE, Repository
-from patchwarden.records.settings.layout import matches
+from patchwarden.languages.base import FileKind
+from patchwarden.languages.table import is_kind
 from patchwarden.review.changes import LARGEST_FILE, Change, is_readable
 
-_OWN_CODE = (
-    *("controllers/**", "models", "features", "components", "pages/**", "routes/**", "src/app/**"),
-    *("main/java/**", "main/kotlin/**"),
-)
-"""Within these, a folder named vendor is about sellers."""
-# In lower case, as the path is when it is matched.
 _BY_PATH = {
-    "lock file": (
-        *("*.lock", "*.lockb", "*.lockfile", "*-lock.json", "*-lock.yaml", "*-lock.yml"),
-        *("*.lock.json", "*.lock.hcl", "*.lock.yaml", "pylock.toml", "pylock.*.toml"),
-        *("npm-shrinkwrap.json", "shrinkwrap.yaml", "go.sum", "go.work.sum"),
-        *("package.resolved", "cartfile.resolved", "cabal.project.freeze"),
-    ),
-    "vendored": (
-        *("vendor/", *(f"!**/{folder}/vendor/" for folder in _OWN_CODE)),
-        *("vendored/", "_vendor/", "_vendored/", "/extern/", "/external/", "/deps/"),
-        *("third_party/", "third-party/", "thirdparty/", "3rdparty/", "3rd_party/", "3rd-party/"),
-        *("node_modules/", "bower_components/", "jspm_packages/", "site-packages/", ".venv/"),
-        *("/venv/", "/pods/", "**/ios/pods/", "/carthage/", "/godeps/", ".yarn/"),
-    ),
-    "generated": (
-        *("generated/", "__generated__/", "_generated/", "generated-sources/", "autogen/", "/gen/"),
-        *("dist/", "/build/", "/target/", ".next/", ".nuxt/", "__pycache__/", "*.egg-info/"),
-        *("*.generated.*", "*_generated.*", "!test_generated.*", "*-generated.*", "zz_generated*"),
-        *("*.gen.*", "*_gen.go", "*.min.js", "*.min.mjs", "*.min.css", "*.bundle.js", "*.snap"),
-        *("*.js.map", "*.mjs.map", "*.ts.map", "*.css.map"),
-        *("*_pb2.py", "*_pb2.pyi", "*_pb2_grpc.py", "*.pb.*", "*_pb.js", "*_pb.ts", "*_pb.d.ts"),
-        *("*_pb.rb", "*.g.dart", "*.freezed.dart", "*.g.cs", "*.designer.cs"),
-    ),
+    "lock file": FileKind.LOCK,
+    "vendored": FileKind.VENDORED,
+    "generated": FileKind.GENERATED,
 }
 _STAMP = re.compile(
     rb"^[ \t]*(?:#|//|/?\*|<!--|--|;|%|\"\"\")"
@@ -64,7 +40,7 @@ def for_its_form(change: Change) -> str | None:
 
 
 def for_its_path(path: str) -> str | None:
-    return next((why for why, some in _BY_PATH.items() if matches(some, path.lower())), None)
+    return next((why for why, kind in _BY_PATH.items() if is_kind(kind, path)), None)
 
 
 def is_binary(*contents: bytes) -> bool:

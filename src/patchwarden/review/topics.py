@@ -5,23 +5,15 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from patchwarden.records.settings.layout import Layout, matches
+from patchwarden.host.path_rules import matches
+from patchwarden.languages.roles import role_of
+from patchwarden.records.settings.layout import Layout
 
 Topic = Literal["authentication", "payment", "database", "test", "docs"]
 
-_MORE_TESTS = (
-    *("Tests/", "Test/", "*.Tests/", "*[a-z]Tests/", "androidTest/", "e2e/", "cypress/", "spec/"),
-    *("*_tests/", "*-tests/", "*_test.*", "*_tests.*", "*_unittest.*", "test_*.*", "*_spec.*"),
-    *("*.cy.*", "*.e2e.*", "*.e2e-spec.*", "*.feature", "*.t", "tests.rs"),
-    *(
-        pattern
-        for ending in ("java", "kt", "scala", "groovy", "cs", "fs", "php", "swift", "m", "cpp")
-        for pattern in (f"*Test.{ending}", f"*Tests.{ending}", f"Test[A-Z]*.{ending}")
-    ),
-    *("*Spec.scala", "*Spec.groovy", "*Spec.hs", "*[a-z]IT.java"),
-)
 _PROSE = ("*.md", "*.mdx", "*.markdown", "*.rst", "*.adoc", "LICENSE*", "NOTICE*", "COPYING*")
-_MORE_DOCS = ("/docs/", "/doc/")
+_ABOUT_DOCS = ("/docs/", "/doc/")
+"""Code in these is source to the proof, but its topic is the docs."""
 _NOT_CODE = (
     *("*.css", "*.scss", "*.sass", "*.less", "*.svg", "*.csv", "*.txt", "*schema.json"),
     *("*.po", "*.pot", "locale/", "locales/", "i18n/"),
@@ -91,7 +83,7 @@ _SIGNS: dict[Topic, _Signs] = {
 
 def topics_of(path: str, changed: list[str], layout: Layout) -> set[Topic]:
     """A test or a page about payment is no payment code."""
-    role = _widened(layout).role(path)
+    role = role_of(path, Layout(tests=layout.tests, docs=(*_ABOUT_DOCS, *layout.docs)))
     if role == "docs" or matches(_PROSE, path):
         return {"docs"}
     if role == "test":
@@ -108,7 +100,3 @@ def topics_of(path: str, changed: list[str], layout: Layout) -> set[Topic]:
 def words_of(path: str) -> list[str]:
     """Split at separators and at camel case."""
     return [word.lower() for word in _WORD.findall(path)]
-
-
-def _widened(layout: Layout) -> Layout:
-    return Layout(tests=(*_MORE_TESTS, *layout.tests), docs=(*_MORE_DOCS, *layout.docs))

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from patchwarden.records.settings.layout import matches
+from patchwarden.host.path_rules import matches
 from patchwarden.records.settings.root import CONFIG_PATH
 from patchwarden.review.changes import Comparison
 

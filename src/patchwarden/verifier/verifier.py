@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from patchwarden.errors import Halted
 from patchwarden.host.text import to_text
+from patchwarden.languages.roles import derive
 from patchwarden.policy.judge import judge
 from patchwarden.project import Project
 from patchwarden.proof.examiner import Exam, no_exam, set_exam, sit_exam
@@ -24,7 +25,6 @@ from patchwarden.proof.unrun_tests import tell_of_unrun
 from patchwarden.proof.verification import Refused, Verification, base_with, open_verification
 from patchwarden.proof.whole_suite import require_whole, start_whole
 from patchwarden.records.base import Record
-from patchwarden.records.derive import derive
 from patchwarden.records.finding import Finding, Refusal, errors
 from patchwarden.records.patch import AllowedPatch, Candidate
 from patchwarden.records.proof import Counts, Proof, VerifiedPatch

@@ -10,9 +10,9 @@ from unittest import mock
 
 from patchwarden.action.main import main
 from patchwarden.flows.outbox import outbox
+from patchwarden.languages.roles import derive
 from patchwarden.project import open_project
 from patchwarden.records.chain import open_run
-from patchwarden.records.derive import derive
 from patchwarden.records.incident import Incident
 from patchwarden.records.patch import AllowedPatch
 from patchwarden.records.proof import Counts, Proof, RedTest, VerifiedPatch

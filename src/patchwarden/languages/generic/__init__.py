@@ -1,14 +1,64 @@
-"""Any other language: `environment.command` runs its tests, which write JUnit XML."""
+"""Languages with no folder of their own: `environment.command` runs their tests."""
 
 from collections.abc import Sequence
 from functools import partial
 
-from patchwarden.languages.base import Language
+from patchwarden.languages.base import FileKind, Language, RunnerTerms
 from patchwarden.languages.generic.command import detect, suite_command
+
+_NAMED_BY_CLASS = (
+    ".java",
+    ".kt",
+    ".scala",
+    ".groovy",
+    ".cs",
+    ".fs",
+    ".php",
+    ".swift",
+    ".m",
+    ".cpp",
+)
+_NAMED_BY_FILE = (".c", ".cc", ".cpp", ".rb", ".sh", ".rs", ".dart", ".exs", ".lua", ".php")
+_OTHERS = (".h", ".hpp", ".bash", ".bats", ".pl", ".r", ".ex", ".hs", ".pyx")
+_TESTS = (
+    *(f"*Test{suffix} *Tests{suffix} Test[A-Z]*{suffix}" for suffix in _NAMED_BY_CLASS),
+    *(f"*_test{suffix} *_unittest{suffix} test_*{suffix}" for suffix in _NAMED_BY_FILE),
+    "*Spec.scala *Spec.groovy *Spec.hs *[a-z]IT.java *_spec.rb *_spec.lua *_tests.rs tests.rs",
+    # Maven and Gradle keep the product under src/main, whatever its classes are called.
+    "*.bats *.feature *.t !**/src/main/**/*.*",
+)
+_FILES = {
+    FileKind.TEST: " ".join(_TESTS),
+    FileKind.RUNNER_CONFIG: ".rspec phpunit.xml*",
+    FileKind.AUTO_LOADED: "/.cargo/ /.mvn/ /.env .envrc",
+    FileKind.MANIFEST: "cargo.toml composer.json",
+    FileKind.BUILD: """gemfile *.gemspec pom.xml *.gradle *.gradle.kts *.csproj build.rs makefile
+        gnumakefile *.mk justfile cmakelists.txt meson.build configure.ac dockerfile* *.dockerfile
+        containerfile *compose.y*ml .tool-versions""",
+    FileKind.LOCK: """*.lock *.lockfile *-lock.json *-lock.yaml *-lock.yml *.lock.json *.lock.hcl
+        *.lock.yaml package.resolved cartfile.resolved cabal.project.freeze""",
+    # Within a product's own code, a folder named vendor is about sellers.
+    FileKind.VENDORED: """vendor/ !**/controllers/**/vendor/ !**/models/vendor/
+        !**/features/vendor/ !**/components/vendor/ !**/pages/**/vendor/ !**/routes/**/vendor/
+        !**/src/app/**/vendor/ !**/main/java/**/vendor/ !**/main/kotlin/**/vendor/
+        vendored/ _vendor/ _vendored/ /extern/ /external/ /deps/ third_party/ third-party/
+        thirdparty/ 3rdparty/ 3rd_party/ 3rd-party/ /pods/ **/ios/pods/ /carthage/""",
+    FileKind.GENERATED: """generated/ __generated__/ _generated/ generated-sources/ autogen/ /gen/
+        dist/ /build/ /target/ *.generated.* *_generated.* !test_generated.* *-generated.* *.gen.*
+        *.min.css *.css.map *.snap *.pb.* *_pb.rb *.g.dart *.freezed.dart *.g.cs *.designer.cs""",
+}
 
 
 def generic(others: Sequence[Language]) -> Language:
     """Where no image is given, one of the other languages prepares the environment."""
     return Language(
-        name="custom", markers=(), detect=partial(detect, others), suite_command=suite_command
+        name="custom",
+        suffixes=(*_NAMED_BY_CLASS, *_NAMED_BY_FILE, *_OTHERS),
+        files=_FILES,
+        markers=(),
+        detect=partial(detect, others),
+        suite_command=suite_command,
+        runners=RunnerTerms(
+            programs="mvnw?|gradlew?", filters=r"-Dtest=|--tests\b", runs_whole_folders=True
+        ),
     )

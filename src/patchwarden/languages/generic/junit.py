@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from typing import Literal
 from xml.etree.ElementTree import Element, ParseError
 
-from defusedxml.ElementTree import fromstring
-
 from patchwarden.languages.places import TREE, in_tree
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.records.suite import CaseResult
@@ -14,6 +12,9 @@ from patchwarden.records.suite import CaseResult
 
 def cases_in(document: bytes, project: ProjectFolder) -> list[CaseResult]:
     """Raise `ValueError` for anything but JUnit XML with no document type, and so no entities."""
+    # The jobs that deliver load every language, but read no report and lack this library.
+    from defusedxml.ElementTree import fromstring
+
     try:
         root = fromstring(document.lstrip(), forbid_dtd=True)
     except (ParseError, LookupError) as error:

@@ -1,12 +1,27 @@
 """Go modules."""
 
-from patchwarden.languages.base import Language
+from patchwarden.languages.base import FileKind, Language, RunnerTerms
 from patchwarden.languages.go.command import suite_command
 from patchwarden.languages.go.detect import MARKERS, detect
 
 GO = Language(
     name="go",
+    suffixes=(".go",),
+    files={
+        FileKind.TEST: "*_test.go",
+        FileKind.AUTO_LOADED: "go.work",
+        FileKind.BUILD: "go.mod /vendor/",
+        FileKind.LOCK: "go.sum go.work.sum",
+        FileKind.VENDORED: "/godeps/",
+        FileKind.GENERATED: "*_gen.go zz_generated*",
+    },
     markers=MARKERS,
     detect=detect,
     suite_command=suite_command,
+    runners=RunnerTerms(
+        programs="go test|gotestsum[^&;|]*? --",
+        filters=r"--?(test\.)?(run|skip)[= ](?!-)|--?(test\.)?short\b",
+        variables=("GOFLAGS",),
+        test_definition=r"func Test(?!Main\b)",
+    ),
 )

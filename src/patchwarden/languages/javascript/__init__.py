@@ -1,13 +1,43 @@
 """JavaScript and TypeScript projects."""
 
-from patchwarden.languages.base import Language
+from patchwarden.languages.base import FileKind, Language, RunnerTerms
 from patchwarden.languages.javascript.command import suite_command
 from patchwarden.languages.javascript.detect import detect
 from patchwarden.languages.javascript.package import MANIFEST
 
 JAVASCRIPT = Language(
     name="node",
+    suffixes=(".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"),
+    files={
+        FileKind.TEST: """/test.[jt]s /test.[cm]js *[-_]test.[jt]s *[-_]test.[cm]js *.cy.* *.e2e.*
+            *.e2e-spec.*""",
+        FileKind.RUNNER_CONFIG: """jest.config.* jest.*.config.* jest.setup.* jest-preset.*
+            setuptests.* vitest.config.* vitest.*.config.* vitest.setup.* vitest.workspace.*
+            .mocharc* mocha.opts babel.config.* .babelrc* .swcrc ava.config.* karma.conf.*
+            playwright.config.* jasmine.json .taprc .nycrc* .c8rc*""",
+        FileKind.AUTO_LOADED: """node_modules/ .npmrc .yarnrc* .yarn/ .pnp.* .pnpmfile.*
+            bunfig.toml node.config.json""",
+        FileKind.MANIFEST: "package.json package-lock.json npm-shrinkwrap.json",
+        FileKind.BUILD: """pnpm-workspace.yaml binding.gyp tsconfig*.json .nvmrc .node-version
+            vite.config.* webpack.config.* rollup.config.* tsup.config.* gulpfile.* gruntfile.*""",
+        FileKind.LOCK: "*.lockb npm-shrinkwrap.json shrinkwrap.yaml",
+        FileKind.VENDORED: "node_modules/ bower_components/ jspm_packages/ .yarn/",
+        FileKind.GENERATED: """.next/ .nuxt/ *.min.js *.min.mjs *.bundle.js *.js.map *.mjs.map
+            *.ts.map *_pb.js *_pb.ts *_pb.d.ts""",
+        FileKind.CACHE: "node_modules/",
+    },
     markers=(MANIFEST,),
     detect=detect,
     suite_command=suite_command,
+    runners=RunnerTerms(
+        programs="jest|vitest|mocha|node",
+        filters=r"-[tgf][= ]|--test-?(name|skip|path-?(ignore)?)-?patterns?\b"
+        r"|--(f?grep|exclude|shard|project|selectProjects|ignoreProjects|filter|test-only)\b",
+        test_definition=r"(describe|it|test)(\.\w+)?[( ]['\"`\[]",
+        runs_whole_folders=True,
+        config_keys={
+            MANIFEST: r"(jest|vitest|mocha|ava|tap|babel|nyc|c8)\b|scripts\.(pre|post)?"
+            r"(test|(un)?install$|prepare$|pack$|publish|version$|dependencies$)"
+        },
+    ),
 )

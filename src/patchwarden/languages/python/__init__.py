@@ -1,12 +1,49 @@
 """Python projects, tested with pytest."""
 
-from patchwarden.languages.base import Language
+from patchwarden.languages.base import FileKind, Language, RunnerTerms
 from patchwarden.languages.python.command import suite_command
 from patchwarden.languages.python.detect import MARKERS, detect
+from patchwarden.languages.python.imports import shadowed_module
+
+_INI_KEYS = r"(tool:)?pytest\b|coverage:|tox\b|testenv\b|nosetests|default\b|.*\.pytest11$"
 
 PYTHON = Language(
     name="python",
+    suffixes=(".py", ".pyi", ".pyw"),
+    files={
+        FileKind.TEST: "test_*.py *_test.py *_tests.py *_unittest.py tests.py /test.py conftest.py",
+        FileKind.SHARED_SETUP: "conftest.py",
+        FileKind.RUNNER_CONFIG: """pytest.ini .pytest.ini pytest.toml .pytest.toml .coveragerc
+            tox.toml noxfile.py unittest.cfg nose2.cfg .noserc""",
+        FileKind.AUTO_LOADED: """sitecustomize sitecustomize.* usercustomize usercustomize.* *.pth
+            *.pyc *.pyo *.pyd *.so *.egg *.egg-link __pycache__/ pyvenv.cfg *.dist-info/
+            *.egg-info/ site-packages/ __pypackages__/ .venv/ .pytest_cache/ .pdbrc pip.conf
+            pip.ini .pydistutils.cfg uv.toml""",
+        FileKind.MANIFEST: "pyproject.toml setup.cfg",
+        FileKind.BUILD: """*requirements*.txt *requirements*.in **/requirements/*.txt
+            **/requirements/*.in constraints*.txt pipfile environment.y*ml manifest.in hatch.toml
+            hatch_build.py pdm_build.py /build.py .python-version""",
+        FileKind.LOCK: "pylock*.toml",
+        FileKind.VENDORED: "site-packages/ .venv/ /venv/",
+        FileKind.GENERATED: "__pycache__/ *.egg-info/ *_pb2.py *_pb2.pyi *_pb2_grpc.py",
+        FileKind.CACHE: "__pycache__/ *.egg-info/",
+    },
     markers=MARKERS,
     detect=detect,
     suite_command=suite_command,
+    runners=RunnerTerms(
+        programs="pytest",
+        filters=r"-[vqxs]*(k|m(?!od|san))|--(deselect|ignore|ignore-glob)\b|[^\s:]+\.py::",
+        variables=("PYTEST_ADDOPTS",),
+        test_definition="(async )?def test",
+        missing_name=r"(?:name|No module named|has no attribute|unexpected keyword argument"
+        r"|No such file or directory:) '(?:[^']*/)?([^'/]+)'",
+        config_keys={
+            "pyproject.toml": r"tool(\.(pytest|coverage|tox)\b|$)|.*\.pytest11\b"
+            r"|tool\.hatch\..*\.scripts",
+            "setup.cfg": _INI_KEYS,
+            "tox.ini": _INI_KEYS,
+        },
+    ),
+    shadowed_module=shadowed_module,
 )

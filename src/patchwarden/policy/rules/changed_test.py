@@ -3,6 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from patchwarden.host.path_rules import matches
+from patchwarden.languages.python import PYTHON
+from patchwarden.languages.roles import role_of
+from patchwarden.languages.table import language_of
 from patchwarden.policy.existing.data import compare_data, doctest_examples
 from patchwarden.policy.existing.harm import Harm
 from patchwarden.policy.existing.python_file import compare_python
@@ -10,7 +14,6 @@ from patchwarden.policy.existing.token_file import compare_tokens
 from patchwarden.policy.patch import File, Patch
 from patchwarden.policy.rule import Hit, rule
 from patchwarden.records.finding import Severity
-from patchwarden.records.settings.layout import matches
 
 # These lie among tests without being any. Other rules judge them.
 _NOT_TESTS = ("readme*", "*requirements*.txt", "*requirements*.in", ".gitignore", ".gitkeep")
@@ -90,7 +93,7 @@ def _may_run_doctests(patch: Patch) -> bool:
         path
         for path in patch.base_files
         if matches(_STARTS_TESTS, path.lower())
-        or (path.endswith(".py") and layout.role(path) == "test")
+        or (language_of(path) is PYTHON and role_of(path, layout) == "test")
     )
     sources = (*patch.base_sources(paths), *(file.old for file in patch.files))
     configured = patch.settings.environment.model_dump_json()

@@ -4,6 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
+from patchwarden.languages.base import FileKind
+from patchwarden.languages.table import is_kind
 from patchwarden.policy.patch import File, Patch
 from patchwarden.policy.rule import Hit, rule
 from patchwarden.policy.syntax.manifest import changed_keys
@@ -13,23 +15,7 @@ from patchwarden.policy.syntax.python import (
     shape_without,
 )
 from patchwarden.policy.syntax.source import Source
-from patchwarden.records.settings.layout import matches
 
-_WHOLE_FILES = (
-    *("*requirements*.txt", "*requirements*.in", "**/requirements/*.txt", "**/requirements/*.in"),
-    *("constraints*.txt", "pipfile", "*.lock", "*.lockb", "pylock*.toml", "environment.y*ml"),
-    *("pnpm-lock.yaml", "pnpm-workspace.yaml", "go.mod", "go.sum", "/vendor/", "gemfile"),
-    *("*.gemspec", "pom.xml", "*.gradle", "*.gradle.kts", "*.csproj", "manifest.in", "hatch.toml"),
-    *("hatch_build.py", "pdm_build.py", "/build.py", "build.rs", "makefile", "gnumakefile", "*.mk"),
-    *("justfile", "cmakelists.txt", "meson.build", "binding.gyp", "configure.ac", "dockerfile*"),
-    *("*.dockerfile", "containerfile", "*compose.y*ml", "tsconfig*.json", ".python-version"),
-    *(".nvmrc", ".node-version", ".tool-versions", "vite.config.*", "webpack.config.*"),
-    *("rollup.config.*", "tsup.config.*", "gulpfile.*", "gruntfile.*"),
-)
-_MANIFESTS = (
-    *("pyproject.toml", "setup.cfg", "package.json", "package-lock.json", "npm-shrinkwrap.json"),
-    *("cargo.toml", "composer.json"),
-)
 _BUILD_TOOLS = ("setuptools.", "distutils.")
 _METADATA = (
     r"(version|(long_)?description\w*|readme|authors?\w*|maintainers?\w*|contributors|keywords"
@@ -56,7 +42,7 @@ def dependency_change(patch: Patch) -> Iterator[Hit]:
 
 def _changed(file: File) -> str | None:
     whole = "how the project is built or what it depends on"
-    if file.name in _MANIFESTS:
+    if is_kind(FileKind.MANIFEST, file.name):
         keys = changed_keys(file.old, file.new)
         if keys is None:
             return whole
@@ -64,7 +50,8 @@ def _changed(file: File) -> str | None:
     if file.name == "setup.py" and _builds(file):
         same = file.new.is_readable and _script(file.old) == _script(file.new)
         return None if same else whole
-    if matches(_WHOLE_FILES, file.path.lower()) and _lines(file.old) != _lines(file.new):
+    is_input = is_kind(FileKind.BUILD, file.path) or is_kind(FileKind.LOCK, file.path)
+    if is_input and _lines(file.old) != _lines(file.new):
         return whole
     return None
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from patchwarden.host.tokens import chains, text_at
+from patchwarden.languages.base import FileKind
+from patchwarden.languages.table import is_kind, runners
 from patchwarden.policy.patch import File, Patch, added
 from patchwarden.policy.rule import Hit, rule
 from patchwarden.policy.syntax.manifest import changed_keys, same_meaning
@@ -25,26 +27,7 @@ from patchwarden.policy.syntax.python import (
     shape,
 )
 from patchwarden.policy.syntax.source import Sign, Source
-from patchwarden.records.settings.layout import matches
 
-_WHOLE_FILES = (
-    *("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", ".coveragerc", "tox.toml"),
-    *("noxfile.py", "unittest.cfg", "nose2.cfg", ".noserc", ".rspec", "phpunit.xml*"),
-    *("jest.config.*", "jest.*.config.*", "jest.setup.*", "jest-preset.*", "setuptests.*"),
-    *("vitest.config.*", "vitest.*.config.*", "vitest.setup.*", "vitest.workspace.*"),
-    *(".mocharc*", "mocha.opts", "babel.config.*", ".babelrc*", ".swcrc", "ava.config.*"),
-    *("karma.conf.*", "playwright.config.*", "jasmine.json", ".taprc", ".nycrc*", ".c8rc*"),
-)
-_INI_KEYS = r"(tool:)?pytest\b|coverage:|tox\b|testenv\b|nosetests|default\b|.*\.pytest11$"
-_KEYS = {
-    "pyproject.toml": r"tool(\.(pytest|coverage|tox)\b|$)|.*\.pytest11\b|tool\.hatch\..*\.scripts",
-    "setup.cfg": _INI_KEYS,
-    "tox.ini": _INI_KEYS,
-    "package.json": (
-        r"(jest|vitest|mocha|ava|tap|babel|nyc|c8)\b|scripts\.(pre|post)?"
-        r"(test|(un)?install$|prepare$|pack$|publish|version$|dependencies$)"
-    ),
-}
 _STEERING = re.compile(r"pytest_\w+|collect_ignore\w*|\*")
 _FOCUS = re.compile(r"(describe|context|suite|it|test|specify)(\.\w+)*\.only(\.\w+)*|fit|fdescribe")
 
@@ -74,14 +57,15 @@ def _settings(file: File) -> str | None:
     is_vite = file.name.startswith("vite.config.") and any(
         token.text == "test" for token in (*file.old.tokens, *file.new.tokens)
     )
-    if is_vite or matches(_WHOLE_FILES, file.name):
+    if is_vite or is_kind(FileKind.RUNNER_CONFIG, file.name):
         return None if same_meaning(file.old, file.new) else "The file configures the test runner."
-    if file.name not in _KEYS:
+    steering = "|".join(filter(None, (r.config_keys.get(file.name) for r in runners())))
+    if not steering:
         return None
     keys = changed_keys(file.old, file.new)
     if keys is None:
         return "The file cannot be parsed, and it may configure the test runner."
-    found = [key for key in keys if re.match(_KEYS[file.name], key, re.I)]
+    found = [key for key in keys if re.match(steering, key, re.I)]
     return f"The patch changes `{found[0]}`, which steers the tests." if found else None
 
 

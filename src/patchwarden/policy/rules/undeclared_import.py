@@ -6,11 +6,12 @@ import sys
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from patchwarden.host.path_rules import matches
+from patchwarden.languages.roles import role_of
 from patchwarden.policy.patch import File, Patch, added
 from patchwarden.policy.rule import Hit, rule
 from patchwarden.policy.syntax.declared import Manifests
 from patchwarden.policy.syntax.source import Sign, Source
-from patchwarden.records.settings.layout import matches
 
 _NOT_SHIPPED = (
     *("docs/", "doc/", "scripts/", "tools/", "examples/", "example/", "bench*/", ".*"),
@@ -50,7 +51,7 @@ def _needs_the_top_folder(patch: Patch, name: str) -> bool:
     """Say whether this is a folder of tests that nothing puts on the path, and none imports yet."""
     files = patch.repository.files(patch.candidate.tree)
     inside = [p for p in patch.base_files if p.startswith(f"{name}/") and p.endswith(".py")]
-    if not inside or patch.settings.layout.role(f"{name}/a") != "test":
+    if not inside or role_of(f"{name}/a", patch.settings.layout) != "test":
         return False
     if {"conftest.py", f"{name}/__init__.py"} & files.keys():
         return False
@@ -98,7 +99,7 @@ def _is_available(patch: Patch, file: File, name: str) -> bool:
     paths = [
         path
         for path in patch.repository.files(patch.candidate.tree)
-        if patch.settings.layout.role(path) == "source"
+        if role_of(path, patch.settings.layout) == "source"
     ]
     paths = [path for path in paths if Source(path, b"").language == file.new.language]
     # An alias such as `@utils/date` names a folder of the project.
