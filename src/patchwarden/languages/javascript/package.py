@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import yaml
-from wcmatch import glob
 
 from patchwarden.errors import PreparationError
 from patchwarden.languages.project import ProjectFolder
@@ -56,6 +55,9 @@ class Package:
     @cached_property
     def members(self) -> list["Package"]:
         """The packages of its workspaces."""
+        # The jobs that deliver load every language, but detect nothing and lack this library.
+        from wcmatch import glob
+
         patterns = [pattern.replace("./", "", 1).rstrip("/") for pattern in self._workspaces()]
         flags = glob.GLOBSTAR | glob.BRACE | glob.NEGATE
         folders = [
