@@ -17,11 +17,11 @@ from patchwarden.host.engine import Engine
 from patchwarden.host.repository import Repository
 from patchwarden.host.sandbox import Exhausted, Outcome, Stop, sandbox
 from patchwarden.host.scope import Scope
+from patchwarden.languages import table
 from patchwarden.languages.places import EXCHANGE, PROBE, REPORT
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.suite import MESSAGE_CHARACTERS, SuiteCommand, Unfinished, gist
-from patchwarden.languages.table import LANGUAGES
 from patchwarden.records.errand import Errand, ErrandResult
 from patchwarden.records.patch import Base
 from patchwarden.records.settings.root import Settings
@@ -60,7 +60,7 @@ class ContainerBench:
         self._base = base
         self._recipe = recipe
         self._limits = settings.limits
-        self._language = next(found for found in LANGUAGES if found.name == recipe.ecosystem)
+        self._language = next(found for found in table.LANGUAGES if found.name == recipe.ecosystem)
         self._archives = Archives(scope, repository, base)
         self._services = Services(engine, settings.service, recipe, environment.image)
         self._idle_seconds = _IDLE_SECONDS + sum(s.start_seconds for s in settings.service)

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from patchwarden.errors import InvalidInput, PreparationError, Unprovable
 from patchwarden.host.path_rules import matches
 from patchwarden.host.repository import SUBMODULE, Repository
+from patchwarden.languages import table
 from patchwarden.languages.base import Language
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.roles import role_of
-from patchwarden.languages.table import LANGUAGES
 from patchwarden.records.patch import Base
 from patchwarden.records.settings.environment import EnvironmentSettings
 from patchwarden.records.settings.root import CONFIG_PATH, Settings
@@ -58,9 +58,9 @@ def plan(repository: Repository, base: Base, settings: Settings) -> Recipe:
 
 
 def _languages(wanted: EnvironmentSettings) -> Sequence[Language]:
-    found = [language for language in LANGUAGES if wanted.ecosystem in (None, language.name)]
+    found = [language for language in table.LANGUAGES if wanted.ecosystem in (None, language.name)]
     if not found:
-        names = ", ".join(language.name for language in LANGUAGES)
+        names = ", ".join(language.name for language in table.LANGUAGES)
         raise InvalidInput(
             f"environment.ecosystem is {wanted.ecosystem!r}.", f"Use one of: {names}."
         )

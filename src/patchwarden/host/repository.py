@@ -22,6 +22,7 @@ FILE, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
 # Text is diffed as text and every file is exported, whatever the tree's own attributes say.
 _ATTRIBUTES = "* !diff -filter -export-ignore -export-subst\n"
 _DIFF_OPTIONS = ("-r", "--no-renames", "--no-ext-diff", "--no-textconv")
+_HUNK = re.compile(rb"^@@ -(\d+),?(\d*) \+(\d+),?(\d*) @@", re.M)
 _DISK_FAILURE = re.compile(
     r"no space left|out of diskspace|quota exceeded|write error|unable to (write|create)", re.I
 )
@@ -206,10 +207,14 @@ class Repository:
             )
         return found
 
-    def diff(self, old: str, new: str, *paths: str, context: int = 3) -> bytes:
+    def diff(self, old: str, new: str) -> bytes:
         """Return a patch that `git apply` turns from one tree into the other."""
-        options = ("--patch", "--binary", f"--unified={context}")
-        return self.git("diff-tree", *_DIFF_OPTIONS, *options, old, new, "--", *paths)
+        return self.git("diff-tree", *_DIFF_OPTIONS, "--patch", "--binary", old, new)
+
+    def hunks(self, old: str, new: str) -> list[tuple[slice, slice]]:
+        """Return each run of changed lines between two blobs: in the old one, and in the new."""
+        diff = self.git("diff", *_DIFF_OPTIONS, "--unified=0", old, new)
+        return [(_span(*found[:2]), _span(*found[2:])) for found in _HUNK.findall(diff)]
 
     def archive(self, tree: str, target: Path) -> None:
         """Write a tar of what a checkout would hold: line ends follow the tree's attributes."""
@@ -224,3 +229,10 @@ class Repository:
             yield env
         finally:
             index.unlink(missing_ok=True)
+
+
+def _span(line: bytes, length: bytes) -> slice:
+    # An empty range names the line before it.
+    count = int(length or 1)
+    start = int(line) - bool(count)
+    return slice(start, start + count)

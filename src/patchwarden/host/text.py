@@ -1,5 +1,6 @@
 """Reading the files that people supply, however their editor saved them."""
 
+import io
 import json
 import re
 from pathlib import Path
@@ -61,3 +62,8 @@ def json_remedy(error: Exception) -> str:
 
 def read_text(path: Path, what: str, limit_kb: int, setting: str = "") -> str:
     return decode(read_bytes(path, what, limit_kb, setting), f"The {what} {path}")
+
+
+def git_lines(content: bytes) -> list[bytes]:
+    """Split as Git does, at LF alone, and keep the ends."""
+    return io.BytesIO(content).readlines()

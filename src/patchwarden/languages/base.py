@@ -1,6 +1,6 @@
 """What each language provides. To add one, write a folder and a row in table.py."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -9,6 +9,9 @@ from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.suite import SuiteCommand
 from patchwarden.records.settings.environment import EnvironmentSettings
 from patchwarden.records.suite import Selection
+
+InlineTests = Callable[[bytes], Iterable[range]]
+"""Given the content of a source file, returns the lines that are tests, counted from 0."""
 
 
 class FileKind(Enum):
@@ -74,6 +77,8 @@ class Language:
     suite_command: Callable[[Recipe, ProjectFolder, Selection], SuiteCommand]
     """Says how to run a selection. The project shows the tree under test."""
     runners: RunnerTerms
+    inline_tests: InlineTests | None = None
+    """For a language that keeps tests in its source files. parts.py splits a patch by it."""
     shadowed_module: Callable[[str, Collection[str], Collection[str], str], str | None] | None = (
         None
     )

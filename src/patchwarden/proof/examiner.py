@@ -4,8 +4,9 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 
 from patchwarden.host.repository import Repository
+from patchwarden.languages.parts import base_with, part_of
 from patchwarden.proof.completion import ENDINGS
-from patchwarden.proof.verification import base_with, only
+from patchwarden.proof.verification import only
 from patchwarden.records.finding import Finding, Severity
 from patchwarden.records.patch import AllowedPatch, Change
 from patchwarden.records.proof import VerifiedPatch
@@ -33,7 +34,7 @@ def set_exam(
     repository: Repository, bench: Bench, baseline: Future[SuiteRun], allowed: AllowedPatch
 ) -> Exam | Finding:
     """Take the examiner's tests if some fail on the base on behaviour; else say why not."""
-    changes = allowed.candidate.having("test")
+    changes = part_of(repository, allowed.candidate, "test")
     files = Selection(files=tuple(change.path for change in changes if change.new))
     tree = base_with(repository, allowed.candidate.base.tree, changes)
     runs = bench.test(tree, [files, files]) if files.files else ()
@@ -64,7 +65,7 @@ def sit_exam(
     """Return the patch with its grade raised or with a warning, and whether it passed."""
     candidate = verified.allowed.candidate
     # The fixer's tests stay out, so that they cannot lend a hand.
-    changes = (*candidate.having("source", "docs"), *exam.changes)
+    changes = (*part_of(repository, candidate, "source", "docs"), *exam.changes)
     tree = base_with(repository, candidate.base.tree, changes)
     (run,) = bench.test(tree, [only(exam.cases)])
     results = {case.id: case for case in run.cases}

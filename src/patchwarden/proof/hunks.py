@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from unidiff.patch import PatchSet
-
 from patchwarden.host.repository import Entry, Repository
+from patchwarden.host.text import git_lines
+from patchwarden.languages.parts import part_of
 from patchwarden.proof.comments import code_lines
 from patchwarden.proof.meaning import does_the_same, is_routine, may_be_routine, parse
-from patchwarden.records.patch import Candidate
+from patchwarden.records.patch import Candidate, Change
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,13 @@ class Hunk:
 def source_hunks(
     repository: Repository, candidate: Candidate, check_time: Callable[[], None] = lambda: None
 ) -> list[Hunk]:
-    changes = candidate.having("source")
+    """Cut up the source part. Taking a hunk back leaves the patch's tests as they are."""
+    whole = {change.path: change.new for change in candidate.changes}
+    tests = {change.path: change.new for change in part_of(repository, candidate, "test")}
+    changes = [
+        Change(path=c.path, role=c.role, old=tests.get(c.path, c.old), new=whole[c.path])
+        for c in part_of(repository, candidate, "source")
+    ]
     removed = {change.old.blob: change for change in changes if change.old and not change.new}
     hunks: list[Hunk] = []
     moved: set[str] = set()
@@ -43,7 +49,7 @@ def source_hunks(
         check_time()
         if change.old and change.new:
             file = _File(repository, change.path, change.old.entry, change.new.entry, check_time)
-            hunks += file.hunks(candidate)
+            hunks += file.hunks()
         elif change.new and (origin := removed.pop(change.new.blob, None)):
             # A file that only moved is one hunk: neither half makes sense alone.
             moved.add(origin.path)
@@ -73,14 +79,14 @@ class _File:
         self._repository, self._path, self._check_time = repository, path, check_time
         self._old, self._new = old, new
         before, after = repository.blobs([old.blob, new.blob])
-        self._before, self._after = _lines(before), _lines(after)
+        self._before, self._after = git_lines(before), git_lines(after)
         self._is_python = path.endswith((".py", ".pyi"))
         # Python also ends a line at a lone CR, and its numbers are then not Git's.
         aligned = after.count(b"\r") == after.count(b"\r\n")
         self._module = parse(after) if self._is_python and aligned else None
 
-    def hunks(self, candidate: Candidate) -> Iterator[Hunk]:
-        spans = _spans(self._repository, candidate, self._path)
+    def hunks(self) -> Iterator[Hunk]:
+        spans = self._repository.hunks(self._old.blob, self._new.blob)
         if not spans or self._old.mode != self._new.mode:
             whole = self._old if not spans else Entry(self._old.mode, self._new.blob)
             yield Hunk(self._path, 1, {self._path: whole}.copy)
@@ -138,33 +144,9 @@ class _File:
         return {n for n, (old, new) in enumerate(spans) if _code(before[old]) == _code(after[new])}
 
 
-def _spans(repository: Repository, candidate: Candidate, path: str) -> list[tuple[slice, slice]]:
-    """Return the lines of each hunk, in the old file and in the new."""
-    diff = repository.diff(candidate.base.tree, candidate.tree, path, context=0)
-    # unidiff stumbles on odd paths, so it gets the hunks under a plain header.
-    body = _lines(diff[diff.find(b"\n@@ ") + 1 :]) if b"\n@@ " in diff else []
-    (parsed,) = PatchSet(["--- a\n", "+++ b\n", *(line.decode("latin-1") for line in body)])
-    return [
-        (_span(h.source_start, h.source_length), _span(h.target_start, h.target_length))
-        for h in parsed
-    ]
-
-
-def _span(line: int, length: int) -> slice:
-    # An empty range names the line before it.
-    start = line - bool(length)
-    return slice(start, start + length)
-
-
 def _first_line(node: ast.stmt) -> int:
     return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
 
 
 def _code(lines: list[str]) -> list[str]:
     return [line for line in lines if line]
-
-
-def _lines(content: bytes) -> list[bytes]:
-    """Split as Git does: at LF alone."""
-    *whole, last = content.split(b"\n")
-    return [line + b"\n" for line in whole] + ([last] if last else [])

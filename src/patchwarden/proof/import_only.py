@@ -46,7 +46,7 @@ def _shows_bug(verification: Verification, case: CaseResult) -> bool:
     if not case.missing_name:
         return not _wants_new_name(verification, case)
     name = _wanted(case).rpartition(".")[2]
-    old_code = (change.old for change in verification.candidate.having("source"))
+    old_code = (change.old for change in verification.part("source"))
     return bool(name) and _holds(verification, old_code, name) and not _in_tests(verification, name)
 
 
@@ -54,7 +54,7 @@ def _wants_new_name(verification: Verification, case: CaseResult) -> bool:
     """Say whether the test asks for a method, a parameter or a file that the patch introduces."""
     if not (name := _wanted(case)) or not _in_tests(verification, name):
         return False
-    changes = verification.candidate.having("source", "docs")
+    changes = verification.part("source", "docs")
     if any(not change.old and change.path.rpartition("/")[2] == name for change in changes):
         return True
     is_new = not _holds(verification, (change.old for change in changes), name)
@@ -69,9 +69,7 @@ def _wanted(case: CaseResult) -> str:
 
 
 def _in_tests(verification: Verification, name: str) -> bool:
-    return _holds(
-        verification, (change.new for change in verification.candidate.having("test")), name
-    )
+    return _holds(verification, (change.new for change in verification.part("test")), name)
 
 
 def _holds(verification: Verification, versions: Iterable[Version | None], name: str) -> bool:

@@ -31,7 +31,7 @@ class Red:
 
 
 def prove_red(verification: Verification) -> Red:
-    tests = verification.candidate.having("test")
+    tests = verification.part("test")
     files = tuple(change.path for change in tests if change.new)
     if not files:
         raise _refused("The patch adds no test, so nothing shows that it fixes anything.")
@@ -54,9 +54,7 @@ def prove_red(verification: Verification) -> Red:
 
 def take_given(verification: Verification, given: tuple[RedTest, ...]) -> Red:
     """For a failing-CI incident: the red is what fails on the base as it stands."""
-    files = {test.file for test in given} | {
-        c.path for c in verification.candidate.having("test") if c.new
-    }
+    files = {test.file for test in given} | {c.path for c in verification.part("test") if c.new}
     # What did not load may be shared by every test, as a conftest.py is.
     whole = "" in files or any(test.id == test.file for test in given)
     selection = Selection(files=() if whole else tuple(sorted(files)))
@@ -104,7 +102,7 @@ def _extended(
 ) -> tuple[CaseResult, ...]:
     """Return the old tests whose own code the patch changes, and which pass with it."""
     changed: set[tuple[str, str]] = set()
-    for change in verification.candidate.having("test"):
+    for change in verification.part("test"):
         if change.old and change.new and change.path.endswith(".py"):
             old, new = map(functions, verification.contents([change.old, change.new]))
             changed.update((change.path, name) for name, _ in new - old)

@@ -38,7 +38,7 @@ def start_suite(verification: Verification) -> Suite:
         # The old expectations are given up, and the new ones may need all that the patch brings.
         tree = verification.candidate.tree
     else:
-        tree = verification.base_with(verification.candidate.having("source", "docs"))
+        tree = verification.base_with(verification.part("source", "docs"))
     return Suite(tree, verification.test(tree, Selection()))
 
 
@@ -78,7 +78,7 @@ def compare(verification: Verification, tree: str, selection: Selection, run: Su
         if not selection.files or case.file in selection.files
     ]
     # The tree without the patch's tests is judged first, if there is one.
-    apart = verification.candidate.having("test") and not verification.allowed.changed_tests
+    apart = verification.part("test") and not verification.allowed.changed_tests
     remedy = _OR_TESTS if apart and tree == verification.candidate.tree else _REMEDY
     # The base's own tests are held to their ids. In the patch's, a new row renumbers the others.
     grown = _grown(before, run) if tree == verification.candidate.tree else set()

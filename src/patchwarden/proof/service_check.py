@@ -18,9 +18,7 @@ def require_service_checks(verification: Verification) -> tuple[str, ...]:
     scripts = {part.removeprefix("./") for check in checks for part in check.command}
     # A patch must not get to rewrite its own judge.
     tree = verification.base_with(
-        change
-        for change in verification.candidate.having("source", "docs")
-        if change.path not in scripts
+        change for change in verification.part("source", "docs") if change.path not in scripts
     )
     for check in checks:
         (run,) = verification.bench.execute(tree, [Command(argv=check.command)])

@@ -70,7 +70,7 @@ def _bears_on(verification: Verification, file: str, causes: list[str], whole: b
     text = (content or b"").decode(errors="replace")
     if any(map(_GIT.search, (text, *causes))):
         return True
-    changed = [PurePosixPath(change.path) for change in verification.candidate.having("source")]
+    changed = [PurePosixPath(change.path) for change in verification.part("source")]
     names = {p.parent.name if p.stem in _STANDS_FOR_ITS_FOLDER else p.stem for p in changed}
     if whole and any(path.parent == PurePosixPath(file).parent for path in changed):
         return True

@@ -8,9 +8,10 @@ from typing import TypeVar
 
 from patchwarden.host.repository import Repository
 from patchwarden.host.scope import Scope
+from patchwarden.languages.parts import base_with, part_of
 from patchwarden.project import Project
 from patchwarden.records.finding import Finding
-from patchwarden.records.patch import AllowedPatch, Candidate, Change, Version
+from patchwarden.records.patch import AllowedPatch, Candidate, Change, Role, Version
 from patchwarden.records.settings.proof import Probe
 from patchwarden.records.settings.root import Settings
 from patchwarden.records.suite import Bench, CaseResult, Selection, SuiteRun
@@ -49,6 +50,10 @@ class Verification:
     def candidate(self) -> Candidate:
         return self.allowed.candidate
 
+    def part(self, *roles: Role) -> tuple[Change, ...]:
+        """Return the patch's changes of these roles, split by hunk where a file holds two."""
+        return part_of(self.repository, self.candidate, *roles)
+
     def base_with(self, changes: Iterable[Change]) -> str:
         return base_with(self.repository, self.candidate.base.tree, changes)
 
@@ -80,11 +85,6 @@ def open_verification(
     finally:
         bench.cancel()
         pool.shutdown(cancel_futures=True)
-
-
-def base_with(repository: Repository, tree: str, changes: Iterable[Change]) -> str:
-    """Return a tree with only some of a patch's changes."""
-    return repository.edit(tree, {c.path: c.new.entry if c.new else None for c in changes})
 
 
 def only(cases: Iterable[CaseResult], canaries: bool = True) -> Selection:

@@ -51,9 +51,6 @@ class Candidate(Record):
     diff: bytes = Field(default=b"", exclude=True, repr=False)
     """Not serialised: it may hold a secret, and need not be UTF-8."""
 
-    def having(self, *roles: Role) -> tuple[Change, ...]:
-        return tuple(change for change in self.changes if change.role in roles)
-
 
 class ChangedTest(Record):
     """An existing test whose meaning a patch changes, where the configuration allows that."""

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from patchwarden.errors import Halted
 from patchwarden.host.text import to_text
+from patchwarden.languages.parts import base_with, part_of
 from patchwarden.languages.roles import derive
 from patchwarden.policy.judge import judge
 from patchwarden.project import Project
@@ -22,7 +23,7 @@ from patchwarden.proof.regression import require_no_regression, start_suite
 from patchwarden.proof.service_check import require_service_checks
 from patchwarden.proof.stray_pass import warn_of_stray_passes
 from patchwarden.proof.unrun_tests import tell_of_unrun
-from patchwarden.proof.verification import Refused, Verification, base_with, open_verification
+from patchwarden.proof.verification import Refused, Verification, open_verification
 from patchwarden.proof.whole_suite import require_whole, start_whole
 from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding, Refusal, errors
@@ -79,7 +80,7 @@ class Verifier:
     def admit_exam(self, tree: str) -> Exam | Finding:
         """Take only the tests from an examiner's tree, under the same rules as any patch."""
         repository, base = self.project.repository, self.project.base
-        if not (tests := self.derive(tree).having("test")):
+        if not (tests := part_of(repository, self.derive(tree), "test")):
             return no_exam("it wrote no test")
         allowed = self._read(self.derive(base_with(repository, base.tree, tests)))
         if isinstance(allowed, Refusal):
