@@ -3,7 +3,7 @@ import json
 import pytest
 
 from patchwarden.environment.plan import plan
-from patchwarden.languages.go.report import read
+from patchwarden.languages.go.command import read
 from patchwarden.records.settings.root import Settings
 from patchwarden.records.suite import Selection
 from tests.support.benches import prepared

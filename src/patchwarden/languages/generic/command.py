@@ -1,19 +1,21 @@
-"""Any other project: the configuration gives a command that writes JUnit XML."""
+"""Running the configuration's own command, and reading the JUnit XML that it writes."""
 
+import posixpath
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Literal
+from xml.etree.ElementTree import Element, ParseError
 
 from patchwarden.errors import InvalidInput
 from patchwarden.languages.base import Language
-from patchwarden.languages.generic.junit import cases_in
-from patchwarden.languages.places import EXCHANGE, REPORT
+from patchwarden.languages.places import EXCHANGE, REPORT, TREE, in_tree
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.suite import SuiteCommand, conclude
 from patchwarden.records.settings.environment import EnvironmentSettings
-from patchwarden.records.suite import Selection, SuiteRun
+from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 
 # A report that came with the tree is removed first. No XML holds a NUL, so that joins several.
 _SCRIPT = f"""for file in {{reports}}; do [ -d "$file" ] || rm -f -- "$file"; done
@@ -30,6 +32,7 @@ exit $status
 def detect(
     others: Sequence[Language], project: ProjectFolder, settings: EnvironmentSettings
 ) -> Recipe | None:
+    """Take the configured command, in an environment that another language may prepare."""
     if not settings.command:
         return None
     if not settings.report:
@@ -62,9 +65,75 @@ def suite_command(recipe: Recipe, project: ProjectFolder, selection: Selection) 
 
 
 def read(project: ProjectFolder, selection: Selection, report: bytes, exit_code: int) -> SuiteRun:
+    """Judge the JUnit documents of one run, which NULs divide."""
     documents = report.removesuffix(b"\0").split(b"\0")
-    cases = [case for document in documents for case in cases_in(document, project)]
+    cases = [case for document in documents for case in _cases_in(document, project)]
     run = conclude(cases, [], exit_code, {}, not selection.canaries)
     wanted = set(selection.ids)
     chosen = tuple(case for case in run.cases if not wanted or case.id in wanted)
     return run.model_copy(update={"cases": chosen})
+
+
+def _cases_in(document: bytes, project: ProjectFolder) -> list[CaseResult]:
+    """Raise `ValueError` for anything but JUnit XML with no document type, and so no entities."""
+    # The jobs that deliver load every language, but read no report and lack this library.
+    from defusedxml.ElementTree import fromstring
+
+    try:
+        root = fromstring(document.lstrip(), forbid_dtd=True)
+    except (ParseError, LookupError) as error:
+        raise ValueError(f"not XML: {error}") from error
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    if root.tag not in ("testsuites", "testsuite"):
+        raise ValueError(f"not JUnit: {root.tag}")
+    try:
+        return list(_cases(root, "", project))
+    except RecursionError as error:
+        raise ValueError("its suites are nested too deep") from error
+
+
+def _cases(suite: Element, file: str, project: ProjectFolder) -> Iterator[CaseResult]:
+    file = suite.get("file", file)
+    if any(child.tag in ("failure", "error") for child in suite):
+        # The suite did not load, or its set-up or teardown failed.
+        name = suite.get("name") or file or "the suite"
+        yield CaseResult(
+            id=name,
+            file=_tracked(file, project),
+            group=name,
+            status="failed",
+            message=_outcome(suite)[1],
+        )
+    for child in suite:
+        if child.tag in ("testsuites", "testsuite"):
+            yield from _cases(child, file, project)
+        elif child.tag == "testcase":
+            owner = child.get("classname") or suite.get("name", "")
+            name = "::".join(filter(None, (owner, child.get("name", ""))))
+            status, message = _outcome(child)
+            yield CaseResult(
+                id=name,
+                file=_tracked(child.get("file", file), project),
+                group=name.partition("[")[0],
+                status=status,
+                message=message,
+            )
+
+
+def _outcome(case: Element) -> tuple[Literal["passed", "failed", "skipped"], str]:
+    for child in case:
+        if child.tag in ("failure", "error"):
+            return "failed", (child.get("message") or child.text or "").strip()
+    # GoogleTest and CTest say so in an attribute.
+    status = case.get("status", "")
+    if status in ("fail", "failed"):
+        return "failed", ""
+    skipped = case.find("skipped") is not None or status in ("notrun", "disabled", "skipped")
+    return "skipped" if skipped else "passed", ""
+
+
+def _tracked(file: str, project: ProjectFolder) -> str:
+    """Return a path from the top of the repository, or "" if the project has no such file."""
+    path = posixpath.normpath(posixpath.join(in_tree(project.root), file)).removeprefix(f"{TREE}/")
+    return path if path.removeprefix(project.from_top("")) in project.files else ""

@@ -31,6 +31,7 @@ _LINK_CACHE = (
 
 
 def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | None:
+    """Plan for a module or a workspace that has test files."""
     has_tests = any(path.endswith("_test.go") for path in project.files)
     if not has_tests or not project.files.keys() & set(MARKERS):
         return None

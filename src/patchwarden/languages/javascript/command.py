@@ -75,10 +75,12 @@ class _ReportLine(RootModel[Annotated[_Entry, Field(discriminator="kind")]]):
 
 
 def options(suites: Sequence[RunnerCall]) -> dict[str, str]:
+    """Put the calls of runners into the form that a recipe holds."""
     return {f"suite {number}": suite.model_dump_json() for number, suite in enumerate(suites, 1)}
 
 
 def suite_command(recipe: Recipe, project: ProjectFolder, selection: Selection) -> SuiteCommand:
+    """Start each runner that may hold a selected test, with our driver loaded."""
     passing, failing = secrets.token_hex(6), secrets.token_hex(6)
     pattern = _name_pattern(selection.ids, passing, failing)
     suites = [RunnerCall.model_validate_json(text) for text in recipe.options.values()]
@@ -109,6 +111,7 @@ def read(
     report: bytes,
     exit_code: int,
 ) -> SuiteRun:
+    """Judge the driver's report. A file counts only if its own canaries ran."""
     entries = [_ReportLine.model_validate_json(line).root for line in report.splitlines()]
     if sum(isinstance(entry, _EndEntry) for entry in entries) != suites:
         raise Unfinished(f"The runner exited with {exit_code} before the run was over.")

@@ -29,6 +29,7 @@ _SETUP_ENV = {
 
 
 def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | None:
+    """Plan for a package whose scripts or dependencies name a runner that we know."""
     package = Package(project)
     suites, before, tested = _everything(package)
     has_manifest = MANIFEST in project.files

@@ -35,6 +35,8 @@ _BERRY = {
 
 @dataclass(frozen=True)
 class Manager:
+    """npm, pnpm or Yarn, and how it installs one project."""
+
     name: str
     release: str | None
     """The package that provides it, unless the image's own will do."""
@@ -53,6 +55,7 @@ class Manager:
 
 
 def manager_of(top: Package) -> Manager:
+    """Go by what the package declares, then by its lock, and else take npm."""
     locks = [name for lock, name in _LOCKS.items() if lock in top.project.files]
     implied = "pnpm" if "pnpm-workspace.yaml" in top.project.files else "npm"
     name, version = _declared(top, locks) or (locks[0] if locks else implied, "")

@@ -26,6 +26,8 @@ _ACROSS_WORKSPACES = re.compile(r"-r|-ws?|-F|--(recursive|workspaces?|filter)(=.
 
 @dataclass(frozen=True)
 class Step:
+    """One simple command that a package's script comes to run."""
+
     words: Words
     env: Words = ()
     """Assignments."""
@@ -54,6 +56,7 @@ class Step:
 
 
 def steps(package: Package, script: str) -> list[Step]:
+    """Unfold a script, with those that it calls, into its commands in order."""
     return list(_script(package, script, Step(())))
 
 
@@ -63,6 +66,7 @@ def program_of(word: str) -> str:
 
 
 def unquoted(word: str) -> str:
+    """Drop the shell's quotes around a word."""
     return word.strip("'\"")
 
 

@@ -21,6 +21,7 @@ _COMPARISON = re.compile(r"([<>]=?|[=^~]?)>?\s*v?(\d{1,6}(?:\.\d{1,6}){0,2})\S*"
 
 
 def toolchain(package: Package) -> Toolchain:
+    """Choose the Node releases that the package and its workspace both allow."""
     engines = package.top.strings("engines") | package.strings("engines")
     runtimes = package.top.dev_engines("runtime") | package.dev_engines("runtime")
     ranges = [text for text in (engines.get("node"), runtimes.get("node")) if text]
@@ -32,6 +33,7 @@ def toolchain(package: Package) -> Toolchain:
 
 
 def allows(semver_range: str, exact: Release) -> bool:
+    """Say whether a release lies in a range as npm writes them."""
     return any(
         all(_holds(exact, *comparison) for comparison in _COMPARISON.findall(bounds))
         for bounds in re.sub(r"([^\s|]+) +- +", r">=\1 <=", semver_range).split("||")

@@ -80,6 +80,7 @@ def request(recipe: Recipe) -> dict[str, object]:
 
 
 def suite_command(recipe: Recipe, project: ProjectFolder, selection: Selection) -> SuiteCommand:
+    """Have the driver run pytest, with canaries before and after the selection."""
     planted = _CANARIES if selection.canaries else {}
     rounds = [{secrets.token_hex(6): kind for kind in planted} for _ in ("before", "after")]
     expected = {nonce: _CANARIES[kind] for kinds in rounds for nonce, kind in kinds.items()}
@@ -96,6 +97,7 @@ def suite_command(recipe: Recipe, project: ProjectFolder, selection: Selection) 
 
 
 def read(canaries: Canaries, report: bytes, exit_code: int) -> SuiteRun:
+    """Judge the driver's report, which must account for every test that was collected."""
     cases, failures, skipped = [], [], []
     collected, running, end = 0, None, None
     for line in report.splitlines():

@@ -10,8 +10,14 @@ from patchwarden.languages.places import TOOLS, TREE, in_tree
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.python import django
 from patchwarden.languages.python.command import DRIVER, VENV, request
-from patchwarden.languages.python.installs import installs, pinned
-from patchwarden.languages.python.locks import LOCKS, find_lock, locked_versions, pins
+from patchwarden.languages.python.installs import (
+    LOCKS,
+    find_lock,
+    installs,
+    locked_versions,
+    pinned,
+    pins,
+)
 from patchwarden.languages.python.manifests import NATIVE, PythonManifests, strings, table
 from patchwarden.languages.python.sources import declared, for_tests, included, sources
 from patchwarden.languages.python.versions import toolchain, version_from_git
@@ -44,6 +50,7 @@ _REBUILD = f"{TOOLS}/rebuild.json"
 
 
 def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | None:
+    """Plan for a folder that has test files or doctests, with or without a manifest."""
     if not any(_TEST_FILE.search(path) for path in project.files) and not _has_doctests(project):
         return None
     manifests = PythonManifests(project)

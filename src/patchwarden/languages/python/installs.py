@@ -1,13 +1,24 @@
-"""The commands that install a project and its tests' dependencies, best first."""
+"""The commands that install a project and its tests' dependencies, and the locks that bind them."""
 
+import json
+import posixpath
 import re
 import shlex
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
 
-from patchwarden.languages.python.manifests import PythonManifests, requirement, table
+from patchwarden.errors import PreparationError
+from patchwarden.languages.project import ProjectFolder
+from patchwarden.languages.python.manifests import PythonManifests, requirement, strings, table
 from patchwarden.languages.python.sources import RequirementSet, declared
 
 _INSTALL = "uv pip install"
 _OPTION = re.compile(r"(-[rce]|--requirement|--constraint|--editable)[\s=]*([^\s#]+)")
+
+LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml")
+
+_NOT_FROM_AN_INDEX = {"editable", "virtual", "directory", "path", "git", "url", "vcs", "archive"}
 
 
 def installs(
@@ -71,3 +82,70 @@ def _arguments(line: str) -> tuple[str, ...]:
 def _unpinned(text: str) -> str:
     parsed = requirement(text)
     return text.replace(str(parsed.specifier), "", 1) if parsed else text
+
+
+def find_lock(project: ProjectFolder) -> tuple[ProjectFolder, str] | None:
+    """Return the project's lock, or that of the uv workspace which it belongs to."""
+    if name := next((name for name in LOCKS if name in project.files), None):
+        return project, name
+    while project.root:
+        project = project.at(posixpath.dirname(project.root))
+        if "uv.lock" in project.files and "tool.uv.workspace" in project.text("pyproject.toml"):
+            return project, "uv.lock"
+    return None
+
+
+def pins(project: ProjectFolder, name: str) -> list[str]:
+    """Return the lock's versions from an index, as constraints for the installer."""
+    if name == "Pipfile.lock":
+        return sorted(set(_pipenv(project.text(name))))
+    packages = [package for package in _packages(project, name) if _is_from_an_index(package)]
+    versions = Counter(name for name, _ in {(str(p["name"]), str(p["version"])) for p in packages})
+    found = set()
+    for package in packages:
+        pin = f"{package['name']}=={package['version']}"
+        if versions[str(package["name"])] == 1:
+            found.add(pin)
+        elif markers := _markers(package):
+            found.add(f"{pin} ; {' or '.join(f'({marker})' for marker in markers)}")
+    return sorted(found)
+
+
+def locked_versions(project: ProjectFolder, name: str) -> list[str]:
+    """Return every version and Git commit in the lock, also those that cannot be constraints."""
+    commits = sorted(set(re.findall(r"\b[0-9a-f]{40}\b", project.text(name))))
+    if name == "Pipfile.lock":
+        return pins(project, name) + commits
+    return sorted({f"{p['name']}=={p['version']}" for p in _packages(project, name)}) + commits
+
+
+def _packages(project: ProjectFolder, name: str) -> list[dict[str, Any]]:
+    lock = project.toml(name)
+    listed = lock.get("package") or lock.get("packages")
+    packages = map(table, listed if isinstance(listed, list) else ())
+    return [package for package in packages if "name" in package and "version" in package]
+
+
+def _is_from_an_index(package: dict[str, Any]) -> bool:
+    source = table(package, "source")
+    if "type" in source:
+        return bool(source["type"] == "legacy")
+    return not _NOT_FROM_AN_INDEX & {*source, *package}
+
+
+def _markers(package: dict[str, Any]) -> list[str]:
+    """Say where this version applies, when the lock holds several."""
+    given = package.get("resolution-markers") or package.get("markers") or package.get("marker")
+    return strings(list(given.values()) if isinstance(given, dict) else given)
+
+
+def _pipenv(text: str) -> Iterator[str]:
+    try:
+        lock = json.loads(text or "{}")
+    except (ValueError, RecursionError) as error:
+        raise PreparationError(
+            f"Pipfile.lock cannot be read: {error}.", "Mend it, and commit."
+        ) from error
+    for name, details in (table(lock, "develop") | table(lock, "default")).items():
+        if version := table(details).get("version"):
+            yield f"{name}{version}"

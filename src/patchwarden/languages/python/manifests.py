@@ -15,6 +15,7 @@ NATIVE = (".c", ".cc", ".cpp", ".cxx", ".pyx", ".rs", ".f90", ".zig")
 
 
 def table(value: Any, *keys: str) -> dict[str, Any]:
+    """Follow keys down nested tables. Anything missing or of another type is empty."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
@@ -28,6 +29,7 @@ def strings(value: Any) -> list[str]:
 
 
 def requirement(text: str) -> Requirement | None:
+    """Parse a line of a list of requirements, without its remark or its options."""
     try:
         return Requirement(re.split(r"\s+(#|--|\\$)", text)[0].strip())
     except InvalidRequirement:
@@ -35,6 +37,8 @@ def requirement(text: str) -> Requirement | None:
 
 
 class PythonManifests:
+    """pyproject.toml, setup.py, setup.cfg and tox.ini of one folder, each read once."""
+
     def __init__(self, project: ProjectFolder) -> None:
         self.project = project
         self.pyproject = project.toml("pyproject.toml")

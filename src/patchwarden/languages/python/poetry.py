@@ -28,6 +28,7 @@ def _clause(operator: str, version: str) -> str:
 
 
 def requirements(dependencies: dict[str, Any]) -> Iterator[str]:
+    """Translate a table of dependencies, but for Python itself and the optional ones."""
     for name, value in dependencies.items():
         for variant in value if isinstance(value, list) else [value]:
             details = table(variant) or {"version": variant}

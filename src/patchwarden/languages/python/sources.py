@@ -39,6 +39,7 @@ class RequirementSet(NamedTuple):
 
 
 def sources(manifests: PythonManifests) -> list[RequirementSet]:
+    """Find every list of requirements that the project's files and tools declare."""
     finders = (_files, _extras, _groups, _tool_groups, _hatch, _tox)
     found = (source for finder in finders for source in finder(manifests))
     return [source for source in found if source.lines or source.extras or source.groups]

@@ -31,6 +31,7 @@ _UNKNOWN_VERSION = "999.0.0"
 
 
 def toolchain(manifests: PythonManifests) -> Toolchain:
+    """Choose the Python releases that the project allows, best first."""
     allowed, project = _requires_python(manifests), manifests.project
     asked = re.match(r"\s*(?:c?python[-@]?)?(3\.\d\d?)", project.text(".python-version"))
     found = _PYTHON.toolchain(
