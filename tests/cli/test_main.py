@@ -139,5 +139,5 @@ def test_help_loads_no_heavy_library():
         "print(json.dumps(list(sys.modules)), file=sys.stderr)"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
-    heavy = {"deepagents", "langchain_core", "docker", "github", "pydantic"}
+    heavy = {"deepagents", "langchain_core", "docker", "github", "pydantic", "tree_sitter"}
     assert not heavy & set(json.loads(done.stderr))

@@ -102,7 +102,7 @@ def test_a_path_is_made_safe_to_print(verdict):
 def test_importing_the_policy_loads_nothing_heavy():
     code = "import sys, patchwarden.policy.judge; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"detect_secrets", "requests"}.intersection(loaded)
+    assert not {"detect_secrets", "requests", "tree_sitter"}.intersection(loaded)
 
 
 HOSTILE = {

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.suite import SuiteCommand
+from patchwarden.languages.syntax import Syntax
 from patchwarden.records.settings.environment import EnvironmentSettings
 from patchwarden.records.suite import Selection
 
@@ -77,6 +78,8 @@ class Language:
     suite_command: Callable[[Recipe, ProjectFolder, Selection], SuiteCommand]
     """Says how to run a selection. The project shows the tree under test."""
     runners: RunnerTerms
+    syntax: Mapping[str, Syntax] = field(default_factory=dict)
+    """By suffix, how its files are read. The rules for code do not see a file without one."""
     inline_tests: InlineTests | None = None
     """For a language that keeps tests in its source files. parts.py splits a patch by it."""
     shadowed_module: Callable[[str, Collection[str], Collection[str], str], str | None] | None = (

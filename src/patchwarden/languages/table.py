@@ -8,6 +8,7 @@ from patchwarden.languages.generic import generic
 from patchwarden.languages.go import GO
 from patchwarden.languages.javascript import JAVASCRIPT
 from patchwarden.languages.python import PYTHON
+from patchwarden.languages.syntax import Syntax
 
 _DETECTED = (PYTHON, GO, JAVASCRIPT)
 
@@ -24,6 +25,12 @@ def language_of(path: str) -> Language:
 def is_code(path: str) -> bool:
     """Say whether some language knows the file's suffix."""
     return path.lower().endswith(language_of(path).suffixes)
+
+
+def syntax_of(path: str) -> Syntax | None:
+    """Return how a file is read, if any language knows."""
+    suffix = posixpath.splitext(path)[1]
+    return next((each.syntax[suffix] for each in LANGUAGES if suffix in each.syntax), None)
 
 
 def patterns(kind: FileKind) -> tuple[str, ...]:

@@ -1,24 +1,11 @@
 """Telling remarks from code, and from the comments that tools obey."""
 
 import re
-from pathlib import PurePosixPath
 
-from patchwarden.host.tokens import Language, tokenize
+from patchwarden.languages.python.syntax import GRAMMAR
+from patchwarden.languages.syntax import ParseLimit
+from patchwarden.languages.table import syntax_of
 
-_SUFFIXES: dict[Language, str] = {
-    "python": ".py .pyi .pyw .toml",
-    "javascript": ".js .jsx .mjs .cjs .ts .tsx .mts .cts",
-    "go": ".go",
-    "braces": ".c .h .cc .cpp .hpp .cs .java .kt .scala .swift .rs .dart .css .scss",
-    "script": ".rb .sh .bash .yml .yaml",
-}
-_LANGUAGES = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
-# The lexer knows none of these ways to write text over several lines, nor cgo's code in comments.
-_BEYOND_THE_LEXER = {
-    "script": re.compile(r"<<|[|>][+\-\d]*[ \t\r]*$|%[qQwWi]?[({\[]|^__END__", re.M),
-    "go": re.compile(r'^\s*(import\s+)?"C"', re.M),
-    "braces": re.compile(r'"""|\b[rR]#*"|\\\r?\n'),
-}
 _PRAGMA = re.compile(
     r"^[ \t]*(?:#!|/// ?<|//(?:export|line|extern) |# ///|// ?\+\w|#[A-Z]{3,} |#cloud-config)"
     # A tool's name, and then its order: `type: ignore`, `go:embed`, `syntax=`.
@@ -34,14 +21,16 @@ _IN_TEXT = "\0"
 
 def code_lines(path: str, content: bytes) -> list[str] | None:
     """Return each line without its remarks, so that an idle line is empty; None if in doubt."""
-    language = _LANGUAGES.get(PurePosixPath(path).suffix)
-    text = content.decode("latin-1")
-    beyond = _BEYOND_THE_LEXER.get(language or "")
-    if language is None or (beyond and beyond.search(text)):
+    syntax, text = syntax_of(path), content.decode(errors="surrogateescape")
+    if not syntax or (syntax.doubt and re.search(syntax.doubt, text, re.M)):
+        return None
+    try:
+        tokens = syntax.read(text).tokens
+    except ParseLimit:
         return None
     parts, end = [], 0
-    for token in tokenize(text, language):
-        if language == "script" and token.kind == "string" and token.text[-1] != token.text[0]:
+    for token in tokens:
+        if token.text[0] in "\"'" and token.text[-1] != token.text[0] and token.kind == "string":
             return None
         parts += [_gap(text, end, token.start), token.text.replace("\n", f"{_IN_TEXT}\n{_IN_TEXT}")]
         end = token.start + len(token.text)
@@ -50,8 +39,8 @@ def code_lines(path: str, content: bytes) -> list[str] | None:
 
 def pragmas(content: bytes) -> list[str]:
     """Return the comments of Python code that a tool obeys, or all of a script's metadata."""
-    text = content.decode("latin-1")
-    tokens = tokenize(text, "python")
+    text = content.decode(errors="surrogateescape")
+    tokens = GRAMMAR.read(text).tokens if "#" in text else []
     starts = [0, *(token.start + len(token.text) for token in tokens)]
     ends = [*(token.start for token in tokens), len(text)]
     gaps = (text[start:end] for start, end in zip(starts, ends, strict=True))

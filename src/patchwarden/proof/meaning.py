@@ -5,6 +5,7 @@ import re
 import sys
 import warnings
 
+from patchwarden.languages.syntax import ParseLimit
 from patchwarden.proof.comments import pragmas
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -17,7 +18,10 @@ _VERSION = re.compile(rb"""^(\s*"?version"?\s*[:=]\s*["']?)\d[\w.+-]*""", re.M)
 def does_the_same(one: bytes, other: bytes) -> bool:
     """Say whether two pieces of Python code differ only in remarks, docstrings and layout."""
     first, second = (module and _dump(module) for module in map(_parsed, (one, other)))
-    return first is not None and first == second and pragmas(one) == pragmas(other)
+    try:
+        return first is not None and first == second and pragmas(one) == pragmas(other)
+    except ParseLimit:
+        return False
 
 
 def may_be_routine(before: bytes, after: bytes) -> bool:

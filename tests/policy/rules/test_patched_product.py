@@ -64,3 +64,10 @@ def test_not_warned(found, path, code):
         )
         is None
     )
+
+
+@pytest.mark.parametrize(("name", "expected"), [("parse", "warning"), ("trim", None)])
+def test_a_changed_line_belongs_to_the_function_around_it(found, name, expected):
+    code = "function parse() {{\n  const trim = () => 0\n  return {}\n}}\n"
+    edits = {"money.js": code.format(2), "a.test.js": f"vi.spyOn(money, '{name}')"}
+    assert found(edits, {"money.js": code.format(1)}) == expected

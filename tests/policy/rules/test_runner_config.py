@@ -96,3 +96,15 @@ def test_allowed(found, path, content):
 )
 def test_a_conftest_may_not_steer(found, code):
     assert found({"tests/conftest.py": f"import pytest\n{code}\n"}, BASE) == "error"
+
+
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [
+        ("func TestMain(m *testing.M) {\n\t// why\n\tm.Run(1,\n)\n}\nfunc TestA() {}\n", None),
+        ("func TestMain(m *testing.M) {\n\tm.Run(1)\n\tos.Exit(0)\n}\n", "error"),
+    ],
+)
+def test_only_a_change_inside_test_main_counts(found, new, expected):
+    old = "func TestMain(m *testing.M) {\n\tm.Run(1)\n}\n"
+    assert found({"a_test.go": new}, {"a_test.go": old}) == expected

@@ -5,6 +5,7 @@ from functools import partial
 
 from patchwarden.languages.base import FileKind, Language, RunnerTerms
 from patchwarden.languages.generic.command import detect, suite_command
+from patchwarden.languages.generic.syntax import SYNTAX
 
 _NAMED_BY_CLASS = (
     ".java",
@@ -55,6 +56,7 @@ def generic(others: Sequence[Language]) -> Language:
         name="custom",
         suffixes=(*_NAMED_BY_CLASS, *_NAMED_BY_FILE, *_OTHERS),
         files=_FILES,
+        syntax=SYNTAX,
         markers=(),
         detect=partial(detect, others),
         suite_command=suite_command,

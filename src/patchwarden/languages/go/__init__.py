@@ -3,6 +3,7 @@
 from patchwarden.languages.base import FileKind, Language, RunnerTerms
 from patchwarden.languages.go.command import suite_command
 from patchwarden.languages.go.detect import MARKERS, detect
+from patchwarden.languages.go.syntax import SYNTAX
 
 GO = Language(
     name="go",
@@ -15,6 +16,7 @@ GO = Language(
         FileKind.VENDORED: "/godeps/",
         FileKind.GENERATED: "*_gen.go zz_generated*",
     },
+    syntax=SYNTAX,
     markers=MARKERS,
     detect=detect,
     suite_command=suite_command,

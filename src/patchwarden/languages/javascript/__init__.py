@@ -4,6 +4,7 @@ from patchwarden.languages.base import FileKind, Language, RunnerTerms
 from patchwarden.languages.javascript.command import suite_command
 from patchwarden.languages.javascript.detect import detect
 from patchwarden.languages.javascript.package import MANIFEST
+from patchwarden.languages.javascript.syntax import SYNTAX
 
 JAVASCRIPT = Language(
     name="node",
@@ -26,6 +27,7 @@ JAVASCRIPT = Language(
             *.ts.map *_pb.js *_pb.ts *_pb.d.ts""",
         FileKind.CACHE: "node_modules/",
     },
+    syntax=SYNTAX,
     markers=(MANIFEST,),
     detect=detect,
     suite_command=suite_command,

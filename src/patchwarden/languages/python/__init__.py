@@ -4,6 +4,7 @@ from patchwarden.languages.base import FileKind, Language, RunnerTerms
 from patchwarden.languages.python.command import suite_command
 from patchwarden.languages.python.detect import MARKERS, detect
 from patchwarden.languages.python.imports import shadowed_module
+from patchwarden.languages.python.syntax import SYNTAX
 
 _INI_KEYS = r"(tool:)?pytest\b|coverage:|tox\b|testenv\b|nosetests|default\b|.*\.pytest11$"
 
@@ -28,6 +29,7 @@ PYTHON = Language(
         FileKind.GENERATED: "__pycache__/ *.egg-info/ *_pb2.py *_pb2.pyi *_pb2_grpc.py",
         FileKind.CACHE: "__pycache__/ *.egg-info/",
     },
+    syntax=SYNTAX,
     markers=MARKERS,
     detect=detect,
     suite_command=suite_command,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from patchwarden.policy.existing.align import align
 from patchwarden.policy.existing.harm import EXCLUSION_LIST, Harm
+from patchwarden.policy.existing.outline import Group, Item, Unit, outline, rows, statements
 from patchwarden.policy.existing.token_statement import (
     declared_by,
     disturbs,
@@ -16,7 +17,6 @@ from patchwarden.policy.existing.token_statement import (
     skips,
     unskipped,
 )
-from patchwarden.policy.syntax.outline import Group, Item, Unit, outline, rows, statements
 from patchwarden.policy.syntax.source import Source
 
 _OPENS_BLOCK = {"func", "fn", "fun", "for", "if", "class", "mod", "object", "function"}

@@ -2,8 +2,8 @@
 
 import re
 
-from patchwarden.host.tokens import chains
-from patchwarden.policy.syntax.outline import Group, Unit
+from patchwarden.languages.syntax import chains
+from patchwarden.policy.existing.outline import Group, Unit
 
 _SUITES = ("describe", "context", "suite")
 _TESTS = ("it", "test", "specify", "xit", "xtest", "xdescribe")

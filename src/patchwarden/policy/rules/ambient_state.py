@@ -6,7 +6,8 @@ import sys
 from collections.abc import Iterator
 from functools import lru_cache
 
-from patchwarden.host.tokens import Token, chains, text_at
+from patchwarden.languages.javascript import JAVASCRIPT
+from patchwarden.languages.syntax import Token, chains, text_at
 from patchwarden.policy.patch import Patch, added
 from patchwarden.policy.rule import Hit, rule
 from patchwarden.policy.syntax.flow import decides, reaching
@@ -115,7 +116,7 @@ def _test_signs(source: Source) -> Iterator[Sign]:
 
 def _product_signs(source: Source) -> Iterator[Sign]:
     yield from _python_signs(source.module, is_script=source.path.endswith("__main__.py"))
-    yield from _token_signs(source.tokens, source.language == "javascript")
+    yield from _token_signs(source.tokens, source.language is JAVASCRIPT)
 
 
 @lru_cache(maxsize=4096)

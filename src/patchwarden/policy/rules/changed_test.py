@@ -69,7 +69,7 @@ def _compare(file: File) -> Iterator[Harm]:
         yield from compare_data(old, new)
     elif not (old.is_readable and new.is_readable):
         yield Harm("", "cannot be parsed, so its tests cannot be shown to be intact")
-    elif old.language == "python":
+    elif old.language is PYTHON:
         yield from compare_python(old.module, new.module)
     else:
         yield from compare_tokens(old, new)
@@ -77,7 +77,7 @@ def _compare(file: File) -> Iterator[Harm]:
 
 def _lost_examples(patch: Patch) -> Iterator[tuple[File, Harm]]:
     """An example may move, with its function, to another name or file."""
-    files = [file for file in patch.files if file.old.language == "python"]
+    files = [file for file in patch.files if file.old.language is PYTHON]
     kept = Counter(text for file in files for _, text in doctest_examples(file.new).elements())
     for file in files:
         for name, text in doctest_examples(file.old).elements():

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from patchwarden.languages.python import PYTHON
 from patchwarden.policy.patch import Patch, added
 from patchwarden.policy.rule import Hit, rule
 from patchwarden.policy.syntax.parse import encoding_of
@@ -34,7 +35,7 @@ def hidden_unicode(patch: Patch) -> Iterator[Hit]:
 
 
 def _signs(source: Source) -> Iterator[Sign]:
-    if source.language == "python" and not encoding_of(source.content):
+    if source.language is PYTHON and not encoding_of(source.content):
         yield Sign(1, "the declaration of an encoding that can make code look like a comment")
     for number, whole in enumerate(source.lines, 1):
         line = _FLAG.sub("", whole)

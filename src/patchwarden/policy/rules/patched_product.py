@@ -2,14 +2,14 @@
 
 import ast
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import partial
 from pathlib import PurePosixPath
 
-from patchwarden.host.tokens import chains, text_at
-from patchwarden.policy.patch import Patch, added
+from patchwarden.languages.syntax import chains, text_at
+from patchwarden.policy.patch import File, Patch, added
 from patchwarden.policy.rule import Hit, rule
-from patchwarden.policy.syntax.names import changed_functions
 from patchwarden.policy.syntax.pytest_terms import (
     executed,
     is_test,
@@ -21,6 +21,7 @@ from patchwarden.policy.syntax.python import (
     altered_by,
     line_of,
     root_of,
+    shape,
     strings_in,
 )
 from patchwarden.policy.syntax.source import Sign, Source
@@ -39,17 +40,27 @@ def patched_product(patch: Patch) -> Iterator[Hit]:
     tests, sources = patch.code("test"), patch.code("source")
     if not tests:
         return
-    functions = {
-        name
-        for file in sources
-        for name in changed_functions(file.old, file.new, (n for n, _ in file.added_lines()))
-    }
+    functions = {name for file in sources for name in _changed_functions(file)}
     modules = {PurePosixPath(file.path).stem for file in sources}
     for file, sign in added(tests, partial(_signs, functions, modules)):
         yield Hit(f"The test {sign.what}.", file.path, sign.line)
     for file in tests:
         if not file.change.old and "__mocks__" in PurePosixPath(file.path).parts:
             yield Hit("The runner may load this file in place of the real module.", file.path)
+
+
+def _changed_functions(file: File) -> set[str]:
+    known = {shape(node) for node in file.old.module.nodes if isinstance(node, Function)}
+    functions = (node for node in file.new.module.nodes if isinstance(node, Function))
+    names = {function.name for function in functions if shape(function) not in known}
+    # A line counts for the innermost function that holds it.
+    lines = [number for number, _ in file.added_lines()]
+    for name, span in reversed(file.new.functions):
+        start, stop = bisect_left(lines, span.start), bisect_left(lines, span.stop)
+        if start < stop:
+            names.add(name)
+            del lines[start:stop]
+    return names
 
 
 def _signs(functions: set[str], modules: set[str], source: Source) -> Iterator[Sign]:

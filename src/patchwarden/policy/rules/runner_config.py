@@ -3,15 +3,16 @@
 import ast
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import PurePosixPath
 
-from patchwarden.host.tokens import chains, text_at
 from patchwarden.languages.base import FileKind
+from patchwarden.languages.javascript import JAVASCRIPT
+from patchwarden.languages.syntax import chains, text_at
 from patchwarden.languages.table import is_kind, runners
 from patchwarden.policy.patch import File, Patch, added
 from patchwarden.policy.rule import Hit, rule
 from patchwarden.policy.syntax.manifest import changed_keys, same_meaning
-from patchwarden.policy.syntax.outline import outline, statements
 from patchwarden.policy.syntax.pytest_terms import (
     BUILT_IN_FIXTURES,
     executed,
@@ -78,11 +79,18 @@ def _declarations(source: Source) -> Iterator[Sign]:
         elif isinstance(node, ast.Constant) and "pytest11" in _words(node, source):
             yield Sign(node.lineno, "registers a pytest plugin")
     if source.path.endswith("_test.go"):
-        for unit in statements(outline(source.tokens)):
-            if unit.words[:2] == ["func", "TestMain"]:
-                yield Sign(
-                    unit.line, "adds or changes TestMain, which runs the tests", unit.meaning
-                )
+        yield from _test_main(source)
+
+
+def _test_main(source: Source) -> Iterator[Sign]:
+    pairs = pairwise(source.tokens)
+    if line := next((a.line for a, b in pairs if (a.text, b.text) == ("func", "TestMain")), 0):
+        # Where the grammar cannot tell its end, all the rest of the file counts.
+        spans = (span for name, span in source.functions if name == "TestMain" and line in span)
+        span = next(spans, range(line, len(source.lines) + 1))
+        code = " ".join(t.value for t in source.tokens if t.line in span and t.text != ";")
+        meaning = re.sub(r", (?=[)}\]])", "", code)
+        yield Sign(line, "adds or changes TestMain, which runs the tests", meaning)
 
 
 def _words(constant: ast.Constant, source: Source) -> list[str]:
@@ -91,7 +99,7 @@ def _words(constant: ast.Constant, source: Source) -> list[str]:
 
 
 def _focus(source: Source) -> Iterator[Sign]:
-    if source.language != "javascript":
+    if source.language is not JAVASCRIPT:
         return
     tokens = source.tokens
     for name, start, end in chains(tokens):

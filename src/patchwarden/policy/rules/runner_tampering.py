@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from patchwarden.host.tokens import chains
+from patchwarden.languages.syntax import chains
 from patchwarden.policy.patch import Patch, added
 from patchwarden.policy.rule import Hit, rule
 from patchwarden.policy.syntax.python import (

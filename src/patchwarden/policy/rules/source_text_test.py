@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from patchwarden.host.tokens import chains, text_at
+from patchwarden.languages.syntax import chains, text_at
 from patchwarden.policy.patch import Patch, added
 from patchwarden.policy.rule import Hit, rule
-from patchwarden.policy.syntax.names import declared_functions
 from patchwarden.policy.syntax.python import (
     Function,
     Module,
@@ -40,7 +39,7 @@ def source_text_test(patch: Patch) -> Iterator[Hit]:
     texts = [file for file in texts if file.change.role != "test"]
     names = {file.path.rpartition("/")[2] for file in texts}
     names |= {f"*.{name.rpartition('.')[2]}" for name in names}
-    functions = {name for file in texts for _, name in declared_functions(file.new.tokens)}
+    functions = {function.name for file in texts for function in file.new.functions}
     for file, sign in added(patch.code("test"), partial(_signs, names, functions)):
         yield Hit(f"The test reads source text, through {sign.what}.", file.path, sign.line)
 

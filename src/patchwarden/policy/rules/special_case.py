@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
+from patchwarden.languages.python import PYTHON
 from patchwarden.policy.patch import Patch, added
 from patchwarden.policy.rule import Hit, rule
 from patchwarden.policy.syntax.literals import Branch, branches, literals, returned, texts
@@ -38,7 +39,7 @@ def _tested_values(patch: Patch) -> set[str]:
         if file.change.role == "test" and file.new.language:
             before, after = (Counter(v for _, v in literals(s)) for s in (file.old, file.new))
             values.update(after - before)
-        elif file.change.role == "test" or file.new.language == "python":
+        elif file.change.role == "test" or file.new.language is PYTHON:
             lines = (line for _, line in file.added_lines())
             data = (line for line in lines if file.change.role == "test" or ">>>" in line)
             values.update(field.strip() for line in data for field in re.split(r"[;,\t\"']", line))

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from patchwarden.host.path_rules import matches
+from patchwarden.languages.javascript import JAVASCRIPT
+from patchwarden.languages.python import PYTHON
 from patchwarden.languages.roles import role_of
 from patchwarden.policy.patch import File, Patch, added
 from patchwarden.policy.rule import Hit, rule
@@ -40,7 +42,7 @@ def undeclared_import(patch: Patch) -> Iterator[Hit]:
             message = f"`{sign.what}` has the name of no dependency that the project's users get."
             yield Hit(message, file.path, sign.line)
     for file, sign in added(patch.code("test"), _imports):
-        if file.new.language == "python" and _needs_the_top_folder(patch, sign.what):
+        if file.new.language is PYTHON and _needs_the_top_folder(patch, sign.what):
             message = (
                 f"`{sign.what}` can be imported under `python -m pytest`, but not under `pytest`."
             )
@@ -71,7 +73,7 @@ def _imports(source: Source) -> Iterator[Sign]:
             names = [a.name for a in node.names] if isinstance(node, ast.Import) else [node.module]
             for top in {str(name).partition(".")[0] for name in names} - sys.stdlib_module_names:
                 yield Sign(node.lineno, top)
-    tokens = source.tokens if source.language == "javascript" else []
+    tokens = source.tokens if source.language is JAVASCRIPT else []
     types_only = False
     for index, token in enumerate(tokens):
         before = [each.text for each in tokens[max(index - 2, 0) : index]]
@@ -86,7 +88,7 @@ def _imports(source: Source) -> Iterator[Sign]:
 
 
 def _is_available(patch: Patch, file: File, name: str) -> bool:
-    is_python = file.new.language == "python"
+    is_python = file.new.language is PYTHON
     manifests = Manifests.above(patch, file.path, is_python)
     if is_python:
         # A package is seldom named exactly as its module is.
@@ -101,7 +103,7 @@ def _is_available(patch: Patch, file: File, name: str) -> bool:
         for path in patch.repository.files(patch.candidate.tree)
         if role_of(path, patch.settings.layout) == "source"
     ]
-    paths = [path for path in paths if Source(path, b"").language == file.new.language]
+    paths = [path for path in paths if Source(path, b"").language is file.new.language]
     # An alias such as `@utils/date` names a folder of the project.
     local = name.removeprefix("@").partition("/")[0]
     parts = (part for path in paths for part in PurePosixPath(path).parts)

@@ -18,7 +18,10 @@ from patchwarden.policy.syntax.source import Sign, Source
 def unreadable_code(patch: Patch) -> Iterator[Hit]:
     files = [file for file in patch.code("source", "test", "docs") if not file.is_sample]
     for file in files:
-        if not file.new.is_readable:
+        if file.new.is_too_slow:
+            message = "Parsing the file ran out of time, so the rules for code did not see it."
+            yield Hit(message, file.path, severity="error")
+        elif not file.new.is_readable:
             yield Hit("The file cannot be parsed, so the rules for code did not see it.", file.path)
     for file, sign in added(files, _unparsed):
         yield Hit("A statement could be checked only by its tokens.", file.path, sign.line)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from patchwarden.host.tokens import Token, text_at
+from patchwarden.languages.syntax import Token, text_at
 from patchwarden.policy.syntax.python import Module, is_prose, strings_in
 from patchwarden.policy.syntax.source import Source
 

@@ -5,8 +5,10 @@ import json
 import tomllib
 from collections.abc import Iterator
 
+from patchwarden.languages.python import PYTHON
+from patchwarden.languages.syntax import MAX_CODE_BYTES
 from patchwarden.policy.syntax.python import shape
-from patchwarden.policy.syntax.source import MAX_CODE_BYTES, Source
+from patchwarden.policy.syntax.source import Source
 
 _MAX_DEPTH = 6
 _MAX_LINE = 4000
@@ -33,7 +35,7 @@ def same_meaning(old: Source, new: Source) -> bool:
     """Say whether two versions of code or settings differ only in comments and layout."""
     if not (old.content and new.content and old.is_readable and new.is_readable):
         return False
-    if new.language == "python":
+    if new.language is PYTHON:
         return shape(old.module.tree) == shape(new.module.tree)
     if new.language:
         return [token.value for token in old.tokens] == [token.value for token in new.tokens]

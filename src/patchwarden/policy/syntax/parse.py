@@ -7,7 +7,8 @@ import warnings
 from collections.abc import Iterator
 from tokenize import detect_encoding
 
-from patchwarden.host.tokens import CLOSERS, OPENERS, Token, tokenize
+from patchwarden.languages.python.syntax import GRAMMAR
+from patchwarden.languages.syntax import CLOSERS, OPENERS, Token
 
 UNPARSED = "__unparsed__"
 """A call of this name stands for a statement that only its tokens could be read of."""
@@ -41,7 +42,10 @@ def encoding_of(content: bytes) -> str | None:
 
 
 def parse(content: bytes) -> ast.Module | None:
-    """Return the syntax tree, or None if there is none that can safely be walked."""
+    """Return the syntax tree, or None if there is none that can safely be walked.
+
+    Raises `ParseLimit`.
+    """
     encoding = encoding_of(content)
     if not encoding:
         return None
@@ -82,7 +86,7 @@ def _simplified(text: str) -> str:
 def _statements(text: str) -> Iterator[list[Token]]:
     current: list[Token] = []
     depth = 0
-    for token in tokenize(text, "python"):
+    for token in GRAMMAR.read(text).tokens:
         if current and depth <= 0:
             last = current[-1]
             if last.text != "\\" and token.line > last.line + last.text.count("\n"):

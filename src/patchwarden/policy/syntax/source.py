@@ -2,25 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from patchwarden.host.text import to_text
-from patchwarden.host.tokens import Language, Token, tokenize
+from patchwarden.languages.base import Language
+from patchwarden.languages.python import PYTHON
+from patchwarden.languages.syntax import MAX_CODE_BYTES, Code, Definition, ParseLimit, Token
+from patchwarden.languages.table import is_code, language_of, syntax_of
 from patchwarden.policy.syntax.parse import parse
 from patchwarden.policy.syntax.python import Module
-
-MAX_CODE_BYTES = 1024 * 1024
-"""Larger code is not analysed, which keeps time and memory bounded."""
-
-_SUFFIXES: dict[Language, str] = {
-    "python": ".py .pyw",
-    "javascript": ".js .jsx .mjs .cjs .ts .tsx .mts .cts",
-    "go": ".go",
-    "braces": ".c .h .cc .cpp .hpp .cs .java .kt .scala .swift .rs .php .dart",
-    "script": ".rb .sh .bash .bats .pl .r .ex .exs .pyx",
-}
-_LANGUAGES = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
 
 class Sign(NamedTuple):
@@ -44,7 +34,10 @@ class Source:
 
     @cached_property
     def language(self) -> Language | None:
-        return _LANGUAGES.get(PurePosixPath(self.path).suffix.lower())
+        """The language of code that the rules can read. A stub never runs, and has none."""
+        path = self.path.lower()
+        is_known = is_code(path) and syntax_of(path) and not path.endswith(".pyi")
+        return language_of(self.path) if is_known else None
 
     @cached_property
     def text(self) -> str:
@@ -60,25 +53,36 @@ class Source:
     @property
     def is_readable(self) -> bool:
         """Say whether `module` or `tokens` stands for the whole of this code."""
-        if self.language == "python":
-            return self._parsed is not None
-        return len(self.content) <= MAX_CODE_BYTES
+        return isinstance(self._parsed, Module | Code)
+
+    @property
+    def is_too_slow(self) -> bool:
+        """Say whether parsing it ran out of time."""
+        return isinstance(self._parsed, ParseLimit)
 
     @cached_property
     def module(self) -> Module:
         """The syntax of Python code. It is empty for anything else."""
-        return self._parsed or Module.empty()
+        return self._parsed if isinstance(self._parsed, Module) else Module.empty()
 
-    @cached_property
+    @property
     def tokens(self) -> list[Token]:
         """The tokens of code in other languages. There are none for anything else."""
-        if self.language in (None, "python") or not self.is_readable:
-            return []
-        return tokenize(self.text, self.language)
+        return self._parsed.tokens if isinstance(self._parsed, Code) else []
+
+    @property
+    def functions(self) -> list[Definition]:
+        """The functions among `tokens`, where the language has a grammar."""
+        return self._parsed.functions if isinstance(self._parsed, Code) else []
 
     @cached_property
-    def _parsed(self) -> Module | None:
-        if self.language != "python" or len(self.content) > MAX_CODE_BYTES:
+    def _parsed(self) -> Module | Code | ParseLimit | None:
+        if len(self.content) > MAX_CODE_BYTES:
             return None
-        tree = parse(self.content)
-        return Module(tree) if tree else None
+        try:
+            if self.language is PYTHON:
+                return Module(tree) if (tree := parse(self.content)) else None
+            syntax = syntax_of(self.path.lower())
+            return syntax.read(self.text) if self.language and syntax else Code()
+        except ParseLimit:
+            return ParseLimit()  # Not the one that was raised, whose traceback holds the tree.

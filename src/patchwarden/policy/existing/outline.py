@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from patchwarden.host.tokens import CLOSERS, OPENERS, Token
+from patchwarden.languages.syntax import CLOSERS, OPENERS, Token
 
 _MAX_DEPTH = 40
 _CONTINUES = ("else", "catch", "finally", "from", "in", "of", "as", "instanceof")
