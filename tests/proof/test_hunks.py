@@ -1,8 +1,9 @@
+import ast
+
 import pytest
 
 from patchwarden.errors import OutOfTime
 from patchwarden.host.deadline import Deadline
-from patchwarden.proof import meaning
 from patchwarden.proof.hunks import source_hunks
 from tests.support.repos import candidate_with
 
@@ -73,9 +74,9 @@ def test_a_file_is_not_parsed_again_for_each_hunk(repository_of, monkeypatch, he
 
     repository = repository_of({"a.py": module(0)})
     candidate = candidate_with(repository, {"a.py": module(1)})
-    sizes, parse = [], meaning.ast.parse
+    sizes, parse = [], ast.parse
     with monkeypatch.context() as patch:
-        patch.setattr(meaning.ast, "parse", lambda text: sizes.append(len(text)) or parse(text))
+        patch.setattr(ast, "parse", lambda text: sizes.append(len(text)) or parse(text))
         kinds = [(hunk.inert, hunk.is_routine) for hunk in source_hunks(repository, candidate)]
     assert kinds == [(False, False)] * 100
     assert sum(sizes) < 4 * len(module(0))

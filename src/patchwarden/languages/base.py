@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from patchwarden.languages.edit import Edit
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.suite import SuiteCommand
@@ -13,6 +14,8 @@ from patchwarden.records.suite import Selection
 
 InlineTests = Callable[[bytes], Iterable[range]]
 """Given the content of a source file, returns the lines that are tests, counted from 0."""
+ShadowedModule = Callable[[str, Collection[str], Collection[str], str], str | None]
+"""Given a new file's path, the base's paths, the patch's paths and the project's folder."""
 
 
 class FileKind(Enum):
@@ -30,6 +33,10 @@ class FileKind(Enum):
     """Names dependencies in JSON, TOML or INI, so that it can be compared key by key."""
     BUILD = auto()
     """Says in any other form how the project is built or what it depends on."""
+    VERSIONED = auto()
+    """Holds the project's own version. A change to that alone is upkeep."""
+    TYPE_HINTS = auto()
+    """Is read only by type checkers, so any change to it is upkeep."""
     LOCK = auto()
     VENDORED = auto()
     GENERATED = auto()
@@ -80,15 +87,12 @@ class Language:
     runners: RunnerTerms
     syntax: Mapping[str, Syntax] = field(default_factory=dict)
     """By suffix, how its files are read. The rules for code do not see a file without one."""
+    edit: type[Edit] = Edit
+    """Tells the hunks that no test can be expected to need."""
     inline_tests: InlineTests | None = None
     """For a language that keeps tests in its source files. parts.py splits a patch by it."""
-    shadowed_module: Callable[[str, Collection[str], Collection[str], str], str | None] | None = (
-        None
-    )
-    """Names the module of the runtime or runner in whose place a new file would be imported.
-
-    It is given that path, the base's paths, the patch's paths, and the project's folder.
-    """
+    shadowed_module: ShadowedModule | None = None
+    """Names the module of the runtime or runner in whose place a new file would be imported."""
 
     def patterns(self, kind: FileKind) -> tuple[str, ...]:
         """Return its gitignore patterns for one kind of file."""

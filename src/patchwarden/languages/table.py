@@ -4,6 +4,7 @@ import posixpath
 
 from patchwarden.host.path_rules import matches
 from patchwarden.languages.base import FileKind, Language, RunnerTerms
+from patchwarden.languages.edit import Edit
 from patchwarden.languages.generic import generic
 from patchwarden.languages.go import GO
 from patchwarden.languages.javascript import JAVASCRIPT
@@ -46,3 +47,8 @@ def is_kind(kind: FileKind, path: str) -> bool:
 def runners() -> list[RunnerTerms]:
     """Return the terms of all languages, since `environment.command` may start any runner."""
     return [language.runners for language in LANGUAGES]
+
+
+def edit_of(path: str, before: bytes, after: bytes) -> Edit:
+    """Have a file's language read two versions of it."""
+    return language_of(path).edit(path, before, after, syntax_of(path))

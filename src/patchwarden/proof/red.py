@@ -3,8 +3,8 @@
 from collections.abc import Container
 from dataclasses import dataclass
 
+from patchwarden.languages.table import edit_of
 from patchwarden.proof.completion import finished
-from patchwarden.proof.meaning import functions
 from patchwarden.proof.verification import Refused, Verification, listed, only
 from patchwarden.records.finding import Finding
 from patchwarden.records.proof import RedTest
@@ -103,9 +103,9 @@ def _extended(
     """Return the old tests whose own code the patch changes, and which pass with it."""
     changed: set[tuple[str, str]] = set()
     for change in verification.part("test"):
-        if change.old and change.new and change.path.endswith(".py"):
-            old, new = map(functions, verification.contents([change.old, change.new]))
-            changed.update((change.path, name) for name, _ in new - old)
+        if change.old and change.new:
+            edit = edit_of(change.path, *verification.contents([change.old, change.new]))
+            changed.update((change.path, name) for name in edit.changed_functions())
     # A test that gains a row is shown by that row.
     grown = {case.group for case in run.cases if case.id not in known}
     return tuple(

@@ -36,6 +36,7 @@ _FILES = {
     FileKind.BUILD: """gemfile *.gemspec pom.xml *.gradle *.gradle.kts *.csproj build.rs makefile
         gnumakefile *.mk justfile cmakelists.txt meson.build configure.ac dockerfile* *.dockerfile
         containerfile *compose.y*ml .tool-versions""",
+    FileKind.VERSIONED: "cargo.toml",
     FileKind.LOCK: """*.lock *.lockfile *-lock.json *-lock.yaml *-lock.yml *.lock.json *.lock.hcl
         *.lock.yaml package.resolved cartfile.resolved cabal.project.freeze""",
     # Within a product's own code, a folder named vendor is about sellers.

@@ -21,6 +21,7 @@ JAVASCRIPT = Language(
         FileKind.MANIFEST: "package.json package-lock.json npm-shrinkwrap.json",
         FileKind.BUILD: """pnpm-workspace.yaml binding.gyp tsconfig*.json .nvmrc .node-version
             vite.config.* webpack.config.* rollup.config.* tsup.config.* gulpfile.* gruntfile.*""",
+        FileKind.VERSIONED: MANIFEST,
         FileKind.LOCK: "*.lockb npm-shrinkwrap.json shrinkwrap.yaml",
         FileKind.VENDORED: "node_modules/ bower_components/ jspm_packages/ .yarn/",
         FileKind.GENERATED: """.next/ .nuxt/ *.min.js *.min.mjs *.bundle.js *.js.map *.mjs.map

@@ -3,6 +3,7 @@
 from patchwarden.languages.base import FileKind, Language, RunnerTerms
 from patchwarden.languages.python.command import suite_command
 from patchwarden.languages.python.detect import MARKERS, detect
+from patchwarden.languages.python.edit import PythonEdit
 from patchwarden.languages.python.imports import shadowed_module
 from patchwarden.languages.python.syntax import SYNTAX
 
@@ -24,6 +25,8 @@ PYTHON = Language(
         FileKind.BUILD: """*requirements*.txt *requirements*.in **/requirements/*.txt
             **/requirements/*.in constraints*.txt pipfile environment.y*ml manifest.in hatch.toml
             hatch_build.py pdm_build.py /build.py .python-version""",
+        FileKind.VERSIONED: "pyproject.toml setup.cfg setup.py",
+        FileKind.TYPE_HINTS: "*.pyi py.typed",
         FileKind.LOCK: "pylock*.toml",
         FileKind.VENDORED: "site-packages/ .venv/ /venv/",
         FileKind.GENERATED: "__pycache__/ *.egg-info/ *_pb2.py *_pb2.pyi *_pb2_grpc.py",
@@ -47,5 +50,6 @@ PYTHON = Language(
             "tox.ini": _INI_KEYS,
         },
     ),
+    edit=PythonEdit,
     shadowed_module=shadowed_module,
 )

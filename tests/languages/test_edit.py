@@ -1,6 +1,7 @@
 import pytest
 
-from patchwarden.proof.meaning import is_routine
+from patchwarden.languages.table import edit_of
+from patchwarden.proof.hunks import is_routine
 
 
 @pytest.mark.parametrize(
@@ -25,4 +26,5 @@ from patchwarden.proof.meaning import is_routine
     ],
 )
 def test_upkeep_is_told_from_behaviour(path, before, after, routine):
-    assert is_routine(path, before.encode(), after.encode()) == routine
+    edit = edit_of(path, before.encode(), after.encode())
+    assert is_routine(edit, slice(0, len(edit.before)), slice(0, len(edit.after))) == routine
