@@ -22,7 +22,7 @@ from detect_secrets.core.scan import scan_file
 from detect_secrets.settings import default_settings
 
 from patchwarden.host.secrets import Secrets
-from patchwarden.intake.redaction import redact
+from patchwarden.issues.redaction import redact
 
 NO_CREDENTIAL = re.compile(r"UUID|Bucket|Domain|Salt|Nonce|App ID|PEM|Multi|JWK")
 NEAR_MISS = re.compile(r"passw|secret|token|credential|auth|key", re.I)

@@ -18,7 +18,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from patchwarden.records.chain import read_chain
+from patchwarden.runs.chain import read_chain
 
 ROOT = Path(__file__).parents[1]
 VERDICTS = ROOT / "tests/data/verdicts"

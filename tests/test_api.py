@@ -1,4 +1,5 @@
 import inspect
+import pkgutil
 import re
 from pathlib import Path
 
@@ -41,3 +42,8 @@ def test_each_option_of_a_command_is_a_keyword(name, command):
     section = (ROOT / "docs/cli.md").read_text().split(f"### `{command}`")[1].split("###")[0]
     options = {option.replace("-", "_") for option in re.findall(r"\| `--([\w-]+)", section)}
     assert options - set(inspect.signature(getattr(patchwarden, name)).parameters) == {"json"}
+
+
+def test_no_module_hides_a_public_name():
+    modules = {module.name for module in pkgutil.iter_modules(patchwarden.__path__)}
+    assert modules.isdisjoint(patchwarden.__all__)

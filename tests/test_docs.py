@@ -7,10 +7,10 @@ import tomllib
 import pytest
 import typer.main
 
-from patchwarden.attempt.providers import SUGGESTED_MODEL
+from patchwarden.agent.providers import SUGGESTED_MODEL
 from patchwarden.cli.main import app
-from patchwarden.records.settings.parse import validate
-from patchwarden.records.settings.root import Settings
+from patchwarden.config.parse import validate
+from patchwarden.config.settings import Settings
 from tests.support.cli import patchwarden
 from tests.support.repos import ROOT, VERDICTS
 from tests.support.scripts import RIGHT, fixing, scripted, writing

@@ -7,16 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from patchwarden.config.load import overrides
 from patchwarden.host.places import runs_folder
+from patchwarden.records.attempt import Usage
 from patchwarden.records.finding import Finding
 from patchwarden.records.result import Result
-from patchwarden.records.settings.load import overrides
-from patchwarden.records.store import find_run
-from patchwarden.records.usage import Usage
 from patchwarden.runs.context import Options
+from patchwarden.runs.store import find_run
 
 if TYPE_CHECKING:
-    from patchwarden.flows.approval_graph import Graph
+    from patchwarden.fixing.approval_graph import Graph
 
 __all__ = ["Finding", "Result", "Usage", "approval_graph", "check", "fix", "verify"]
 
@@ -40,8 +40,8 @@ def fix(
     runs: AnyPath | None = None,
 ) -> Result:
     """Do what `patchwarden run` does. Failures are outcomes of the result, and are not raised."""
-    from patchwarden.flows import fix as flow
-    from patchwarden.flows.intake import from_files
+    from patchwarden.fixing import flow
+    from patchwarden.issues.load import from_files
 
     given = overrides(
         model=model,
@@ -68,7 +68,7 @@ def check(
     runs: AnyPath | None = None,
 ) -> Result:
     """Do what `patchwarden check` does, with either a patch file or a `head`."""
-    from patchwarden.flows import check as flow
+    from patchwarden.fixing import check as flow
 
     options = replace(_options(repo, config, probes, runs), commit=base)
     return flow.check(options, None if patch is None else Path(patch), head)
@@ -86,7 +86,7 @@ def verify(
     runs: AnyPath | None = None,
 ) -> Result:
     """Do what `patchwarden verify` does. A broken record gives the outcome `rejected`."""
-    from patchwarden.flows import verify as flow
+    from patchwarden.admin import verify as flow
 
     if (run is None) != latest:
         raise TypeError("verify() takes either a run or latest=True")
@@ -106,7 +106,7 @@ def approval_graph(
     runs: AnyPath | None = None,
 ) -> AbstractContextManager["Graph"]:
     """Open a LangGraph graph that pauses a fix for approval. It needs the extra `graph`."""
-    from patchwarden.flows.approval_graph import open_graph
+    from patchwarden.fixing.approval_graph import open_graph
 
     given = overrides(model=model, base_url=base_url)
     options = replace(_options(repo, config, probes, runs), overrides=given)

@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
+from patchwarden.config.load import Configuration, load_configuration
+from patchwarden.config.settings import CONFIG_PATH, Layout, Settings
 from patchwarden.errors import InvalidInput
 from patchwarden.host.deadline import Deadline
 from patchwarden.host.git import GitFailed, git
@@ -18,9 +20,6 @@ from patchwarden.host.secrets import Secrets
 from patchwarden.languages.roles import role_of
 from patchwarden.records.finding import Finding
 from patchwarden.records.patch import Base
-from patchwarden.records.settings.layout import Layout
-from patchwarden.records.settings.load import Configuration, load_configuration
-from patchwarden.records.settings.root import CONFIG_PATH, Settings
 from patchwarden.runs.context import Options, RunContext
 
 _MOST_SHOWN = 5

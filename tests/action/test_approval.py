@@ -11,17 +11,17 @@ import pytest
 from patchwarden.approval.contract import AlreadyDecided
 from patchwarden.approval.github_ledger import GitHubLedger
 from patchwarden.cli.main import main
-from patchwarden.delivery.proposal import carried_by
 from patchwarden.errors import ProviderError
 from patchwarden.host.deadline import Deadline
 from patchwarden.host.github import Connection
 from patchwarden.host.github_repository import GitHubRepository
 from patchwarden.languages.roles import derive
+from patchwarden.publish.proposal import carried_by
 from patchwarden.records.approval import Decision
-from patchwarden.records.chain import open_run
+from patchwarden.records.attempt import Usage
 from patchwarden.records.patch import AllowedPatch
 from patchwarden.records.proof import VerifiedPatch
-from patchwarden.records.usage import Usage
+from patchwarden.runs.chain import open_run
 from patchwarden.runs.context import Conclusion
 from tests.support.approvals import (
     CONFIG,
@@ -53,7 +53,7 @@ def model(monkeypatch, tmp_path):
 
     def attempt_fix(run, verifier, goal, agent, incident, plan):
         project = verifier.project
-        model.assignments.append(incident)
+        model.tasks.append(incident)
         repository = project.repository
         tree = edited(repository, project.base.tree, model.edits[0])
         allowed = AllowedPatch(
@@ -63,7 +63,7 @@ def model(monkeypatch, tmp_path):
         return Conclusion("verified", verified=verified)
 
     monkeypatch.setattr("patchwarden.verifier.testbed.start_testbed", lambda *_, **__: None)
-    monkeypatch.setattr("patchwarden.flows.approve.attempt_fix", attempt_fix)
+    monkeypatch.setattr("patchwarden.fixing.approve.attempt_fix", attempt_fix)
     return model
 
 
@@ -116,7 +116,7 @@ def test_an_approval_goes_through_three_jobs_to_a_draft(world, github, offer, mo
     assert marks(github) == [f"refs/patchwarden/decided/{offer.digest}"]
     work = offer.work(gate)
     assert offer.deliver(gate, work).ending == ("verified", 0)
-    [incident], [pull] = model.assignments, github.pulls
+    [incident], [pull] = model.tasks, github.pulls
     assert [c.body for c in incident.comments] == ["It happens with -0.05 too.", "Mind the cents."]
     decided = open_run(Path(work.outputs["run"])).last("decision", Decision)
     assert (decided.by, f"{decided.at:%Y-%m-%dT%H:%M:%SZ}") == ("alice", ACTED)
@@ -156,9 +156,9 @@ def test_each_field_edited_in_the_comment_is_refused_by_the_gate_and_by_the_work
     for where, changed in altered(data):
         offer.carry(changed)
         work = offer.work(gate)
-        assert (work.ending, rules(work.story)) == (("rejected", 1), ["not-approved"]), where
+        assert (work.ending, rules(work.report)) == (("rejected", 1), ["not-approved"]), where
     assert offer.deliver(gate, work).ending == ("rejected", 1)
-    assert offer.model.assignments == [] and "did not carry" in github.comments[1]["body"]
+    assert offer.model.tasks == [] and "did not carry" in github.comments[1]["body"]
 
 
 LAPSES = {
@@ -174,16 +174,16 @@ LAPSES = {
 def test_a_change_after_the_gate_lapses_it(world, offer, what):
     gate = offer.say(stage="gate")
     LAPSES[what](world)
-    assert (rules(offer.work(gate).story), offer.model.assignments) == (["approval-lapsed"], [])
+    assert (rules(offer.work(gate).report), offer.model.tasks) == (["approval-lapsed"], [])
 
 
 def test_another_budget_or_a_job_that_is_run_again_is_refused(offer, monkeypatch):
     monkeypatch.setenv("GITHUB_RUN_ATTEMPT", "1")
     gate = offer.say(stage="gate")
-    assert "budget" in offer.work(gate, max_cost=50).story.findings[0].message
+    assert "budget" in offer.work(gate, max_cost=50).report.findings[0].message
     monkeypatch.setenv("GITHUB_RUN_ATTEMPT", "2")
-    assert "run again" in offer.work(gate).story.findings[0].message
-    assert offer.model.assignments == []
+    assert "run again" in offer.work(gate).report.findings[0].message
+    assert offer.model.tasks == []
 
 
 def test_the_gate_answers_an_expired_or_a_mistyped_one(world, github, model):
@@ -201,7 +201,7 @@ def test_a_replay_is_refused_and_leaves_the_status_alone(github, offer):
     for verb in ("approve", "reject"):
         assert offer.say(verb, "root").ending == ("rejected", 1)
     assert "alice approved it" in github.comments[-1]["body"]
-    assert (len(offer.model.assignments), github.comments[1]["body"]) == (1, status)
+    assert (len(offer.model.tasks), github.comments[1]["body"]) == (1, status)
 
 
 def test_of_two_gates_at_once_one_passes(github, offer, monkeypatch):
@@ -234,11 +234,11 @@ def test_a_lost_reply_costs_no_approval_and_a_read_token_uses_none(github, offer
 def test_a_rejection_ends_it_and_the_action_is_not_proposed_again(world, github, model):
     offer, twin = Offer(world, model), Offer(world, model)
     step = offer.say("reject", "root")
-    assert (step.ending, step.story.decision.by) == (("done", 0), "root")
+    assert (step.ending, step.report.decision.by) == (("done", 0), "root")
     assert "is rejected" in github.comments[0]["body"]
     assert offer.say().ending == ("rejected", 1) and twin.say().ending == ("declined", 1)
-    assert rules(world.run(world.labelled(), model=model.name).story) == ["action-rejected"]
-    assert model.assignments == []
+    assert rules(world.run(world.labelled(), model=model.name).report) == ["action-rejected"]
+    assert model.tasks == []
     Offer(world, model, world.commented("/patchwarden fix Keep the rounding."))
 
 
@@ -287,8 +287,8 @@ def test_an_approval_is_given_back_only_if_no_model_answered(github, offer, monk
         raise ProviderError("It answered HTTP 401.")
 
     with monkeypatch.context() as patched:
-        patched.setattr("patchwarden.flows.approve.attempt_fix", refused)
-        patched.setattr("patchwarden.attempt.agent.Agent.usage", Usage(requests=requests))
+        patched.setattr("patchwarden.fixing.approve.attempt_fix", refused)
+        patched.setattr("patchwarden.agent.agent.Agent.usage", Usage(requests=requests))
         gate = offer.say(stage="gate")
         work = offer.work(gate)
         offer.deliver(gate, work)

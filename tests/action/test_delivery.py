@@ -6,9 +6,9 @@ import pytest
 
 from patchwarden.host.repository import EXECUTABLE, FILE, Entry
 from patchwarden.host.secrets import Secrets
-from patchwarden.records.chain import open_run
 from patchwarden.records.incident import Incident, Revision
-from patchwarden.records.store import resume_run
+from patchwarden.runs.chain import open_run
+from patchwarden.runs.store import resume_run
 from tests.support.github.server import Fault
 from tests.support.github.world import BRANCH, ISSUE
 from tests.support.repos import base_of, commit, git
@@ -261,9 +261,9 @@ def test_a_rewritten_record_does_not_pass_for_the_original(world, github):
 
 def test_a_story_added_after_the_seal_has_no_say(world, github):
     result, other = world.claim(FIX), open_run(Path(world.claim(OTHER_FIX).run))
-    story = next(link.data for link in other.links if link.kind == "story")
+    report = next(link.data for link in other.links if link.kind == "story")
     with resume_run(Path(result.run), Secrets()) as log:
-        log.append("story", story, {"patch.diff": other.read("patch.diff")})
+        log.append("story", report, {"patch.diff": other.read("patch.diff")})
     assert world.deliver(result).ending == ("rejected", 1)
     assert_nothing_pushed(github, "was changed")
 
@@ -345,9 +345,9 @@ class TestRevision:
         world.check_out()
         if mirror:
             git(world.workspace, "remote", "add", "origin", github.folder)
-        story = world.run(self.event).story
-        assert (story.base.commit, story.incident.body) == (base, world.issue["body"])
-        comments = story.incident.revision.comments
+        report = world.run(self.event).report
+        assert (report.base.commit, report.incident.body) == (base, world.issue["body"])
+        comments = report.incident.revision.comments
         assert [(c.body, c.path) for c in comments] == [("Too terse", None), ("Rename", "a.py")]
 
     @pytest.mark.parametrize("head", [{"repo": {"full_name": "mallory/ledger"}}, {"ref": "main"}])

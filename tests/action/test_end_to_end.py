@@ -12,7 +12,7 @@ import pytest
 
 from patchwarden.host.places import scratch_folder
 from patchwarden.host.scope import OWNER_LABEL
-from patchwarden.records.chain import Start, open_run
+from patchwarden.runs.chain import Start, open_run
 from tests.support.github.models import (
     ADD_TEST,
     BUG,
@@ -53,9 +53,9 @@ def test_a_label_gives_a_draft_and_a_revision_adds_to_it(world, github):
     ) as model:
         event = world.commented("/patchwarden revise One more test", pull)
         step = world.run(event, **inputs_for(model))
-    assert (step.ending, step.story.base.commit) == (("verified", 0), base)
+    assert (step.ending, step.report.base.commit) == (("verified", 0), base)
     assert "Try small debits" in json.dumps(model.requests[0])
-    assert len(step.story.verified.proof.red) == 2
+    assert len(step.report.verified.proof.red) == 2
     assert github.git("diff", "--name-only", first, BRANCH) == "tests/test_small.py"
     assert (github.git("rev-parse", f"{BRANCH}^"), len(github.pulls)) == (first, 1)
 

@@ -34,7 +34,7 @@ def refused_at_the_gate(world):
 def test_the_draft_goes_into_the_branch_that_was_checked_out(world, github):
     base = world.push("main", {"new.py": "x = 1\n"}, to="develop")
     clone(world, "--branch=develop")
-    assert world.run(world.labelled()).story.base.branch == "develop"
+    assert world.run(world.labelled()).report.base.branch == "develop"
     assert world.deliver(world.claim(FIX)).ending == ("verified", 0)
     assert (github.pulls[0]["base"]["ref"], github.git("rev-parse", f"{BRANCH}^")) == (
         "develop",
@@ -49,13 +49,13 @@ def test_a_branch_that_moves_between_the_jobs_loses_no_work(world, github):
     result = world.claim(FIX)
     world.push("develop", {"newer.py": "x = 1\n"})
     clone(world, "--branch=develop")
-    assert world.run(world.labelled(), stage="work", ticket=ticket).story.base.commit == base
+    assert world.run(world.labelled(), stage="work", ticket=ticket).report.base.commit == base
     assert world.deliver(result, ticket=ticket).ending == ("verified", 0)
 
 
 def test_a_branch_that_only_the_runner_has_is_not_aimed_at(world):
     git(world.workspace, "checkout", "--quiet", "-b", "scratch")
-    assert world.run(world.labelled()).story.base.branch == "main"
+    assert world.run(world.labelled()).report.base.branch == "main"
 
 
 def test_a_commit_off_the_branch_is_refused_first(world):
@@ -77,7 +77,7 @@ def test_a_checkout_with_a_path_is_found_among_others(world_of, config):
     clone(world, path="a-tool", origin="octo/tool")
     commit(world.workspace / "a-tool", {"theirs.py": ""})
     step = world.run(world.labelled(), config=config)
-    assert step.story.base.commit == world.github.branches["main"] and "'nobody'" in step.summary
+    assert step.report.base.commit == world.github.branches["main"] and "'nobody'" in step.summary
 
 
 def test_two_checkouts_of_our_own_are_named(world):
@@ -170,7 +170,7 @@ def test_a_maintainer_is_told_the_commands_once(world, github, command, why):
 def test_an_outsiders_order_is_left_out_and_a_maintainers_halts(world, github):
     github.remark(ISSUE, "mallory", ORDER)
     github.remark(ISSUE, "reporter", "It happens with 3 too.")
-    incident = world.run(world.labelled()).story.incident
+    incident = world.run(world.labelled()).report.incident
     assert [comment.author for comment in incident.comments] == ["reporter"]
     assert [(f.rule, f.severity) for f in incident.findings] == [("comment-left-out", "warning")]
     github.remark(ISSUE, "alice", ORDER)
@@ -183,7 +183,7 @@ def test_junk_pushes_out_neither_a_maintainer_nor_the_reporter(world, github):
     github.remark(ISSUE, "reporter", "It happens with 3 too.")
     for number in range(120):
         github.remark(ISSUE, f"junk-{number}", "+1")
-    incident = world.run(world.commented("/patchwarden fix Mind the cents")).story.incident
+    incident = world.run(world.commented("/patchwarden fix Mind the cents")).report.incident
     authors = [comment.author for comment in incident.comments]
     assert (authors[:2], authors[-2:], len(authors)) == (
         ["root", "reporter"],

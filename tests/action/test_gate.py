@@ -53,20 +53,20 @@ def test_a_bot_passes_only_if_the_trusted_commit_lists_it(world_of):
 
 def test_with_no_token_a_label_runs_with_a_note_and_a_comment_does_not(world, github):
     step = world.run(world.labelled(), github_token="", delivery="")
-    assert [found.rule for found in step.story.incident.findings] == ["sender-not-checked"]
+    assert [found.rule for found in step.report.incident.findings] == ["sender-not-checked"]
     assert "not checked" in step.summary
     step = world.run(world.commented("/patchwarden fix"), github_token="", delivery="")
     assert step.ending == ("skipped", 0)
     assert world.run(world.labelled(), github_token="").ending == ("invalid", 2)
     assert github.requests == []
     step = world.run(world.dispatched("7"), github_token="", delivery="")
-    assert step.story.incident.title == world.issue["title"]
+    assert step.report.incident.title == world.issue["title"]
 
 
 def test_a_label_needs_no_more_than_its_issues_number_and_title(world):
     issue = {"number": 1, "title": "Broken"}
     event = "issues", {"action": "labeled", "label": {"name": "patchwarden"}, "issue": issue}
-    assert world.run(event, github_token="", delivery="").story.incident.title == "Broken"
+    assert world.run(event, github_token="", delivery="").report.incident.title == "Broken"
 
 
 def test_only_text_from_before_the_maintainer_acted_is_used(world, github):
@@ -79,7 +79,7 @@ def test_only_text_from_before_the_maintainer_acted_is_used(world, github):
     world.issue["body"] = None
     event = world.commented("/patchwarden fix Look at total.py")
     world.issue.update(title="Edited", body="Edited")
-    incident = world.run(event).story.incident
+    incident = world.run(event).report.incident
     assert (incident.title, incident.body) == ("The total is wrong", "")
     assert [(comment.author, comment.body) for comment in incident.comments] == [
         ("reporter", "before"),
@@ -93,7 +93,7 @@ def test_an_issue_edited_after_a_dispatch_is_not_used(world, github):
     ticket = world.run(event, stage="gate").outputs["ticket"]
     world.issue.update(body="Edited while the job was queued", updated_at=LATER)
     step = world.run(event, stage="work", ticket=ticket)
-    assert (step.ending, step.story.incident) == (("skipped", 0), None)
+    assert (step.ending, step.report.incident) == (("skipped", 0), None)
     assert world.run(event, stage="gate").ending == ("skipped", 0)
 
 
@@ -160,7 +160,7 @@ def test_a_failed_run_goes_on_without_a_log_that_cannot_be_had(world_of, status)
     world = world_of({CONFIG: "[github]\nfix_failed_runs = true\n"})
     world.github.logs[1] = "FAILED test_total"
     world.github.faults.append(Fault("/logs", status, times=99))
-    assert world.run(world.failed_run()).story.incident.evidence == ()
+    assert world.run(world.failed_run()).report.incident.evidence == ()
 
 
 def test_failed_runs_are_opt_in(world):

@@ -7,7 +7,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from patchwarden.action.install import EXTRAS, REQUIREMENTS, WITHOUT_A_MODEL
-from patchwarden.attempt.providers import PROVIDERS
+from patchwarden.agent.providers import PROVIDERS
 from tests.support.github.world import read_outputs
 from tests.support.repos import ROOT
 

@@ -7,8 +7,8 @@ import shutil
 
 import pytest
 
-from patchwarden.records.chain import open_run
-from patchwarden.records.result import Story
+from patchwarden.records.result import RunReport
+from patchwarden.runs.chain import open_run
 from tests.support.act import HOME, Act, filled_in, raise_loopback
 from tests.support.approvals import CONFIG, REQUIRED
 from tests.support.diagnoses import claim
@@ -34,7 +34,7 @@ def run(world):
     act = Act(world, json.loads(os.environ["ACT_VARIABLES"]))
 
     def run(example, event, script=None):
-        """Return act's exit code, its log, and the stories of the records that were uploaded."""
+        """Return act's exit code, its log, and the reports of the records that were uploaded."""
         workflow = filled_in(example)
         with serve(script or playing(READ, EDIT, ADD_TEST)) as model:
             [line] = [line for line in workflow.split("\n") if "model: anthropic" in line]
@@ -42,68 +42,72 @@ def run(world):
             ours = f"{indent}model: openai:scripted\n{indent}base-url: {model.base_url}"
             code, log = act.run(workflow.replace(line, ours), event, ["ANTHROPIC_API_KEY=key-0123"])
         print(log)
-        return code, log, [open_run(run).last("story", Story) for run in act.artifacts.iterdir()]
+        return (
+            code,
+            log,
+            [open_run(run).last("story", RunReport) for run in act.artifacts.iterdir()],
+        )
 
     return run
 
 
-def assert_drafts(github, stories, numbers):
-    assert len(github.pulls) == len(github.comments) == len(stories) == len(numbers)
-    for story in stories:
-        branch = f"patchwarden/issue-{story.incident.number}"
+def assert_drafts(github, reports, numbers):
+    assert len(github.pulls) == len(github.comments) == len(reports) == len(numbers)
+    for report in reports:
+        branch = f"patchwarden/issue-{report.incident.number}"
         [pull] = [pull for pull in github.pulls if pull["head"]["ref"] == branch]
-        [comment] = [c for c in github.comments if c["issue"] == story.incident.number]
+        [comment] = [c for c in github.comments if c["issue"] == report.incident.number]
         assert pull["draft"] and pull["html_url"] in comment["body"]
         tree = github.git("rev-parse", f"{branch}^{{tree}}")
-        assert tree == story.verified.allowed.candidate.tree
-    assert {story.incident.number for story in stories} == numbers
+        assert tree == report.verified.allowed.candidate.tree
+    assert {report.incident.number for report in reports} == numbers
 
 
 def test_a_label_through_the_reusable_workflow(world, github, run):
     code, log, _ = run("quick-start.yml", world.labelled(sender="triager"))
     assert (code, github.writes) == (0, []) and "no write permission" in log
-    code, _, stories = run("quick-start.yml", world.labelled())
+    code, _, reports = run("quick-start.yml", world.labelled())
     assert code == 0
-    assert_drafts(github, stories, {7})
+    assert_drafts(github, reports, {7})
 
 
 def test_a_dispatch_of_two_issues_through_a_matrix(world, github, run):
     github.issues[8] = world.issue | {"number": 8}
-    code, _, stories = run("many-issues.yml", world.dispatched("7, 8"))
+    code, _, reports = run("many-issues.yml", world.dispatched("7, 8"))
     assert code == 0
-    assert_drafts(github, stories, {7, 8})
+    assert_drafts(github, reports, {7, 8})
 
 
 def test_a_comment_through_the_action_alone(world, github, run):
     event = world.commented("/patchwarden fix")
-    code, _, stories = run("one-job.yml", event)
+    code, _, reports = run("one-job.yml", event)
     assert code == 0
-    assert_drafts(github, stories, {7})
+    assert_drafts(github, reports, {7})
 
 
 def test_a_comment_whose_work_fails_is_still_answered(world, github, run):
     def refuse(request):
         raise ApiError(401, "Incorrect API key")
 
-    code, _, [story] = run("quick-start.yml", world.commented("/patchwarden fix"), refuse)
+    code, _, [report] = run("quick-start.yml", world.commented("/patchwarden fix"), refuse)
     [comment] = github.comments
-    assert (code, story.outcome, github.pulls) == (1, "error", [])
+    assert (code, report.outcome, github.pulls) == (1, "error", [])
     assert "provider-error" in comment["body"]
 
 
 def test_an_approval_takes_two_workflow_runs(world, github, run):
     world.push("main", {CONFIG: REQUIRED})
     answer = claim(action=claim()["action"] | {"paths": ["ledger/money.py", "tests/test_debit.py"]})
-    code, _, [story] = run(
+    code, _, [report] = run(
         "quick-start.yml", world.labelled(), playing(READ, say(json.dumps(answer)))
     )
-    assert (code, story.outcome, github.pulls) == (0, "awaiting_approval", [])
+    assert (code, report.outcome, github.pulls) == (0, "awaiting_approval", [])
     command = re.search(r"/patchwarden approve \w+", github.comments[-1]["body"])[0]
     world.push("main", {"README.md": "The branch moves on meanwhile.\n"})
-    code, _, stories = run("quick-start.yml", world.commented(command))
-    [approved], [pull] = [told for told in stories if told.decision], github.pulls
+    code, _, reports = run("quick-start.yml", world.commented(command))
+    [approved], [pull] = [told for told in reports if told.decision], github.pulls
     assert (code, approved.outcome, approved.decision.by) == (0, "verified", "alice")
-    assert pull["draft"] and approved.proposal == story.proposal
+    assert pull["draft"] and approved.proposal == report.proposal
     assert f"refs/patchwarden/decided/{command.split()[-1]}" in github.refs
 
 
@@ -138,7 +142,7 @@ def test_two_events_give_one_review_and_a_push_adds_only_what_is_new(world, gith
 
 def test_a_fork_is_reviewed_on_a_maintainers_comment(world, github, run):
     pull = PullRequest(world, {"auth.py": "BUG\n"}, home="stranger/ledger")
-    code, _, stories = run("review.yml", pull.event("opened", sender="stranger"))
-    assert (code, stories, github.writes) == (0, [], [])
+    code, _, reports = run("review.yml", pull.event("opened", sender="stranger"))
+    assert (code, reports, github.writes) == (0, [], [])
     assert run("review.yml", pull.commented(), over_http)[0] == 0
     assert [comment["path"] for comment in github.review_comments] == ["auth.py"]

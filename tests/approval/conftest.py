@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from patchwarden.flows.approve import decide_locally
-from patchwarden.flows.fix import fix
-from patchwarden.flows.intake import from_files
-from patchwarden.records.settings.load import overrides
+from patchwarden.config.load import overrides
+from patchwarden.fixing.approve import decide_locally
+from patchwarden.fixing.flow import fix
+from patchwarden.issues.load import from_files
 from patchwarden.runs.context import Conclusion, Options
 from tests.support.approvals import CONFIG, REQUIRED, StandIn, decision
 from tests.support.repos import commit
@@ -53,5 +53,5 @@ def started(monkeypatch):
         return Conclusion("declined")
 
     monkeypatch.setattr("patchwarden.verifier.testbed.start_testbed", lambda *_, **__: None)
-    monkeypatch.setattr("patchwarden.flows.approve.attempt_fix", attempt_fix)
+    monkeypatch.setattr("patchwarden.fixing.approve.attempt_fix", attempt_fix)
     return projects

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from patchwarden.attempt.brief import write_brief
-from patchwarden.flows.fix import fix
+from patchwarden.config.settings import Settings
+from patchwarden.fixing.brief import write_brief
+from patchwarden.fixing.flow import fix
 from patchwarden.host.repository import Repository
-from patchwarden.records.chain import open_run
 from patchwarden.records.incident import Incident
 from patchwarden.records.registry import entry_path
-from patchwarden.records.result import Story
-from patchwarden.records.settings.root import Settings
+from patchwarden.records.result import RunReport
+from patchwarden.runs.chain import open_run
 from tests.support.approvals import (
     CONFIG,
     NO_EXAMINER,
@@ -31,8 +31,8 @@ EACH_USE, STANDING = promotion(), promotion(approval_policy="promotion")
 
 
 def refusals(result):
-    story = open_run(Path(result.run)).last("story", Story)
-    return [attempt.findings[0].rule for attempt in story.attempts if attempt.findings]
+    report = open_run(Path(result.run)).last("story", RunReport)
+    return [attempt.findings[0].rule for attempt in report.attempts if attempt.findings]
 
 
 def offer(desk, entry, **files):
@@ -45,14 +45,14 @@ def test_only_the_capability_may_write_beyond_the_approved_paths(desk, scope):
     strays = [{"README.md": "More\n"}, {"docs/size.md": "By hand\n"}, {}]
     desk.model.edits = [fixing(RIGHT) | stray for stray in strays]
     proposed = desk.propose()
-    assert (proposed.outcome, desk.model.assignments) == ("awaiting_approval", [])
+    assert (proposed.outcome, desk.model.tasks) == ("awaiting_approval", [])
     result = desk.decide(proposed)
     assert (result.outcome, refusals(result)) == ("verified", ["outside-approval"] * 2)
     assert "+ledger/money.py has 28 lines" in Path(result.run, "patch.diff").read_text()
     body = json.loads(Path(result.run, "outbox/pull-request.json").read_bytes())["body"]
     assert "`alice` approved" in body and "python tools/stamp.py ledger/money.py" in body
 
-    repository, told = Repository(desk.repo, scope.folder("git")), desk.model.assignments[0]
+    repository, told = Repository(desk.repo, scope.folder("git")), desk.model.tasks[0]
     settings = Settings(agent={"model": desk.model.name})
     assert "tools/stamp.py ledger/money.py" in write_brief(told, repository, settings).message
     examiner = told.model_copy(update={"role": "examiner"})
@@ -66,7 +66,7 @@ def test_a_fix_cannot_change_the_registry_and_a_rollback_is_fed_back(desk):
     desk.model.edits = [fixing(RIGHT) | more for more in (laxer, spill, {})]
     result = desk.propose()
     assert refusals(result) == ["protected-path", "capability-rolled-back"]
-    assert "ledger/text.py" in desk.model.assignments[2].feedback.findings[0].message
+    assert "ledger/text.py" in desk.model.tasks[2].feedback.findings[0].message
     assert result.outcome == "verified"
 
 

@@ -10,14 +10,14 @@ import pytest
 
 from patchwarden.approval.contract import AlreadyDecided
 from patchwarden.approval.local_ledger import LocalLedger
+from patchwarden.config.load import overrides
 from patchwarden.errors import EngineError, ProviderError
-from patchwarden.flows.approve import carry_out, proposal_in
-from patchwarden.flows.intake import from_files
-from patchwarden.records.approval import ChangeProposal, Decision
-from patchwarden.records.canonical import canonical, digest
-from patchwarden.records.chain import open_run
-from patchwarden.records.settings.load import overrides
-from patchwarden.records.usage import Usage
+from patchwarden.fixing.approve import carry_out, proposal_in
+from patchwarden.issues.load import from_files
+from patchwarden.records.approval import ApprovalRequest, Decision
+from patchwarden.records.attempt import Usage
+from patchwarden.records.base import canonical, digest
+from patchwarden.runs.chain import open_run
 from patchwarden.runs.context import Conclusion
 from patchwarden.runs.lifecycle import start_run
 from tests.support.approvals import (
@@ -78,7 +78,7 @@ def test_each_field_changed_before_the_approval_is_refused(desk, proposed, start
     bound = ("incident", "base_commit", "plan.paths", "plan.calls", "policy", "budget", "expires")
     assert all(any(where.startswith(f".{field}") for where in changes) for field in bound)
     for where, data in changes.items():
-        forged = ChangeProposal.model_validate(data)
+        forged = ApprovalRequest.model_validate(data)
         run = rewritten(desk, forged)
         for typed in (proposed.details["digest"], digest(forged)):
             assert rules(desk.decide(proposed, run=run, digest=typed)) == ["not-approved"], where
@@ -89,7 +89,7 @@ def test_each_field_changed_before_the_approval_is_refused(desk, proposed, start
 def test_each_field_changed_after_the_approval_is_refused(desk, proposed, started):
     approval, intake = decision(proposed.details["digest"]), from_files(desk.issue, desk.evidence)
     for where, data in altered(proposed.details["proposal"]):
-        result = carry_out(desk.options, intake, ChangeProposal.model_validate(data), approval)
+        result = carry_out(desk.options, intake, ApprovalRequest.model_validate(data), approval)
         assert (result.outcome, rules(result)) == ("rejected", ["not-approved"]), where
     assert started == []
 
@@ -167,7 +167,7 @@ def test_a_capability_revoked_replaced_or_removed_since_is_refused(desk, propose
 def test_a_call_that_was_shown_as_something_else_is_refused(desk, proposed, started):
     data = proposed.details["proposal"]
     data["plan"]["calls"][0]["command"] = ["true"]
-    shown, intake = ChangeProposal.model_validate(data), from_files(desk.issue, desk.evidence)
+    shown, intake = ApprovalRequest.model_validate(data), from_files(desk.issue, desk.evidence)
     result = carry_out(desk.options, intake, shown, decision(digest(shown)))
     assert (rules(result), started) == (["capability-refused"], [])
 
@@ -243,8 +243,8 @@ def test_a_wrong_key_costs_no_approval_but_paid_work_does(desk, started, monkeyp
 
     proposed = desk.propose()
     with monkeypatch.context() as patched:
-        patched.setattr("patchwarden.flows.approve.attempt_fix", refused)
-        patched.setattr("patchwarden.attempt.agent.Agent.usage", Usage(requests=requests))
+        patched.setattr("patchwarden.fixing.approve.attempt_fix", refused)
+        patched.setattr("patchwarden.agent.agent.Agent.usage", Usage(requests=requests))
         assert ("approval-unused" in rules(desk.decide(proposed), "note")) == (not requests)
     assert rules(desk.decide(proposed)) == ["approval-used"] * requests
     assert rules(desk.decide(proposed)) == ["approval-used"]

@@ -4,16 +4,16 @@ from pathlib import Path
 
 import pytest
 
-from patchwarden.delivery.proposal import carried_by
-from patchwarden.flows.diagnose import diagnose
-from patchwarden.flows.fix import fix
-from patchwarden.flows.intake import from_files
-from patchwarden.records.approval import ChangeProposal, Decision
-from patchwarden.records.canonical import digest
-from patchwarden.records.chain import open_run
+from patchwarden.fixing.diagnose import diagnose
+from patchwarden.fixing.flow import fix
+from patchwarden.issues.load import from_files
+from patchwarden.publish.proposal import carried_by
+from patchwarden.records.approval import ApprovalRequest, Decision
+from patchwarden.records.base import digest
+from patchwarden.records.delivery import BODY_LIMIT
 from patchwarden.records.incident import Incident, Revision
-from patchwarden.records.payload import BODY_LIMIT
 from patchwarden.records.registry import Promotion
+from patchwarden.runs.chain import open_run
 from tests.support.approvals import call_of, promotion, registered, rules
 from tests.support.cli import text_of
 from tests.support.diagnoses import claim
@@ -28,7 +28,7 @@ def test_a_run_stops_after_the_diagnosis_with_a_proposal(desk, monkeypatch, tmp_
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/no-engine")
     result = desk.propose()
     assert (result.outcome, result.exit_code) == ("awaiting_approval", 0)
-    assert desk.model.assignments == []
+    assert desk.model.tasks == []
     run, name = open_run(Path(result.run)), result.details["digest"]
     assert hashlib.sha256(run.read("proposal.json")).hexdigest() == name
     proposal = carried_by(comment_of(result), name)
@@ -98,11 +98,11 @@ def test_nobody_is_asked_to_approve_what_cannot_become_a_fix(desk):
 @pytest.mark.parametrize("kind", [{"kind": "ci"}, {"revision": Revision(tree="t", request="x")}])
 def test_work_that_cannot_be_approved_is_not_done_without(desk, kind):
     result = fix(desk.options, lambda *_: Incident(title="It fails", **kind))
-    assert (result.outcome, desk.model.questions, desk.model.assignments) == ("skipped", [], [])
+    assert (result.outcome, desk.model.questions, desk.model.tasks) == ("skipped", [], [])
 
 
 @pytest.mark.parametrize(
-    ("name", "shape"), [("proposal", ChangeProposal), ("decision", Decision), ("entry", Promotion)]
+    ("name", "shape"), [("proposal", ApprovalRequest), ("decision", Decision), ("entry", Promotion)]
 )
 def test_what_the_first_release_stored_keeps_its_digest(name, shape):
     stored = (DATA / f"format-1/{name}.json").read_bytes()

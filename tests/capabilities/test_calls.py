@@ -41,7 +41,7 @@ def diagnosis(categories=("stack-trace",), place=PLACE, calls=None):
 
 
 def execute(repository, wish, registry=REGISTRY, approved=True, tree=None):
-    executor = Executor(repository, lambda errand: pytest.fail("a refused call ran"))
+    executor = Executor(repository, lambda edit: pytest.fail("a refused call ran"))
     capability = authorised(registry, wish, approved=approved)
     executor.execute(capability, wish, tree or base_of(repository).tree)
 

@@ -5,8 +5,8 @@ import pytest
 from patchwarden.capabilities.executor import Executor, RolledBack
 from patchwarden.records.diagnosis import CapabilityCall
 from tests.support.approvals import call_of, promotion
-from tests.support.benches import PLAIN, prepared
 from tests.support.repos import tree_with
+from tests.support.runners import PLAIN, prepared
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
@@ -26,7 +26,7 @@ PRELUDE = "import os, shutil, socket, sys, time\nfrom pathlib import Path\n"
 @pytest.fixture
 def run(scope, repository_of):
     repository = repository_of(PLAIN | FILES)
-    executor = Executor(repository, prepared(scope, repository, ("private.toml",)).bench.run_errand)
+    executor = Executor(repository, prepared(scope, repository, ("private.toml",)).runner.run_edit)
 
     def execute(code, check="", **changes):
         """Return what the code changed, with None for a removal."""

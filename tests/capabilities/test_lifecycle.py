@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from patchwarden.cli.main import main
-from patchwarden.records.chain import open_run
+from patchwarden.runs.chain import open_run
 from tests.support.approvals import EXAMPLES, STAMP, StandIn, promotion, record, registered
 from tests.support.cli import Ran
 from tests.support.repos import ROOT, VERDICTS, commit, git

@@ -5,7 +5,7 @@ import pytest
 from pydantic import ValidationError
 
 from patchwarden.capabilities.registry import read_registry
-from patchwarden.records.canonical import canonical
+from patchwarden.records.base import canonical
 from patchwarden.records.capability import Capability
 from patchwarden.records.registry import entry_path
 from tests.support.approvals import EXAMPLES, capability, promotion, record, revoked

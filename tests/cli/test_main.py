@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from patchwarden.records.settings.root import CONFIG_PATH
+from patchwarden.config.settings import CONFIG_PATH
 from tests.support.cli import patchwarden
 from tests.support.repos import VERDICTS, commit, git
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from patchwarden.records.chain import open_run
-from patchwarden.records.result import Story
+from patchwarden.records.result import RunReport
+from patchwarden.runs.chain import open_run
 from tests.support.cli import COMMAND
 
 
@@ -17,7 +17,7 @@ def test_a_reader_that_leaves_changes_neither_the_run_nor_its_exit_code(tmp_path
         assert subprocess.run(command, stdout=writer, stderr=writer).returncode == code
     os.close(writer)
     (folder,) = (tmp_path / "own").iterdir()
-    assert open_run(folder).last("story", Story).outcome == "halted"
+    assert open_run(folder).last("story", RunReport).outcome == "halted"
 
 
 def redirected(where):

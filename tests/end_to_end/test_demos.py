@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from patchwarden.admin.demo import demos
 from patchwarden.errors import EXIT_CODES
-from patchwarden.flows.demo import demos
-from patchwarden.records.chain import open_run
+from patchwarden.runs.chain import open_run
 from tests.support.cli import leftovers, patchwarden
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]

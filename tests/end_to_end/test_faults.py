@@ -19,7 +19,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 import patchwarden as api
-from patchwarden.records.chain import read_chain
+from patchwarden.runs.chain import read_chain
 from tests.support.cli import COMMAND, leftovers, patchwarden
 from tests.support.repos import VERDICTS, commit
 from tests.support.scripts import RIGHT, fixing, parse_test, scripted, writing

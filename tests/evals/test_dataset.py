@@ -2,14 +2,14 @@ import re
 
 import pytest
 
+from patchwarden.config.parse import parse_toml, validate
+from patchwarden.config.settings import Settings
 from patchwarden.errors import InvalidInput
 from patchwarden.evals.dataset import SHIPPED, load
 from patchwarden.host.secrets import Secrets
-from patchwarden.intake.evidence import attach
-from patchwarden.intake.issue import read_issue
+from patchwarden.issues.evidence import attach
+from patchwarden.issues.issue import read_issue
 from patchwarden.records.evaluation import CaseFile
-from patchwarden.records.settings.parse import parse_toml, validate
-from patchwarden.records.settings.root import Settings
 from tests.support.cli import text_of
 from tests.support.repos import ROOT, commit
 

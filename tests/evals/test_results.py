@@ -7,8 +7,8 @@ import pytest
 
 from patchwarden.cli.main import main
 from patchwarden.evals.results import save
+from patchwarden.records.attempt import Usage
 from patchwarden.records.evaluation import DataSetId, Score, Setup
-from patchwarden.records.usage import Usage
 
 DATA_SET = DataSetId(name="mine", version=1, digest="d" * 64, cases=("a", "b", "c"))
 SETUP = Setup(

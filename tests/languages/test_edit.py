@@ -1,7 +1,7 @@
 import pytest
 
 from patchwarden.languages.table import edit_of
-from patchwarden.proof.hunks import is_routine
+from patchwarden.verifier.checks.hunks import is_routine
 
 
 @pytest.mark.parametrize(

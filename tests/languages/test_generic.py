@@ -1,14 +1,14 @@
 import pytest
 
-from patchwarden.environment.plan import plan
+from patchwarden.config.settings import Settings
 from patchwarden.errors import InvalidInput
 from patchwarden.languages.generic import command
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.suite import Unfinished
-from patchwarden.records.settings.root import Settings
 from patchwarden.records.suite import Selection
-from tests.support.benches import prepared
+from patchwarden.sandbox.plan import plan
 from tests.support.repos import base_of
+from tests.support.runners import prepared
 
 PASSES = b'<testsuite><testcase name="a"/></testsuite>'
 MIXED = b"""<?xml version="1.0"?>

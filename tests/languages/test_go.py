@@ -2,13 +2,13 @@ import json
 
 import pytest
 
-from patchwarden.environment.plan import plan
+from patchwarden.config.settings import Settings
 from patchwarden.languages.go.command import read
-from patchwarden.records.settings.root import Settings
 from patchwarden.records.suite import Selection
-from tests.support.benches import prepared
+from patchwarden.sandbox.plan import plan
 from tests.support.projects import GO_MODULE, go_tests
 from tests.support.repos import base_of
+from tests.support.runners import prepared
 
 TABLE = """func TestRows(t *testing.T) {
 	t.Run("good row", func(t *testing.T) {})
@@ -18,7 +18,7 @@ TABLE = """func TestRows(t *testing.T) {
 
 
 @pytest.fixture
-def bench(scope, repository_of):
+def runner(scope, repository_of):
     return prepared(scope, repository_of(GO_MODULE))
 
 
@@ -70,8 +70,8 @@ def test_an_old_go_s_build_failure_is_a_load_failure():
 
 @pytest.mark.engine
 @pytest.mark.slow
-def test_subtests_panics_and_build_failures(bench):
-    run = bench.test(
+def test_subtests_panics_and_build_failures(runner):
+    run = runner.test(
         {
             "rows_test.go": go_tests(TABLE),
             "panics/a_test.go": go_tests('func TestBoom(t *testing.T) { panic("boom") }', "p_test"),
@@ -96,21 +96,21 @@ def test_subtests_panics_and_build_failures(bench):
 
 @pytest.mark.engine
 @pytest.mark.slow
-def test_selection_keeps_to_the_project_s_own_packages(bench):
+def test_selection_keeps_to_the_project_s_own_packages(runner):
     edits = {"rows_test.go": go_tests(TABLE), "testdata/a_test.go": go_tests(TABLE)}
-    run = bench.test(edits, files=("rows_test.go",), ids=(".::TestRows/bad",))
+    run = runner.test(edits, files=("rows_test.go",), ids=(".::TestRows/bad",))
     assert statuses(run) == {".::TestRows/bad": "failed"}
-    assert statuses(bench.test(edits, files=("testdata/a_test.go",))) == {}
+    assert statuses(runner.test(edits, files=("testdata/a_test.go",))) == {}
 
 
 @pytest.mark.engine
 @pytest.mark.slow
-def test_vendored_modules_and_a_warm_cache(bench):
+def test_vendored_modules_and_a_warm_cache(runner):
     vendored = {
         "go.mod": GO_MODULE["go.mod"] + "\nrequire example.test/dep v1.0.0\n",
         "vendor/modules.txt": "# example.test/dep v1.0.0\n## explicit\nexample.test/dep\n",
         "vendor/example.test/dep/dep.go": "package dep\n",
         "uses.go": 'package pager\n\nimport _ "example.test/dep"\n',
     }
-    assert statuses(bench.test(vendored)) == {".::TestFull": "passed"}
-    assert bench.shell("go list -f '{{.Stale}}' testing").stdout == "false\n"
+    assert statuses(runner.test(vendored)) == {".::TestFull": "passed"}
+    assert runner.shell("go list -f '{{.Stale}}' testing").stdout == "false\n"

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import patchwarden
-from patchwarden.environment.plan import plan
+from patchwarden.config.settings import Settings
 from patchwarden.languages.python.drift import drifted
-from patchwarden.records.settings.root import Settings
+from patchwarden.sandbox.plan import plan
 from tests.support.repos import VERDICTS, base_of, commit
 
 ONE_DOCUMENT = "lockfileVersion: '9.0'\n"

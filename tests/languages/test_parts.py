@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import patchwarden
+from patchwarden.config.settings import Layout
 from patchwarden.languages import table
 from patchwarden.languages.base import FileKind, Language, RunnerTerms
 from patchwarden.languages.parts import base_with, part_of
@@ -15,9 +16,8 @@ from patchwarden.languages.places import REPORT
 from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.roles import role_of
 from patchwarden.languages.suite import SuiteCommand, conclude
-from patchwarden.proof.hunks import source_hunks
-from patchwarden.records.settings.layout import Layout
 from patchwarden.records.suite import CaseResult
+from patchwarden.verifier.checks.hunks import source_hunks
 from tests.support.repos import candidate_with, commit
 from tests.support.scripts import scripted, writing
 

@@ -1,7 +1,7 @@
 import pytest
 
+from patchwarden.config.settings import Layout
 from patchwarden.languages.roles import role_of
-from patchwarden.records.settings.layout import Layout
 from patchwarden.review.topics import topics_of
 
 

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from patchwarden.environment.images import base_image
-from patchwarden.environment.plan import plan
+from patchwarden.config.settings import Settings
 from patchwarden.errors import PreparationError
-from patchwarden.host.engine import Image
-from patchwarden.records.settings.root import Settings
+from patchwarden.sandbox.engine import Image
+from patchwarden.sandbox.images import base_image
+from patchwarden.sandbox.plan import plan
 from tests.support.repos import base_of
 
 

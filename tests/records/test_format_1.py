@@ -5,10 +5,10 @@ import shutil
 import pytest
 
 import patchwarden
-from patchwarden.flows.report import write_page
-from patchwarden.records.chain import open_run
-from patchwarden.records.result import Result, Story
+from patchwarden.admin.report import write_page
+from patchwarden.records.result import Result, RunReport
 from patchwarden.records.review import Plan
+from patchwarden.runs.chain import open_run
 from tests.support.repos import DATA
 
 STORED = DATA / "format-1"
@@ -34,7 +34,7 @@ def test_a_fix_still_verifies():
 def test_it_opens_whole(name, tmp_path):
     run = open_run(STORED / name)
     (stored,) = [link.data for link in run.links if link.kind == "story"]
-    assert holds(run.last("story", Story).model_dump(mode="json"), stored)
+    assert holds(run.last("story", RunReport).model_dump(mode="json"), stored)
     assert Result.model_validate_json(run.read("result.json")).exit_code == 0
     page = write_page(shutil.copytree(STORED / name, tmp_path / name), None)
     assert run.sealed_head in page.read_text()

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from patchwarden.flows.review import review
+from patchwarden.config.load import overrides
 from patchwarden.records.result import Result
-from patchwarden.records.settings.load import overrides
+from patchwarden.review.flow import review
 from patchwarden.runs.context import Options
 from tests.support.reviews import Model, branched
 

@@ -8,8 +8,8 @@ import pytest
 
 from patchwarden.errors import Cancelled, Halted, OutOfTime, ProviderError
 from patchwarden.records.attempt import Answer
-from patchwarden.records.chain import open_run
 from patchwarden.records.finding import Finding
+from patchwarden.runs.chain import open_run
 from tests.support.repos import commit
 from tests.support.reviews import answer_to, file_of
 

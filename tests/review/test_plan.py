@@ -5,8 +5,8 @@ import pytest
 
 from patchwarden.host import git as host_git
 from patchwarden.records.attempt import Answer
-from patchwarden.records.chain import open_run
 from patchwarden.review.withheld import CONFIGURATION, INSTRUCTIONS
+from patchwarden.runs.chain import open_run
 from tests.support.repos import commit, git
 
 TEXT = "".join(f"line {number}\n" for number in range(30))

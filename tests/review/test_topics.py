@@ -1,6 +1,6 @@
 import pytest
 
-from patchwarden.records.settings.layout import Layout
+from patchwarden.config.settings import Layout
 from patchwarden.review.skips import for_its_path, is_stamped
 from patchwarden.review.topics import topics_of
 

@@ -3,13 +3,14 @@
 import json
 from datetime import UTC, datetime
 
-from patchwarden.attempt.agent import Agent
+from patchwarden.agent.agent import Agent
 from patchwarden.capabilities.drafts import promotion_of
 from patchwarden.capabilities.registry import Registry
+from patchwarden.fixing.brief import write_brief
 from patchwarden.host.repository import FILE, Entry
 from patchwarden.records.approval import Decision
-from patchwarden.records.attempt import Answer, Proposal, ToolCall
-from patchwarden.records.canonical import canonical, digest
+from patchwarden.records.attempt import AgentResult, Answer, ToolCall
+from patchwarden.records.base import canonical, digest
 from patchwarden.records.capability import Capability
 from patchwarden.records.registry import GateReport, Revocation, entry_path
 from tests.support.diagnoses import claim
@@ -42,9 +43,10 @@ class StandIn:
         self.reads = ["ledger/money.py"]
         self.edits = [fixing(RIGHT)]
         self.meanwhile = lambda: None
-        self.questions, self.assignments = [], []
+        self.questions, self.tasks = [], []
         monkeypatch.setattr(Agent, "ask", lambda agent, question: self._ask(question))
-        monkeypatch.setattr(Agent, "propose", lambda agent, task, _=None: self._edit(agent, task))
+        monkeypatch.setattr(Agent, "edit", lambda agent, brief, _=None: self._edit(agent, brief))
+        monkeypatch.setattr("patchwarden.fixing.attempts.write_brief", self._brief)
 
     def plans(self, **action):
         self.answers["diagnoser"] = [claim(action=claim()["action"] | action)]
@@ -59,12 +61,15 @@ class StandIn:
         text = json.dumps(_nth(self.answers[question.role], question.number))
         return Answer(ending="answered", text=text, calls=calls)
 
-    def _edit(self, agent, assignment):
-        self.assignments.append(assignment)
+    def _brief(self, task, *rest):
+        self.tasks.append(task)
+        return write_brief(task, *rest)
+
+    def _edit(self, agent, brief):
         self.meanwhile()
-        files = _nth(self.edits, assignment.number)
-        tree = edited(agent._repository, assignment.base.tree, files) if files else None
-        return Proposal(ending="answered", summary="Done.", tree=tree)
+        files = _nth(self.edits, brief.number)
+        tree = edited(agent._repository, brief.tree, files) if files else None
+        return AgentResult(ending="answered", summary="Done.", tree=tree)
 
 
 def edited(repository, tree, files):

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 
 from patchwarden.host.scope import OWNER_LABEL
-from patchwarden.records.chain import Intent, Start, read_chain
+from patchwarden.runs.chain import Intent, Start, read_chain
 
 COMMAND = [sys.executable, "-m", "patchwarden"]
 launcher = COMMAND

@@ -5,10 +5,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from patchwarden.config.settings import Layout
 from patchwarden.host.repository import FILE, Entry
 from patchwarden.languages.roles import derive
 from patchwarden.records.patch import Base
-from patchwarden.records.settings.layout import Layout
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests/data"

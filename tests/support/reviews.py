@@ -42,7 +42,7 @@ class Model:
         return sorted(file_of(q.message) for q in self.questions if q.role == "reviewer")
 
     def install(self, monkeypatch):
-        monkeypatch.setattr("patchwarden.attempt.agent.Agent.ask", self)
+        monkeypatch.setattr("patchwarden.agent.agent.Agent.ask", self)
         monkeypatch.setenv("OPENAI_API_KEY", "model-key-0123")
         return self
 

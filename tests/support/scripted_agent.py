@@ -5,15 +5,15 @@ import uuid
 
 import psutil
 
-from patchwarden.attempt.agent import Agent
+from patchwarden.agent.agent import Agent
+from patchwarden.config.settings import Settings
+from patchwarden.fixing.brief import AgentTask, write_brief
 from patchwarden.host.deadline import Deadline
 from patchwarden.host.process import OWNER_VARIABLE
 from patchwarden.host.repository import Repository
 from patchwarden.host.scope import Scope
 from patchwarden.host.secrets import Secrets
-from patchwarden.records.attempt import Assignment
 from patchwarden.records.incident import Incident
-from patchwarden.records.settings.root import Settings
 from tests.support.repos import base_of, commit
 from tests.support.tools import require
 
@@ -26,13 +26,13 @@ def tool(name, /, **args):
     return {"tool": name, "args": args}
 
 
-def assignment_for(repository, hidden=(), **fields):
+def task_for(repository, hidden=(), **fields):
     usual = {"role": "fixer", "number": 1, "incident": Incident(title="It is wrong")}
     base = base_of(repository, hidden)
-    return Assignment(**{**usual, **fields}, base=base, test_command="pytest")
+    return AgentTask(**{**usual, **fields}, base=base, test_command="pytest")
 
 
-class Bench:
+class Harness:
     def __init__(self, folder, cache, worker="python", files=None):
         if worker == "typescript":
             require("npm")
@@ -53,8 +53,8 @@ class Bench:
         self.on_call = lambda call: None
 
     def agent(self, limits=None, **agent):
-        settings = Settings(agent={"worker": self.worker, **agent}, limits=limits or {})
-        return Agent(self.scope, self.repository, settings, self._keep)
+        self.settings = Settings(agent={"worker": self.worker, **agent}, limits=limits or {})
+        return Agent(self.scope, self.repository, self.settings, self._keep)
 
     def scripted(self, limits=None, **roles):
         """Return an agent in which each role plays these turns."""
@@ -62,8 +62,8 @@ class Bench:
         script.write_text(json.dumps({role: [turns] for role, turns in roles.items()}))
         return self.agent(limits, model=f"scripted:{script}")
 
-    def assignment(self, **fields):
-        return assignment_for(self.repository, **fields)
+    def brief(self, **fields):
+        return write_brief(task_for(self.repository, **fields), self.repository, self.settings)
 
     def changed(self, proposal):
         """Return the new content of each file that a proposal changes."""

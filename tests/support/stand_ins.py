@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from patchwarden.attempt import launch
+from patchwarden.agent import launch
 from tests.support.repos import ROOT
 from tests.support.warm import warm_python
 
@@ -11,7 +11,7 @@ _WORKER_IMPORTS = "import patchwarden.worker.graph, patchwarden.worker.compatibl
 _COMMAND_IMPORTS = f"""
 import sys
 sys.path.append({str(ROOT)!r})
-import patchwarden.cli.main, patchwarden.flows.check, patchwarden.flows.fix, {__name__}
+import patchwarden.cli.main, patchwarden.fixing.check, patchwarden.fixing.flow, {__name__}
 """
 _COMMAND = """
 import runpy

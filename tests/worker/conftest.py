@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.scripted_agent import WORKERS, Bench
+from tests.support.scripted_agent import WORKERS, Harness
 
 
 @pytest.fixture(scope="module", params=WORKERS)
@@ -10,7 +10,7 @@ def worker(request):
 
 
 @pytest.fixture
-def bench(tmp_path, cache, worker):
-    bench = Bench(tmp_path, cache, worker)
-    yield bench
-    assert bench.leftovers() == []
+def harness(tmp_path, cache, worker):
+    harness = Harness(tmp_path, cache, worker)
+    yield harness
+    assert harness.leftovers() == []

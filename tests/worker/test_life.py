@@ -10,14 +10,14 @@ from pathlib import Path
 
 import pytest
 
-from patchwarden.attempt.agent import ALL_TOOLS, READING_TOOLS
-from patchwarden.attempt.launch import launch
-from patchwarden.attempt.runtimes import NETWORK_VARIABLES, worker_command
+from patchwarden.agent.agent import ALL_TOOLS, READING_TOOLS
+from patchwarden.agent.launch import launch
+from patchwarden.agent.runtimes import NETWORK_VARIABLES, worker_command
+from patchwarden.config.settings import AgentSettings
 from patchwarden.errors import Cancelled, Halted, OutOfTime, ProviderError
 from patchwarden.host.process import NAME_VARIABLE, OWNER_VARIABLE
 from patchwarden.protocol import Script, WorkerRequest
 from patchwarden.records.attempt import Question
-from patchwarden.records.settings.agent import AgentSettings
 from tests.support.repos import base_of
 from tests.support.scripted_agent import SECRET, tool
 from tests.support.scripted_openai import (
@@ -48,7 +48,7 @@ def endless():
 
 
 @pytest.mark.fresh
-def test_a_worker_gets_six_tools_its_own_key_and_nothing_else(bench, monkeypatch, tmp_path):
+def test_a_worker_gets_six_tools_its_own_key_and_nothing_else(harness, monkeypatch, tmp_path):
     for name in ("GITHUB_TOKEN", "ANTHROPIC_API_KEY", "OPENAI_BASE_URL", "LANGSMITH_TRACING"):
         monkeypatch.setenv(name, "true")
     for module in ("deepagents.py", "json.py", "sitecustomize.py"):
@@ -58,14 +58,14 @@ def test_a_worker_gets_six_tools_its_own_key_and_nothing_else(bench, monkeypatch
     seen = {}
 
     def script(_request):
-        seen.update(bench.processes()[0].environ())
+        seen.update(harness.processes()[0].environ())
         assert list(Path(seen["HOME"]).iterdir()) == []
         return say("Nothing to fix.")
 
     # Both SDKs would give a model of this name another API and a seventh tool.
     with serve(script) as server:
-        agent = bench.agent(model="openai:gpt-5.2-codex", base_url=server.base_url)
-        proposal = agent.propose(bench.assignment())
+        agent = harness.agent(model="openai:gpt-5.2-codex", base_url=server.base_url)
+        proposal = agent.edit(harness.brief())
     assert (proposal.ending, proposal.tree) == ("answered", None)
     assert server.paths == ["/v1/chat/completions"]
     assert sorted(tool_names(server.requests[0])) == sorted(ALL_TOOLS)
@@ -73,7 +73,7 @@ def test_a_worker_gets_six_tools_its_own_key_and_nothing_else(bench, monkeypatch
     assert given == {"HOME", "OPENAI_API_KEY"}
 
 
-def test_a_question_can_read_evidence_and_write_nothing(bench):
+def test_a_question_can_read_evidence_and_write_nothing(harness):
     script = in_order(
         call("write_file", file_path="/app.py", content=""),
         call("read_file", file_path="/app.py"),
@@ -84,21 +84,21 @@ def test_a_question_can_read_evidence_and_write_nothing(bench):
         role="diagnoser",
         system_prompt="Diagnose.",
         message="Why?",
-        tree=base_of(bench.repository).tree,
+        tree=base_of(harness.repository).tree,
         files={"E1.txt": "It printed 41."},
     )
     with serve(script) as server:
-        answer = bench.agent(model="openai:m", base_url=server.base_url).ask(question)
+        answer = harness.agent(model="openai:m", base_url=server.base_url).ask(question)
     assert sorted(tool_names(server.requests[0])) == sorted(READING_TOOLS)
     assert json.loads(answer.text) == {"cause": "41"}
     written, source, evidence = answer.calls
     assert written.failed
     assert "answer = 41" in source.result
     assert "It printed 41." in evidence.result
-    assert [label for label, _ in bench.calls] == ["diagnoser-1"] * 3
+    assert [label for label, _ in harness.calls] == ["diagnoser-1"] * 3
 
 
-def test_bad_replies_are_corrected_and_never_acted_on(bench):
+def test_bad_replies_are_corrected_and_never_acted_on(harness):
     script = in_order(
         Message(tool_calls=(ToolCall("write_file", '{"file_path": "a", "content": oops'),)),
         replace(call("write_file", file_path="half.py", content="def f("), truncated=True),
@@ -109,9 +109,9 @@ def test_bad_replies_are_corrected_and_never_acted_on(bench):
         say("Fixed."),
     )
     with serve(script) as server:
-        agent = bench.agent(model="openai:m", base_url=server.base_url)
-        proposal = agent.propose(bench.assignment())
-    assert (proposal.summary, bench.changed(proposal)) == ("Fixed.", {"app.py": b"answer = 42\n"})
+        agent = harness.agent(model="openai:m", base_url=server.base_url)
+        proposal = agent.edit(harness.brief())
+    assert (proposal.summary, harness.changed(proposal)) == ("Fixed.", {"app.py": b"answer = 42\n"})
     malformed, truncated, *_ = tool_results(server.requests[-1])
     assert "not a valid tool call" in malformed
     assert "cut off" in truncated
@@ -123,7 +123,7 @@ def test_bad_replies_are_corrected_and_never_acted_on(bench):
     assert len(calls) == len(tool_results(server.requests[-1])) == 4
 
 
-def test_an_overflow_is_summarised_outside_the_workspace_and_paid_for(bench):
+def test_an_overflow_is_summarised_outside_the_workspace_and_paid_for(harness):
     turns, summaries = count(), count()
 
     def script(request):
@@ -138,35 +138,35 @@ def test_an_overflow_is_summarised_outside_the_workspace_and_paid_for(bench):
         return call("write_file", file_path="notes.txt", content=f"{turn} " * 600)
 
     with serve(script) as server:
-        agent = bench.agent(model="openai:m", base_url=server.base_url, context_tokens=16000)
-        proposal = agent.propose(bench.assignment())
-    assert (proposal.summary, list(bench.changed(proposal))) == ("Done.", ["notes.txt"])
+        agent = harness.agent(model="openai:m", base_url=server.base_url, context_tokens=16000)
+        proposal = agent.edit(harness.brief())
+    assert (proposal.summary, list(harness.changed(proposal))) == ("Done.", ["notes.txt"])
     assert proposal.usage.requests == len(server.requests) - 4 == 8
 
 
-def test_an_overflow_that_stays_is_reported(bench):
+def test_an_overflow_that_stays_is_reported(harness):
     def script(_request):
         raise OVERFLOW
 
     with serve(script) as server:
-        agent = bench.agent(model="openai:m", base_url=server.base_url)
-        proposal = agent.propose(bench.assignment())
+        agent = harness.agent(model="openai:m", base_url=server.base_url)
+        proposal = agent.edit(harness.brief())
     assert (proposal.ending, proposal.summary) == ("stuck", "")
     assert "context" in proposal.findings[0].message
 
 
-def test_turns_are_bounded_and_the_edits_so_far_are_kept(bench):
+def test_turns_are_bounded_and_the_edits_so_far_are_kept(harness):
     with serve(endless()) as server:
-        agent = bench.agent({"max_turns": 3}, model="openai:m", base_url=server.base_url)
-        proposal = agent.propose(bench.assignment())
+        agent = harness.agent({"max_turns": 3}, model="openai:m", base_url=server.base_url)
+        proposal = agent.edit(harness.brief())
     assert (proposal.ending, len(server.requests)) == ("out_of_turns", 3)
-    assert bench.changed(proposal) == {"n.txt": b"2"}
+    assert harness.changed(proposal) == {"n.txt": b"2"}
 
 
-def test_workers_side_by_side_share_one_budget(bench):
+def test_workers_side_by_side_share_one_budget(harness):
     with serve(endless()) as server, ThreadPoolExecutor() as pool:
-        agent = bench.agent({"max_cost": 0.002}, model="openai:gpt-4o", base_url=server.base_url)
-        roles = [bench.assignment(role=role) for role in ("fixer", "examiner")]
+        agent = harness.agent({"max_cost": 0.002}, model="openai:gpt-4o", base_url=server.base_url)
+        roles = [harness.brief(role=role) for role in ("fixer", "examiner")]
         fixer, examiner = pool.map(agent.propose, roles)
     assert fixer.ending == examiner.ending == "out_of_money"
     assert agent.usage.requests == len(server.requests)
@@ -176,26 +176,26 @@ def test_workers_side_by_side_share_one_budget(bench):
 
 
 @pytest.mark.fresh
-def test_a_cancelled_worker_is_killed_and_still_accounted_for(bench):
-    scope = bench.scope.branch()
-    bench.on_call = lambda _: scope.deadline.cancel()
-    agent = bench.scripted(examiner=[tool("ls", path="/"), {"sleep": 600}])
+def test_a_cancelled_worker_is_killed_and_still_accounted_for(harness):
+    scope = harness.scope.branch()
+    harness.on_call = lambda _: scope.deadline.cancel()
+    agent = harness.scripted(examiner=[tool("ls", path="/"), {"sleep": 600}])
     with pytest.raises(Cancelled):
-        agent.propose(bench.assignment(role="examiner"), scope)
-    assert (agent.usage.requests, bench.calls[0][0]) == (1, "examiner-1")
+        agent.edit(harness.brief(role="examiner"), scope)
+    assert (agent.usage.requests, harness.calls[0][0]) == (1, "examiner-1")
 
 
 @pytest.mark.fresh
-def test_the_deadline_kills_a_worker(bench):
-    worker_command(bench.worker, bench.scope)
-    scope = replace(bench.scope, deadline=bench.scope.deadline.child(1))
+def test_the_deadline_kills_a_worker(harness):
+    worker_command(harness.worker, harness.scope)
+    scope = replace(harness.scope, deadline=harness.scope.deadline.child(1))
     with pytest.raises(OutOfTime):
-        bench.scripted(fixer=[{"sleep": 600}]).propose(bench.assignment(), scope)
+        harness.scripted(fixer=[{"sleep": 600}]).edit(harness.brief(), scope)
 
 
 @pytest.mark.parametrize("rule", ["provider-error", "out-of-time"])
-def test_edits_outlive_the_provider_and_the_deadline(bench, rule, monkeypatch):
-    scope = bench.scope.branch()
+def test_edits_outlive_the_provider_and_the_deadline(harness, rule, monkeypatch):
+    scope = harness.scope.branch()
     write = in_order(call("write_file", file_path="a", content="a"))
 
     def script(request):
@@ -207,25 +207,25 @@ def test_edits_outlive_the_provider_and_the_deadline(bench, rule, monkeypatch):
         raise ApiError(529, "Overloaded")
 
     with serve(script) as server:
-        agent = bench.agent(model="openai:m", base_url=server.base_url, retries=1)
-        proposal = agent.propose(bench.assignment(), scope)
-    assert (proposal.ending, bench.changed(proposal)) == ("interrupted", {"a": b"a"})
+        agent = harness.agent(model="openai:m", base_url=server.base_url, retries=1)
+        proposal = agent.edit(harness.brief(), scope)
+    assert (proposal.ending, harness.changed(proposal)) == ("interrupted", {"a": b"a"})
     assert ([f.rule for f in proposal.findings], proposal.usage.requests) == ([rule], 1)
 
 
-def test_a_secret_in_a_call_halts_before_the_call_runs(bench):
-    agent = bench.scripted(fixer=[tool("write_file", file_path="a", content=SECRET)])
+def test_a_secret_in_a_call_halts_before_the_call_runs(harness):
+    agent = harness.scripted(fixer=[tool("write_file", file_path="a", content=SECRET)])
     with pytest.raises(Halted):
-        agent.propose(bench.assignment())
-    [(_, recorded)] = bench.calls
+        agent.edit(harness.brief())
+    [(_, recorded)] = harness.calls
     assert (recorded.failed, recorded.arguments["content"]) == (True, "[redacted]")
 
 
 @pytest.mark.fresh
-def test_a_crash_is_an_error_whatever_its_status(bench):
-    agent = bench.scripted(fixer=[tool("write_file", file_path="a", content="a"), {"exit": 0}])
+def test_a_crash_is_an_error_whatever_its_status(harness):
+    agent = harness.scripted(fixer=[tool("write_file", file_path="a", content="a"), {"exit": 0}])
     with pytest.raises(ProviderError, match="status 0 before it had finished"):
-        agent.propose(bench.assignment())
+        agent.edit(harness.brief())
 
 
 def request_for(folder, seconds):
@@ -243,15 +243,15 @@ def request_for(folder, seconds):
 
 
 @pytest.mark.fresh
-def test_a_worker_dies_by_its_own_deadline(bench, tmp_path):
-    settings = AgentSettings(model="openai:m", worker=bench.worker)
-    with launch(bench.scope, settings, request_for(tmp_path, 0.5), tmp_path) as worker:
+def test_a_worker_dies_by_its_own_deadline(harness, tmp_path):
+    settings = AgentSettings(model="openai:m", worker=harness.worker)
+    with launch(harness.scope, settings, request_for(tmp_path, 0.5), tmp_path) as worker:
         assert worker.wait() in (-signal.SIGALRM, -signal.SIGKILL)
 
 
-def test_a_worker_whose_controller_is_gone_asks_no_model(bench, tmp_path):
+def test_a_worker_whose_controller_is_gone_asks_no_model(harness, tmp_path):
     (tmp_path / "request.json").write_text(request_for(tmp_path, 600).model_dump_json())
-    command = [*worker_command(bench.worker, bench.scope), tmp_path / "request.json"]
+    command = [*worker_command(harness.worker, harness.scope), tmp_path / "request.json"]
     done = subprocess.run(command, input=b"", capture_output=True, env={}, check=False)
     assert done.returncode == 1
     assert b"spent" not in done.stdout

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from patchwarden.attempt.providers import PROVIDERS
+from patchwarden.agent.providers import PROVIDERS
 from patchwarden.errors import ProviderError
 from tests.support.scripted_agent import SECRET
 from tests.support.scripted_openai import ApiError, Message, call, say
@@ -45,7 +45,7 @@ def playing(*steps, released=None):
     return script
 
 
-def test_a_fix_is_completed_through_every_passing_failure(bench, provider):
+def test_a_fix_is_completed_through_every_passing_failure(harness, provider):
     released = threading.Event()
     option, option_sent = OPTIONS[provider]
     steps = [
@@ -62,7 +62,7 @@ def test_a_fix_is_completed_through_every_passing_failure(bench, provider):
         say("It was one short."),
     ]
     with serve_as(provider, playing(*steps, released=released)) as server:
-        agent = bench.agent(
+        agent = harness.agent(
             model=f"{provider}:{MODELS[provider]}",
             base_url=server.base_url,
             request_seconds=3,
@@ -71,11 +71,11 @@ def test_a_fix_is_completed_through_every_passing_failure(bench, provider):
             options={"temperature": 0.25, **option},
         )
         try:
-            proposal = agent.propose(bench.assignment())
+            proposal = agent.edit(harness.brief())
         finally:
             released.set()
     assert (proposal.ending, proposal.summary) == ("answered", "It was one short.")
-    assert bench.changed(proposal) == {"app.py": b"answer = 42\n"}
+    assert harness.changed(proposal) == {"app.py": b"answer = 42\n"}
     assert (len(server.requests), server.hangups) == (len(steps), 1)
     last = json.dumps(server.requests[-1])
     wanted = ("answer = 41", "cut off", ": 4321", ": 0.25", option_sent)
@@ -93,11 +93,11 @@ def test_a_fix_is_completed_through_every_passing_failure(bench, provider):
 
 
 @pytest.mark.fresh
-def test_a_refused_key_ends_the_worker_at_once(bench, provider):
+def test_a_refused_key_ends_the_worker_at_once(harness, provider):
     script = playing(call("ls", path="/"), ApiError(401, f"Wrong key: {SECRET}"))
     with serve_as(provider, script) as server:
-        agent = bench.agent(model=f"{provider}:{MODELS[provider]}", base_url=server.base_url)
+        agent = harness.agent(model=f"{provider}:{MODELS[provider]}", base_url=server.base_url)
         with pytest.raises(ProviderError, match="HTTP 401") as raised:
-            agent.propose(bench.assignment())
+            agent.edit(harness.brief())
     assert SECRET not in str(raised.value)
     assert (len(server.requests), agent.usage.input_tokens) == (2, 100)

@@ -7,8 +7,8 @@ from itertools import count
 
 import pytest
 
-from patchwarden.attempt import providers
-from patchwarden.attempt.providers import SUGGESTED_MODEL, Dialect
+from patchwarden.agent import providers
+from patchwarden.agent.providers import SUGGESTED_MODEL, Dialect
 from patchwarden.errors import InvalidInput
 from tests.support.scripted_agent import SECRET
 from tests.support.scripted_openai import ApiError, Message, ToolCall, call, in_order, say, serve
@@ -26,11 +26,11 @@ def keys(monkeypatch, private_environment):
         monkeypatch.setenv(name, SECRET)
 
 
-def fixed_by(bench, server, model, **settings):
-    agent = bench.agent(model=model, base_url=server.base_url, **settings)
-    proposal = agent.propose(bench.assignment())
+def fixed_by(harness, server, model, **settings):
+    agent = harness.agent(model=model, base_url=server.base_url, **settings)
+    proposal = agent.edit(harness.brief())
     assert (proposal.findings, proposal.summary) == ((), "Fixed.")
-    assert bench.changed(proposal)["app.py"] == b"answer = 42\n"
+    assert harness.changed(proposal)["app.py"] == b"answer = 42\n"
     return proposal
 
 
@@ -38,7 +38,7 @@ def replies_in(request):
     return [message for message in request["messages"] if message["role"] == "assistant"]
 
 
-def test_a_compatible_server_gets_its_reasoning_back_and_max_tokens(bench):
+def test_a_compatible_server_gets_its_reasoning_back_and_max_tokens(harness):
     def signed(n, arguments):
         extra = {"extra_content": {"google": {"thought_signature": f"signature {n}"}}}
         return (ToolCall("ls", arguments, extra=extra),)
@@ -52,7 +52,7 @@ def test_a_compatible_server_gets_its_reasoning_back_and_max_tokens(bench):
         ),
     ]
     with serve(in_order(*replies, say("Fixed."))) as server:
-        fixed_by(bench, server, "openai:gpt-5.6")
+        fixed_by(harness, server, "openai:gpt-5.6")
     last = server.requests[-1]
     assert (last["max_tokens"], "max_completion_tokens" in last) == (32000, False)
     for reply, sent in zip(replies, replies_in(last), strict=True):
@@ -61,7 +61,7 @@ def test_a_compatible_server_gets_its_reasoning_back_and_max_tokens(bench):
             assert returned.get("extra_content") == made.extra.get("extra_content")
 
 
-def test_a_server_that_refuses_a_field_is_asked_in_its_own_way(bench):
+def test_a_server_that_refuses_a_field_is_asked_in_its_own_way(harness):
     play = in_order(replace(LIST, extra={"reasoning_content": "Hmm."}), EDIT, say("Fixed."))
 
     def script(request):
@@ -74,12 +74,12 @@ def test_a_server_that_refuses_a_field_is_asked_in_its_own_way(bench):
         return play(request)
 
     with serve(script) as server:
-        fixed_by(bench, server, "openai:m")
+        fixed_by(harness, server, "openai:m")
     assert len(server.requests) == 7
 
 
 @pytest.mark.parametrize("at_once", [False, True])
-def test_on_responses_reasoning_goes_back_and_nothing_is_stored(bench, monkeypatch, at_once):
+def test_on_responses_reasoning_goes_back_and_nothing_is_stored(harness, monkeypatch, at_once):
     # With no base URL a conversation begins on Responses, but could reach no loopback server.
     monkeypatch.setattr(providers, "first_dialect", lambda _: Dialect(responses_api=at_once))
     cut = Message(thinking="all thought", truncated=True)
@@ -91,7 +91,7 @@ def test_on_responses_reasoning_goes_back_and_nothing_is_stored(bench, monkeypat
         return play(request)
 
     with serve(script) as server:
-        fixed_by(bench, server, "openai:gpt-5.6")
+        fixed_by(harness, server, "openai:gpt-5.6")
     last = server.requests[-1]
     assert len(server.requests) == (3 if at_once else 4)
     assert (last["store"], last["max_output_tokens"]) == (False, 32000)
@@ -109,7 +109,7 @@ def signature(messages):
     return hashlib.sha256(json.dumps([blocks(m["content"]) for m in messages]).encode()).hexdigest()
 
 
-def test_claude_never_gets_thinking_whose_history_has_changed(bench):
+def test_claude_never_gets_thinking_whose_history_has_changed(harness):
     writes = [call("write_file", file_path=f"{n}.txt", content="x" * 2500) for n in range(14)]
     play = in_order(*writes, LIST, EDIT, say("Fixed."))
     errors = {15: ApiError(400, "prompt is too long"), 16: ApiError(529, "Overloaded")}
@@ -129,14 +129,14 @@ def test_claude_never_gets_thinking_whose_history_has_changed(bench):
         return replace(play(request), thinking=signature(messages))
 
     with serve_as("anthropic", script) as server:
-        fixed_by(bench, server, "anthropic:claude-with-no-profile")
+        fixed_by(harness, server, "anthropic:claude-with-no-profile")
     assert [bool(request.get("tools")) for request in server.requests].count(False) == 1
     assert json.dumps(server.requests[13]).count('"signature"') == 13
     assert json.dumps(server.requests[-1]).count('"signature"') == 2
     assert server.requests[0]["max_tokens"] == 32000
 
 
-def test_gemini_is_waited_for_and_its_thinking_is_paid_for_and_sent_back(bench, capsys):
+def test_gemini_is_waited_for_and_its_thinking_is_paid_for_and_sent_back(harness, capsys):
     details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "2s"}]
     error = {"code": 429, "message": "Quota", "status": "RESOURCE_EXHAUSTED", "details": details}
     refusals = [ApiError(429, "", body={"error": error})]
@@ -154,15 +154,15 @@ def test_gemini_is_waited_for_and_its_thinking_is_paid_for_and_sent_back(bench, 
         return play(request)
 
     with serve_as("google_genai", script) as server:
-        proposal = fixed_by(bench, server, f"google_genai:{MODELS['google_genai']}")
+        proposal = fixed_by(harness, server, f"google_genai:{MODELS['google_genai']}")
     assert "trying again in 2 s" in capsys.readouterr().out
     assert (proposal.usage.requests, proposal.usage.output_tokens) == (5, 50)
     assert '"thoughtSignature": "c2lnbmVk"' in json.dumps(server.requests[-1])
 
 
-def test_an_option_that_the_client_refuses_is_named_and_not_tried_again(bench, capsys):
+def test_an_option_that_the_client_refuses_is_named_and_not_tried_again(harness, capsys):
     with serve_as("anthropic", in_order()) as server:
         settings = {"base_url": server.base_url, "options": {"temperature": 0.2}}
         with pytest.raises(InvalidInput, match="Remove or change temperature"):
-            bench.agent(model=SUGGESTED_MODEL, **settings).propose(bench.assignment())
+            harness.agent(model=SUGGESTED_MODEL, **settings).edit(harness.brief())
     assert (server.requests, "trying again" in capsys.readouterr().out) == ([], False)

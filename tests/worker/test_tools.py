@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from patchwarden.attempt import launch
+from patchwarden.agent import launch
 from patchwarden.host.repository import EXECUTABLE, SYMLINK
 from tests.support.repos import commit
-from tests.support.scripted_agent import Bench, tool
+from tests.support.scripted_agent import Harness, tool
 
 pytestmark = pytest.mark.slow
 
@@ -120,22 +120,22 @@ CALLS = {
 def played(tmp_path_factory, cache, worker):
     outside = tmp_path_factory.mktemp("outside")
     (outside / "private.txt").write_text("not for the model")
-    bench = Bench(tmp_path_factory.mktemp("tools"), cache, worker, FILES)
-    checkout = bench.repository.checkout
+    harness = Harness(tmp_path_factory.mktemp("tools"), cache, worker, FILES)
+    checkout = harness.repository.checkout
     links = {"in": "target.txt", "out": outside, "dangling": outside / "new", "loop": "loop"}
     for name, target in {**links, "past-loop": "loop/../out/private.txt"}.items():
         (checkout / name).symlink_to(target)
     (checkout / "run.sh").chmod(0o755)
     commit(checkout)
-    agent = bench.scripted({"max_turns": 100}, fixer=[*CALLS.values(), {"say": "Done."}])
-    proposal = agent.propose(bench.assignment(hidden=("probes.toml",)))
-    assert (proposal.ending, proposal.summary, bench.leftovers()) == ("answered", "Done.", [])
+    agent = harness.scripted({"max_turns": 100}, fixer=[*CALLS.values(), {"say": "Done."}])
+    proposal = agent.edit(harness.brief(hidden=("probes.toml",)))
+    assert (proposal.ending, proposal.summary, harness.leftovers()) == ("answered", "Done.", [])
     return SimpleNamespace(
-        calls={name: call for name, (_, call) in zip(CALLS, bench.calls, strict=True)},
-        changed=bench.changed(proposal),
-        files=bench.repository.files(proposal.tree),
+        calls={name: call for name, (_, call) in zip(CALLS, harness.calls, strict=True)},
+        changed=harness.changed(proposal),
+        files=harness.repository.files(proposal.tree),
         outside=outside,
-        scratch=bench.scope.scratch,
+        scratch=harness.scope.scratch,
     )
 
 
@@ -202,17 +202,17 @@ def test_read_file_and_grep_count_lines_alike(played):
     )
 
 
-def test_the_calls_of_one_reply_run_in_order(bench):
+def test_the_calls_of_one_reply_run_in_order(harness):
     # The long write gives any later call the time to overtake it.
     calls = [tool("write_file", file_path="n.txt", content=f"{LONG * 5}\n<0>\n")]
     for n in range(1, 13):
         edit = tool("edit_file", file_path="n.txt", old_string=f"<{n - 1}>", new_string=f"<{n}>")
         calls += [edit, tool("grep", pattern=f"<{n}>", output_mode="content")]
-    proposal = bench.scripted(fixer=[{"calls": calls}]).propose(bench.assignment())
-    ran = [call for _, call in bench.calls]
+    proposal = harness.scripted(fixer=[{"calls": calls}]).edit(harness.brief())
+    ran = [call for _, call in harness.calls]
     assert [(call.name, call.failed) for call in ran] == [(c["tool"], False) for c in calls]
     assert all(f"2: <{n}>" in grep.result for n, grep in enumerate(ran[2::2], 1))
-    assert bench.changed(proposal)["n.txt"].endswith(b"\n<12>\n")
+    assert harness.changed(proposal)["n.txt"].endswith(b"\n<12>\n")
 
 
 def test_searches_reach_dot_folders_but_no_hidden_file(played):
@@ -227,17 +227,17 @@ def test_a_search_of_one_file_stays_in_it(played):
 
 
 @pytest.mark.fresh
-def test_a_script_plays_with_no_network_at_all(bench, monkeypatch):
+def test_a_script_plays_with_no_network_at_all(harness, monkeypatch):
     isolate = ["unshare", "--net", *(["--map-root-user"] if os.getuid() else [])]
     if subprocess.run(" ".join([*isolate, "true"]), shell=True, capture_output=True).returncode:
         pytest.skip("This system allows no new network namespace.")
     command = launch.worker_command
     monkeypatch.setattr(launch, "worker_command", lambda *given: [*isolate, *command(*given)])
     namespaces = []
-    bench.on_call = lambda _: namespaces.append(
-        Path(f"/proc/{bench.processes()[0].pid}/ns/net").readlink()
+    harness.on_call = lambda _: namespaces.append(
+        Path(f"/proc/{harness.processes()[0].pid}/ns/net").readlink()
     )
     both = [tool("write_file", file_path=name, content=name) for name in "ab"]
-    proposal = bench.scripted(fixer=[{"calls": both}, {"sleep": 1}]).propose(bench.assignment())
-    assert bench.changed(proposal) == {"a": b"a", "b": b"b"}
+    proposal = harness.scripted(fixer=[{"calls": both}, {"sleep": 1}]).edit(harness.brief())
+    assert harness.changed(proposal) == {"a": b"a", "b": b"b"}
     assert Path("/proc/self/ns/net").readlink() not in namespaces

@@ -6,7 +6,7 @@ from functools import cache
 from patchwarden.action.authority import can_write
 from patchwarden.action.job import Job
 from patchwarden.host.github_replies import Account, Remark
-from patchwarden.intake.issue import gives_an_order
+from patchwarden.issues.issue import gives_an_order
 from patchwarden.records.finding import Finding
 
 _LOOKUPS = 100

@@ -16,12 +16,12 @@ from patchwarden.action.events import Event
 from patchwarden.action.inputs import Inputs
 from patchwarden.action.runner import Runner
 from patchwarden.action.ticket import Ticket
+from patchwarden.config.load import load_configuration
+from patchwarden.config.settings import Settings
 from patchwarden.errors import InvalidInput
 from patchwarden.host.deadline import Deadline
 from patchwarden.host.github_fetch import fetch
 from patchwarden.host.repository import Repository
-from patchwarden.records.settings.load import load_configuration
-from patchwarden.records.settings.root import Settings
 from patchwarden.runs.context import Options
 
 if TYPE_CHECKING:

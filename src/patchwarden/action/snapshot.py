@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from patchwarden.action.job import Job
 from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import IssueText, Request
-from patchwarden.delivery.github_status import MARKER
 from patchwarden.errors import InvalidInput, Skipped
 from patchwarden.host.github_replies import Issue, Remark
-from patchwarden.records.chain import digest_of
+from patchwarden.publish.github_status import MARKER
+from patchwarden.records.base import digest_of
 from patchwarden.records.incident import Comment
 
 

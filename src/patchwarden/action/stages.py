@@ -19,11 +19,11 @@ from patchwarden.action.runner import Runner
 from patchwarden.action.tasks.table import TASKS
 from patchwarden.action.tasks.task import AlreadyAnswered, Task
 from patchwarden.action.ticket import Ticket
-from patchwarden.delivery.github_status import StatusComment
+from patchwarden.deliver.flow import report_failure
 from patchwarden.errors import Cancelled, HostError, InvalidInput, Skipped
-from patchwarden.flows.deliver import report_failure
 from patchwarden.host.deadline import Deadline
 from patchwarden.host.signals import cancel_on_signals
+from patchwarden.publish.github_status import StatusComment
 from patchwarden.runs.lifecycle import explain
 
 AnyTask = Task[Any]

@@ -6,36 +6,36 @@ from pathlib import Path
 
 from patchwarden.action.report import Annotation, Report
 from patchwarden.action.runner import quoted
-from patchwarden.delivery import markdown, payloads
-from patchwarden.flows.deliver import read_story
-from patchwarden.flows.review_delivery import is_review, preview
+from patchwarden.deliver.flow import read_report
+from patchwarden.publish import markdown, payloads
 from patchwarden.records.delivery import Delivery
 from patchwarden.records.finding import Finding
 from patchwarden.records.result import Result
+from patchwarden.review.deliver import is_review, preview
 
 _DIFF_CHARACTERS = 100_000
 
 
 def of_work(result: Result, will_be_sent: bool) -> Report:
-    report = Report(
+    step = Report(
         outcome=result.outcome,
         summary=f"## Patchwarden: {result.outcome}",
         annotations=_annotations(result.findings, failed=result.exit_code != 0),
         grade=result.grade or "",
     )
     if result.run is None:
-        return _with(report, *(quoted(f"{f.message} {f.remedy}") for f in result.findings))
-    run, story = read_story(Path(result.run))
-    report = replace(report, run=result.run, record_digest=run.sealed_head or "")
+        return _with(step, *(quoted(f"{f.message} {f.remedy}") for f in result.findings))
+    run, report = read_report(Path(result.run))
+    step = replace(step, run=result.run, record_digest=run.sealed_head or "")
     if not will_be_sent:
-        report = _with(report, "Nothing was sent to GitHub. This is what would have been.")
+        step = _with(step, "Nothing was sent to GitHub. This is what would have been.")
     if is_review(run):
-        return _with(report, "### Review", preview(run, story))
-    if story.verified and story.incident:
-        pull = payloads.pull_request(story)
+        return _with(step, "### Review", preview(run, report))
+    if report.verified and report.incident:
+        pull = payloads.pull_request(report)
         diff = markdown.fit(run.read("patch.diff").decode(errors="replace"), _DIFF_CHARACTERS)
-        report = _with(
-            report,
+        step = _with(
+            step,
             f"### Draft pull request: {markdown.inline(pull.title)}",
             f"From {markdown.code(pull.head)} into {markdown.code(pull.base)}.",
             pull.body,
@@ -43,15 +43,15 @@ def of_work(result: Result, will_be_sent: bool) -> Report:
             markdown.block(diff, "diff"),
         )
         if will_be_sent:
-            return report
-    return _with(report, "### Comment", payloads.comment(story).body)
+            return step
+    return _with(step, "### Comment", payloads.comment(report).body)
 
 
 def of_delivery(delivery: Delivery, work: Report | None) -> Report:
-    """Say how it ended, and then what the work's report says, if the same job did the work."""
+    """Say how it ended, and then what the work's step says, if the same job did the work."""
     before = work or Report(delivery.outcome, "")
     url = delivery.pull_request_url or ""
-    report = replace(
+    step = replace(
         before,
         outcome=delivery.outcome,
         summary=f"## Patchwarden: {delivery.outcome}",
@@ -63,11 +63,11 @@ def of_delivery(delivery: Delivery, work: Report | None) -> Report:
     if url:
         said.insert(0, f"The draft pull request is <{url}>.")
     _, _, below_heading = before.summary.partition("\n\n")
-    return _with(report, *said, below_heading)
+    return _with(step, *said, below_heading)
 
 
-def _with(report: Report, *parts: str) -> Report:
-    return replace(report, summary="\n\n".join((report.summary, *parts)))
+def _with(step: Report, *parts: str) -> Report:
+    return replace(step, summary="\n\n".join((step.summary, *parts)))
 
 
 def _annotations(findings: Iterable[Finding], failed: bool) -> tuple[Annotation, ...]:

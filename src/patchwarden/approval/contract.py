@@ -6,19 +6,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+from patchwarden.config.load import Configuration
+from patchwarden.config.settings import Layout
 from patchwarden.errors import InvalidInput, Outcome, PatchwardenError
 from patchwarden.host.path_rules import matches
 from patchwarden.host.repository import Repository
 from patchwarden.languages.roles import role_of
-from patchwarden.records.approval import Budget, ChangeProposal, Decision, FixPlan, Subject
-from patchwarden.records.canonical import DIGEST_PATTERN, digest
-from patchwarden.records.chain import digest_of
+from patchwarden.records.approval import ApprovalRequest, Budget, Decision, FixPlan, Subject
+from patchwarden.records.attempt import Usage
+from patchwarden.records.base import DIGEST_PATTERN, digest, digest_of
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
-from patchwarden.records.result import Story
-from patchwarden.records.settings.layout import Layout
-from patchwarden.records.settings.load import Configuration
-from patchwarden.records.usage import Usage
+from patchwarden.records.result import RunReport
 
 _ASK_AGAIN = "Ask for the fix again, to get a new proposal."
 
@@ -94,14 +93,14 @@ def policy_of(configuration: Configuration) -> str:
     return _hashed([configuration.files_digest, configuration.hidden])
 
 
-def action_of(proposal: ChangeProposal) -> str:
+def action_of(proposal: ApprovalRequest) -> str:
     """Name what a rejection rules out, however it is worded and wherever its test goes."""
     calls = [digest(planned.call) for planned in proposal.plan.calls]
     paths = sorted(path for path in proposal.plan.paths if role_of(path, Layout()) != "test")
     return _hashed([proposal.incident.number, proposal.incident.digest, paths, calls])
 
 
-def require_match(proposal: ChangeProposal, typed: str) -> None:
+def require_match(proposal: ApprovalRequest, typed: str) -> None:
     if digest(proposal) != typed:
         raise NotApproved(
             f"The proposal's digest is not {typed}.",
@@ -109,12 +108,12 @@ def require_match(proposal: ChangeProposal, typed: str) -> None:
         )
 
 
-def require_unexpired(proposal: ChangeProposal, now: datetime) -> None:
+def require_unexpired(proposal: ApprovalRequest, now: datetime) -> None:
     if now >= proposal.expires_at:
         raise Lapsed(f"it expired at {proposal.expires_at:%Y-%m-%d %H:%M %Z}")
 
 
-def require_standing(proposal: ChangeProposal, now: Present) -> None:
+def require_standing(proposal: ApprovalRequest, now: Present) -> None:
     """Raise `Lapsed` unless all that the proposal binds is as it was."""
 
     def unless_mistaken(options: str) -> str:
@@ -163,11 +162,11 @@ def outside(plan: FixPlan, paths: Iterable[str], *, calls_ran: bool) -> Iterator
             )
 
 
-def require_covered(story: Story, approved: str | None, paths: Iterable[str]) -> None:
+def require_covered(report: RunReport, approved: str | None, paths: Iterable[str]) -> None:
     """At delivery, which trusts no record: `approved` is the digest that the sender knows of."""
-    if story.proposal is None or digest(story.proposal) != approved:
+    if report.proposal is None or digest(report.proposal) != approved:
         raise NotApproved("The patch needs an approval, and the run is not of one.", _ASK_AGAIN)
-    for stray in outside(story.proposal.plan, paths, calls_ran=True):
+    for stray in outside(report.proposal.plan, paths, calls_ran=True):
         raise NotApproved(f"The patch changes {stray.path!a}, which was not approved.", _ASK_AGAIN)
 
 

@@ -15,8 +15,8 @@ from patchwarden.approval.contract import AlreadyDecided, RejectedBefore, action
 from patchwarden.errors import GitHubError
 from patchwarden.host.github import Refused
 from patchwarden.host.github_repository import GitHubRepository
-from patchwarden.records.approval import ChangeProposal, Decision, Origin
-from patchwarden.records.canonical import digest
+from patchwarden.records.approval import ApprovalRequest, Decision, Origin
+from patchwarden.records.base import digest
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,11 @@ class GitHubLedger:
     github: GitHubRepository
     origin: Origin | None = None
 
-    def offer(self, proposal: ChangeProposal) -> None:
+    def offer(self, proposal: ApprovalRequest) -> None:
         if commit := self.github.mark(_rejected(proposal)):
             raise RejectedBefore(self._decision_in(commit))
 
-    def use(self, proposal: ChangeProposal, decision: Decision) -> None:
+    def use(self, proposal: ApprovalRequest, decision: Decision) -> None:
         if earlier := self.github.mark(_decided(proposal)):
             raise AlreadyDecided(self._decision_in(earlier))
         if decision.verdict == "approve":
@@ -42,7 +42,7 @@ class GitHubLedger:
         if decision.verdict == "reject":
             self._claim(_rejected(proposal), ours)
 
-    def give_back(self, proposal: ChangeProposal, by: str, at: datetime | None) -> bool:
+    def give_back(self, proposal: ApprovalRequest, by: str, at: datetime | None) -> bool:
         """Undo one approval, and never a later one. Say whether the proposal is open now."""
         if commit := self.github.mark(_decided(proposal)):
             made = self._decision_in(commit)
@@ -70,9 +70,9 @@ class GitHubLedger:
         return None
 
 
-def _decided(proposal: ChangeProposal) -> str:
+def _decided(proposal: ApprovalRequest) -> str:
     return f"decided/{digest(proposal)}"
 
 
-def _rejected(proposal: ChangeProposal) -> str:
+def _rejected(proposal: ApprovalRequest) -> str:
     return f"rejected/{action_of(proposal)}"

@@ -6,7 +6,7 @@ The local ledger and GitHub's also have `use`, which lets one caller through, ev
 from dataclasses import dataclass
 from typing import Protocol
 
-from patchwarden.records.approval import ChangeProposal, Origin
+from patchwarden.records.approval import ApprovalRequest, Origin
 
 
 class Ledger(Protocol):
@@ -14,7 +14,7 @@ class Ledger(Protocol):
     def origin(self) -> Origin | None:
         """What a proposal says of where it can be decided."""
 
-    def offer(self, proposal: ChangeProposal) -> None:
+    def offer(self, proposal: ApprovalRequest) -> None:
         """Open a proposal to a decision, or raise `RejectedBefore`."""
 
 
@@ -24,5 +24,5 @@ class Rehearsal:
 
     origin: Origin
 
-    def offer(self, proposal: ChangeProposal) -> None:
+    def offer(self, proposal: ApprovalRequest) -> None:
         return

@@ -16,12 +16,11 @@ import platformdirs
 from pydantic import ValidationError
 
 from patchwarden.approval.contract import AlreadyDecided, NotApproved, RejectedBefore, action_of
+from patchwarden.config.settings import LONGEST_EXPIRY_HOURS
 from patchwarden.host.files import write_atomically
 from patchwarden.host.places import checkout_top
-from patchwarden.records.approval import ChangeProposal, Decision
-from patchwarden.records.canonical import canonical, digest
-from patchwarden.records.chain import digest_of
-from patchwarden.records.settings.approval import LONGEST_EXPIRY_HOURS
+from patchwarden.records.approval import ApprovalRequest, Decision
+from patchwarden.records.base import canonical, digest, digest_of
 
 
 def _usual_folder() -> Path:
@@ -35,7 +34,7 @@ class LocalLedger:
     folder: Path = field(default_factory=_usual_folder)
     origin: None = None
 
-    def offer(self, proposal: ChangeProposal) -> None:
+    def offer(self, proposal: ApprovalRequest) -> None:
         folder = self.checkout.resolve()
         top = checkout_top(folder) or folder
         action = digest_of(bytes(top / action_of(proposal)))
@@ -46,7 +45,7 @@ class LocalLedger:
         self._purge()
         write_atomically(self.folder / "open" / digest(proposal), action.encode())
 
-    def require_open(self, proposal: ChangeProposal) -> str:
+    def require_open(self, proposal: ApprovalRequest) -> str:
         """Return the name of the proposal's action, or say why it cannot be decided."""
         name = digest(proposal)
         try:
@@ -59,7 +58,7 @@ class LocalLedger:
                 "Decide on it as the user, and on the machine, that made it; or ask again here.",
             ) from None
 
-    def use(self, proposal: ChangeProposal, decision: Decision) -> None:
+    def use(self, proposal: ApprovalRequest, decision: Decision) -> None:
         action, name = self.require_open(proposal), digest(proposal)
         if decision.verdict == "approve":
             self._require_unrejected(action)
@@ -73,7 +72,7 @@ class LocalLedger:
         if decision.verdict == "reject":
             write_atomically(self.folder / "rejected" / action, canonical(decision))
 
-    def give_back(self, proposal: ChangeProposal, action: str) -> None:
+    def give_back(self, proposal: ApprovalRequest, action: str) -> None:
         """Undo an approval. Only the caller whose `use` went through may."""
         decided = self.folder / "decided" / digest(proposal)
         write_atomically(decided, action.encode())

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 from patchwarden.approval.contract import policy_of, subject_of
+from patchwarden.config.load import Configuration
+from patchwarden.config.settings import Layout
 from patchwarden.errors import InvalidInput
 from patchwarden.host.secrets import Secrets
 from patchwarden.languages.roles import role_of
-from patchwarden.records.approval import Budget, ChangeProposal, FixPlan, Origin
-from patchwarden.records.canonical import canonical
+from patchwarden.records.approval import ApprovalRequest, Budget, FixPlan, Origin
+from patchwarden.records.base import canonical
 from patchwarden.records.diagnosis import Diagnosis
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.patch import Base
-from patchwarden.records.settings.layout import Layout
-from patchwarden.records.settings.load import Configuration
-from patchwarden.records.store import redacted
+from patchwarden.runs.store import redacted
 
 PATHS_BIND = (
     "A maintainer may be asked to approve your action. The fix can then touch only the files in "
@@ -36,9 +36,9 @@ def make_proposal(
     configuration: Configuration,
     origin: Origin | None,
     secrets: Secrets,
-) -> ChangeProposal:
+) -> ApprovalRequest:
     settings, now = configuration.settings, datetime.now(UTC).replace(microsecond=0)
-    draft = ChangeProposal(
+    draft = ApprovalRequest(
         format=1,
         run=run,
         incident=subject_of(incident),
@@ -51,7 +51,7 @@ def make_proposal(
         origin=origin,
     )
     # Redacted before it is hashed, or storing it would change its digest.
-    proposal = ChangeProposal.model_validate(redacted(draft.model_dump(mode="json"), secrets))
+    proposal = ApprovalRequest.model_validate(redacted(draft.model_dump(mode="json"), secrets))
     if len(canonical(proposal).replace(b"<", b"\\u003c")) > _LARGEST:
         raise InvalidInput(
             "The proposal is too long for a comment to carry.",

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from patchwarden.host.prompts import prompts_in
+from patchwarden.agent.templates import prompts_in
 from patchwarden.records.registry import Promotion
 
 _FOLDER = Path(__file__).with_name("prompts")

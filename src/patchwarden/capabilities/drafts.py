@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from patchwarden.capabilities.registry import Registry
+from patchwarden.config.parse import validate
+from patchwarden.config.settings import CONFIG_PATH
 from patchwarden.errors import InvalidInput
 from patchwarden.host.path_rules import matches
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.approval import Decision
-from patchwarden.records.canonical import digest
+from patchwarden.records.base import digest
 from patchwarden.records.capability import Capability, Prerequisite
 from patchwarden.records.diagnosis import Diagnosis
 from patchwarden.records.finding import Finding
 from patchwarden.records.registry import GateReport, Promotion, Versioned, entry_path
-from patchwarden.records.settings.parse import validate
-from patchwarden.records.settings.root import CONFIG_PATH
-from patchwarden.records.store import redacted
+from patchwarden.runs.store import redacted
 
 Observed = Callable[[Prerequisite], bool]
 

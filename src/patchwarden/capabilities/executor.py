@@ -9,7 +9,7 @@ from patchwarden.host.path_rules import matches
 from patchwarden.host.repository import Repository
 from patchwarden.records.capability import BlastRadius, Capability
 from patchwarden.records.diagnosis import CapabilityCall
-from patchwarden.records.errand import Errand, RunErrand
+from patchwarden.sandbox.suite_runner import EditCommand, RunEdit
 
 
 class RolledBack(PatchwardenError):
@@ -36,25 +36,25 @@ def authorised(registry: Registry, call: CapabilityCall, *, approved: bool) -> C
 @dataclass(frozen=True)
 class Executor:
     repository: Repository
-    run: RunErrand
+    run: RunEdit
 
     def execute(self, capability: Capability, call: CapabilityCall, tree: str) -> str:
         """Return the tree that a call makes, or raise `CallRefused` or `RolledBack`."""
         command = plan_call(capability, call, Ground(self.repository, tree)).command
 
-        def errand(what: str, argv: tuple[str, ...], on: str, collect: bool = True) -> str:
+        def edit(what: str, argv: tuple[str, ...], on: str, collect: bool = True) -> str:
             seconds = capability.timeout_seconds
-            result = self.run(Errand(tree=on, argv=argv, seconds=seconds, collect=collect))
+            result = self.run(EditCommand(tree=on, argv=argv, seconds=seconds, collect=collect))
             if result.tree is None:
                 raise RolledBack(capability, f"{what} {result.failure}")
             return result.tree
 
-        made = errand("its command", command, tree)
+        made = edit("its command", command, tree)
         if excess := self._excess(capability.max_blast_radius, tree, made):
             raise RolledBack(capability, f"it went beyond its blast radius, as {excess}.")
         for number, step in enumerate(capability.verification_steps, 1):
-            errand(f"verification step {number}", filled(step, call), made, collect=False)
-        if capability.idempotency == "idempotent" and errand("a second run", command, made) != made:
+            edit(f"verification step {number}", filled(step, call), made, collect=False)
+        if capability.idempotency == "idempotent" and edit("a second run", command, made) != made:
             raise RolledBack(capability, "it is meant to be idempotent, but a second run differs.")
         return made
 

@@ -4,12 +4,12 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from patchwarden.config.parse import validate
 from patchwarden.errors import InvalidInput
 from patchwarden.host.repository import Repository
 from patchwarden.host.text import decode
 from patchwarden.records.finding import Finding
 from patchwarden.records.registry import REGISTRY, Promotion, entry_path
-from patchwarden.records.settings.parse import validate
 
 _LARGEST_ENTRY = 256 * 1024
 

@@ -40,10 +40,10 @@ def approve(
     as_json: o.Json = False,
 ) -> None:
     """Approve a run's proposal and carry it out, or reject it."""
-    from patchwarden.flows.approve import decide_locally, require_same_options
-    from patchwarden.flows.intake import from_files
+    from patchwarden.config.load import overrides
+    from patchwarden.fixing.approve import decide_locally, require_same_options
+    from patchwarden.issues.load import from_files
     from patchwarden.records.approval import PROPOSAL_FILE
-    from patchwarden.records.settings.load import overrides
     from patchwarden.runs.context import Options
 
     folder, decision = run_holding(PROPOSAL_FILE, run, latest, runs), decided(digest, reject)
@@ -86,7 +86,7 @@ def user() -> str:
 
 def run_holding(file: str, run: Path | None, latest: bool, runs: Path | None) -> Path:
     """Return the run that was named. The latest is the newest of those that hold a file."""
-    from patchwarden.records.store import list_runs
+    from patchwarden.runs.store import list_runs
 
     chosen = o.chosen_run(run, latest, runs)
     holding = [found for found in list_runs(chosen.parent) if (found / file).exists()]
@@ -95,9 +95,9 @@ def run_holding(file: str, run: Path | None, latest: bool, runs: Path | None) ->
 
 def proposal_in_words(result: "Result", inputs: Sequence[tuple[str, object]]) -> Iterator[str]:
     """Show a proposal, and the command that goes on with the same `inputs`."""
-    from patchwarden.records.approval import ChangeProposal
+    from patchwarden.records.approval import ApprovalRequest
 
-    proposal = ChangeProposal.model_validate(result.details["proposal"])
+    proposal = ApprovalRequest.model_validate(result.details["proposal"])
     plan, budget = proposal.plan, proposal.budget
     yield f"Cause, in the model's words: {' '.join(plan.cause.split())}"
     yield f"Plan: {' '.join(plan.summary.split())}"

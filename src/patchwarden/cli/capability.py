@@ -45,9 +45,9 @@ def propose(
     as_json: o.Json = False,
 ) -> None:
     """Save the draft of a capability, from a model or from a file."""
-    from patchwarden.flows import capability_draft as flow
-    from patchwarden.flows.intake import from_files
-    from patchwarden.records.settings.load import overrides
+    from patchwarden.capabilities import propose as flow
+    from patchwarden.config.load import overrides
+    from patchwarden.issues.load import from_files
     from patchwarden.runs.context import Options
 
     given = overrides(model=model, base_url=base_url, worker=worker)
@@ -74,7 +74,7 @@ def review(
     as_json: o.Json = False,
 ) -> None:
     """Show a draft or, given its digest, decide on it."""
-    from patchwarden.flows import capability_review as flow
+    from patchwarden.capabilities import review as flow
 
     if reject and digest is None:
         raise InvalidInput("A rejection names what it rejects.", "Give --digest.")
@@ -95,7 +95,7 @@ def gate(
     as_json: o.Json = False,
 ) -> None:
     """Try a reviewed draft on cases, in the container."""
-    from patchwarden.flows import capability_review as flow
+    from patchwarden.capabilities import review as flow
     from patchwarden.runs.context import Options
 
     with progress() as report:
@@ -116,7 +116,7 @@ def promote(
     as_json: o.Json = False,
 ) -> None:
     """Give a draft that passed its gate a version, as a change for a person to merge."""
-    from patchwarden.flows import capability_registry as flow
+    from patchwarden.capabilities import promote as flow
     from patchwarden.runs.context import Options
 
     options = Options(repo, config, runs=runs)
@@ -135,7 +135,7 @@ def revoke(
     as_json: o.Json = False,
 ) -> None:
     """Withdraw a capability, as a change for a person to merge."""
-    from patchwarden.flows import capability_registry as flow
+    from patchwarden.capabilities import promote as flow
     from patchwarden.runs.context import Options
 
     options = Options(repo, config, runs=runs)
@@ -146,7 +146,7 @@ def revoke(
 @capability.command("list")
 def list_(repo: o.Repo = o.HERE, config: o.Config = None, as_json: o.Json = False) -> None:
     """Show the registry at the repository's HEAD commit."""
-    from patchwarden.flows.capability_registry import list_capabilities
+    from patchwarden.capabilities.promote import list_capabilities
     from patchwarden.runs.context import Options
 
     result = list_capabilities(Options(repo, config))
@@ -172,7 +172,7 @@ def _github(name: str | None) -> "GitHubRepository | None":
 
 
 def _draft_in_words(result: "Result") -> tuple[str, ...]:
-    from patchwarden.records.canonical import canonical
+    from patchwarden.records.base import canonical
     from patchwarden.records.capability import Capability
 
     if result.outcome != "done":

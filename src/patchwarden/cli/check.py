@@ -18,7 +18,7 @@ def check(
     as_json: o.Json = False,
 ) -> None:
     """Prove anyone's patch, with no model."""
-    from patchwarden.flows import check as flow
+    from patchwarden.fixing import check as flow
     from patchwarden.runs.context import Options
 
     with progress() as report:

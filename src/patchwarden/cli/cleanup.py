@@ -15,9 +15,9 @@ def cleanup(
     as_json: o.Json = False,
 ) -> None:
     """Remove what a killed run left behind."""
-    from patchwarden.flows.cleanup import cleanup as clean
+    from patchwarden.admin.cleanup import cleanup as clean
     from patchwarden.host.places import runs_folder
-    from patchwarden.records.store import list_runs
+    from patchwarden.runs.store import list_runs
 
     if [bool(run), latest, every].count(True) != 1:
         raise InvalidInput("Which run?", "Give one of its folder, --latest and --all.")

@@ -27,11 +27,11 @@ def deliver(
     as_json: o.Json = False,
 ) -> None:
     """Send a run's draft pull request and comment to GitHub, with the token in GITHUB_TOKEN."""
-    from patchwarden.flows.deliver import deliver_own
-    from patchwarden.flows.review_delivery import deliver_own_review, is_review
+    from patchwarden.deliver.flow import deliver_own
     from patchwarden.host.deadline import Deadline
     from patchwarden.host.github_repository import connect
-    from patchwarden.records.chain import open_run
+    from patchwarden.review.deliver import deliver_own_review, is_review
+    from patchwarden.runs.chain import open_run
     from patchwarden.runs.context import Options
 
     folder = o.chosen_run(run, latest, runs)

@@ -18,7 +18,7 @@ def demo(
     as_json: o.Json = False,
 ) -> None:
     """Fix a small bundled project with a scripted model."""
-    from patchwarden.flows.demo import choose, demos, play
+    from patchwarden.admin.demo import choose, demos, play
     from patchwarden.records.result import Result
 
     if listing:

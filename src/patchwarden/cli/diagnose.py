@@ -28,10 +28,10 @@ def diagnose(
     as_json: o.Json = False,
 ) -> None:
     """Have a model find an issue's cause, and check what it cites."""
-    from patchwarden.flows import diagnose as flow
-    from patchwarden.flows.intake import from_files
+    from patchwarden.config.load import overrides
+    from patchwarden.fixing import diagnose as flow
+    from patchwarden.issues.load import from_files
     from patchwarden.records.diagnosis import Diagnosis
-    from patchwarden.records.settings.load import overrides
     from patchwarden.runs.context import Options
 
     given = overrides(

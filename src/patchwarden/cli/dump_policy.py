@@ -10,7 +10,7 @@ def dump_policy(
     repo: o.Repo = o.HERE, config: o.Config = None, runs: o.Runs = None, as_json: o.Json = False
 ) -> None:
     """Show the settings in force, with their sources, and the rules."""
-    from patchwarden.flows.dump_policy import describe_policy
+    from patchwarden.admin.dump_policy import describe_policy
     from patchwarden.records.result import Result
     from patchwarden.runs.context import Options
 

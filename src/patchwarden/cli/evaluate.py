@@ -37,8 +37,8 @@ def run(
     as_json: o.Json = False,
 ) -> None:
     """Score a model on each case. Each is a run, with a budget of its own."""
-    from patchwarden.flows import evaluate as flow
-    from patchwarden.records.settings.load import overrides
+    from patchwarden.config.load import overrides
+    from patchwarden.evals import flow
     from patchwarden.runs.context import Options
 
     given = overrides(model=model, base_url=base_url, max_cost=max_cost)
@@ -53,7 +53,7 @@ def report(
     folders: Folders, against: Against = None, langsmith: LangSmith = False, as_json: o.Json = False
 ) -> None:
     """Merge shards, show their scores, and compare them with another evaluation's."""
-    from patchwarden.flows.evaluate import report_on
+    from patchwarden.evals.flow import report_on
 
     result, lines = report_on(folders, against, langsmith=langsmith)
     finish(result, as_json, lines)

@@ -24,8 +24,8 @@ def init(
     as_json: o.Json = False,
 ) -> None:
     """Prove that the suite runs, and write the workflow."""
-    from patchwarden.flows.init import init as set_up
-    from patchwarden.records.settings.load import overrides
+    from patchwarden.admin.init import init as set_up
+    from patchwarden.config.load import overrides
     from patchwarden.runs.context import Options
 
     with progress() as report:

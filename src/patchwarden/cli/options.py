@@ -52,7 +52,7 @@ HERE = Path()
 def chosen_run(run: Path | None, latest: bool, runs: Path | None) -> Path:
     from patchwarden.errors import InvalidInput
     from patchwarden.host.places import runs_folder
-    from patchwarden.records.store import find_run
+    from patchwarden.runs.store import find_run
 
     if (run is None) != latest:
         raise InvalidInput("Which run?", "Give either its folder or --latest.")

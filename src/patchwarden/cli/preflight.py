@@ -15,8 +15,8 @@ def preflight(
     as_json: o.Json = False,
 ) -> None:
     """Say what would stop a run, and how to mend it."""
-    from patchwarden.flows.preflight import preflight as look
-    from patchwarden.records.settings.load import overrides
+    from patchwarden.admin.preflight import preflight as look
+    from patchwarden.config.load import overrides
     from patchwarden.runs.context import Options
 
     given = overrides(model=model, base_url=base_url, worker=worker)

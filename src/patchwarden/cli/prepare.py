@@ -8,7 +8,7 @@ def prepare(
     repo: o.Repo = o.HERE, config: o.Config = None, runs: o.Runs = None, as_json: o.Json = False
 ) -> None:
     """Prepare and cache the test environment and the baseline."""
-    from patchwarden.flows.prepare import prepare as warm
+    from patchwarden.admin.prepare import prepare as warm
     from patchwarden.runs.context import Options
 
     with progress() as report:

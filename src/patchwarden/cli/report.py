@@ -17,7 +17,7 @@ def report(
     as_json: o.Json = False,
 ) -> None:
     """Write an HTML page about a run, or list recent runs."""
-    from patchwarden.flows.report import recent, write_page
+    from patchwarden.admin.report import recent, write_page
     from patchwarden.host.places import runs_folder
     from patchwarden.records.result import Result
 

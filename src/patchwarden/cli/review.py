@@ -32,8 +32,8 @@ def review(
     as_json: o.Json = False,
 ) -> None:
     """Have a model review a branch, file by file. Run it again to go on where it stopped."""
-    from patchwarden.flows import review as flow
-    from patchwarden.records.settings.load import overrides
+    from patchwarden.config.load import overrides
+    from patchwarden.review import flow
     from patchwarden.runs.context import Options
 
     given = overrides(
@@ -51,8 +51,8 @@ def review(
 
 
 def _in_words(result: "Result", plan_only: bool) -> tuple[str, ...]:
-    from patchwarden.flows.review import PLAN
     from patchwarden.records.review import Plan
+    from patchwarden.review.flow import PLAN
 
     if not plan_only:
         counts = "Tasks done: {tasks_done} of {tasks}. Files skipped: {files_skipped}."

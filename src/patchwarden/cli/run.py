@@ -22,9 +22,9 @@ def run(
     as_json: o.Json = False,
 ) -> None:
     """Have a model propose a fix for an issue, and prove it."""
-    from patchwarden.flows.fix import fix
-    from patchwarden.flows.intake import from_files
-    from patchwarden.records.settings.load import overrides
+    from patchwarden.config.load import overrides
+    from patchwarden.fixing.flow import fix
+    from patchwarden.issues.load import from_files
     from patchwarden.runs.context import Options
 
     given = overrides(

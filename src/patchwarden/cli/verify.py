@@ -20,7 +20,7 @@ def verify(
     as_json: o.Json = False,
 ) -> None:
     """Check a run's record, and perhaps repeat its proof."""
-    from patchwarden.flows.verify import verify as verify_run
+    from patchwarden.admin.verify import verify as verify_run
     from patchwarden.runs.context import Options
 
     folder = o.chosen_run(run, latest, runs)

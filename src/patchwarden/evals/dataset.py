@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from patchwarden.config.parse import parse_toml, validate
 from patchwarden.errors import InvalidInput
 from patchwarden.host.git import GitFailed, git
 from patchwarden.host.text import read_text
-from patchwarden.records.base import Record
-from patchwarden.records.chain import digest_of
+from patchwarden.records.base import Record, digest_of
 from patchwarden.records.evaluation import NAME, CaseFile, DataSetId, Manifest
-from patchwarden.records.settings.parse import parse_toml, validate
 
 SHIPPED = Path(__file__).with_name("incidents")
 _LARGEST_KB = 16384

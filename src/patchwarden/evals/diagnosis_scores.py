@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from posixpath import normpath
 from statistics import fmean
 
+from patchwarden.config.settings import Layout
 from patchwarden.languages.roles import role_of
 from patchwarden.records.attempt import ToolCall
 from patchwarden.records.diagnosis import Diagnosis, Location
 from patchwarden.records.evaluation import DiagnosisReference
 from patchwarden.records.incident import Evidence
-from patchwarden.records.settings.layout import Layout
 
 _SLACK_LINES = 10
 """A location may be this much longer than the fault, so that blaming a whole file earns nothing."""

@@ -9,9 +9,9 @@ from pydantic import ValidationError
 
 from patchwarden.errors import InvalidInput
 from patchwarden.host.files import write_atomically
+from patchwarden.records.attempt import Usage
 from patchwarden.records.evaluation import Score, Setup
 from patchwarden.records.finding import Finding
-from patchwarden.records.usage import Usage
 
 _SUFFIX = ".score.json"
 

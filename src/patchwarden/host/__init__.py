@@ -1,1 +1,1 @@
-"""Git, containers, processes and GitHub: effects, with no decisions."""
+"""Git, GitHub, processes, deadlines and secrets: effects, and no decisions."""

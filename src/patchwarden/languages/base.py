@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from patchwarden.config.environment import EnvironmentSettings
 from patchwarden.languages.edit import Edit
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.suite import SuiteCommand
 from patchwarden.languages.syntax import Syntax
-from patchwarden.records.settings.environment import EnvironmentSettings
 from patchwarden.records.suite import Selection
 
 InlineTests = Callable[[bytes], Iterable[range]]

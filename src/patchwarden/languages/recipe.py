@@ -1,4 +1,4 @@
-"""What a language makes of a project: all that preparation and the bench need, as data."""
+"""What a language makes of a project: all that preparation and the runner need, as data."""
 
 from pydantic import Field
 

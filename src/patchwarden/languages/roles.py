@@ -1,12 +1,12 @@
 """What of a patch is test, what is source and what is docs."""
 
+from patchwarden.config.settings import Layout
 from patchwarden.errors import UnusablePatch
 from patchwarden.host.path_rules import matches
 from patchwarden.host.repository import Entry, Repository
 from patchwarden.languages.base import FileKind
 from patchwarden.languages.table import language_of
 from patchwarden.records.patch import Base, Candidate, Change, Role, Version
-from patchwarden.records.settings.layout import Layout
 
 _TESTS = (
     *("tests/", "test/", "Tests/", "Test/", "/testing/", "/spec/", "__tests__/", "testdata/"),

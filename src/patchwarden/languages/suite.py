@@ -29,7 +29,7 @@ class SuiteCommand:
     read: Callable[[bytes, int], SuiteRun]
     """Given the untrusted report and the exit code, ends with `conclude`.
 
-    It raises `Unfinished`, or `ValueError` for a malformed report. The bench sees to limits, a
+    It raises `Unfinished`, or `ValueError` for a malformed report. The runner sees to limits, a
     missing report, the output and the time.
     """
     files: Mapping[str, bytes] = field(default_factory=dict)

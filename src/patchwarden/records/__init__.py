@@ -1,1 +1,1 @@
-"""Frozen records that pass between stages, the configuration, and the run store."""
+"""The stored formats, and nothing else."""

@@ -4,11 +4,9 @@ from typing import Literal, Self
 
 from pydantic import AwareDatetime, Field, PositiveFloat, PositiveInt
 
-from patchwarden.records.base import Record
-from patchwarden.records.canonical import DIGEST_PATTERN
+from patchwarden.records.base import DIGEST_PATTERN, Record
 from patchwarden.records.capability import PlannedCall
 from patchwarden.records.incident import Comment
-from patchwarden.records.settings.limits import Limits
 
 PROPOSAL_FILE = "proposal.json"
 
@@ -34,7 +32,7 @@ class Budget(Record):
     budget_seconds: PositiveFloat
 
     @classmethod
-    def of(cls, limits: Limits) -> Self:
+    def of(cls, limits: Record) -> Self:
         return cls.model_validate(limits.model_dump(include=set(cls.model_fields)))
 
 
@@ -62,7 +60,7 @@ class Origin(Record):
     """What followed the command."""
 
 
-class ChangeProposal(Record):
+class ApprovalRequest(Record):
     """A run's `proposal.json`, whose SHA-256 is the digest that an approver gives."""
 
     format: Literal[1]

@@ -1,43 +1,34 @@
-"""One turn of the loop: what a worker is asked, and what comes of it."""
+"""One turn of the loop: what a worker is asked, what comes of it, and what it cost."""
 
 from collections.abc import Callable
 from typing import Literal
 
 from pydantic import Field, JsonValue
 
-from patchwarden.records.approval import FixPlan
 from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding
-from patchwarden.records.incident import Incident
-from patchwarden.records.patch import Base
-from patchwarden.records.usage import Usage
 
 Ending = Literal["answered", "out_of_turns", "out_of_money", "stuck", "interrupted"]
 
 
-class Feedback(Record):
-    """Why the last attempt was refused: the one thing that flows back to the model."""
+class Usage(Record):
+    requests: int = 0
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    """The part of `input_tokens` that the provider's cache served."""
+    output_tokens: int = 0
+    cost_usd: float | None = 0.0
+    """None when the model's price is not known."""
 
-    findings: tuple[Finding, ...]
-    diff: str
-
-
-class Assignment(Record):
-    role: Literal["fixer", "examiner"]
-    prompt: str = ""
-    """The file that holds the system prompt, if it is not named after the role."""
-    number: int
-    """The attempt, from 1."""
-    incident: Incident
-    base: Base
-    test_command: str
-    failing_tests: tuple[str, ...] = ()
-    """For a failing-CI incident, what the baseline reproduced."""
-    plan: FixPlan | None = None
-    """From a diagnosis, if there was one. Only the fixer is shown it."""
-    approved: bool = False
-    """Whether the plan's paths bind."""
-    feedback: Feedback | None = None
+    def __add__(self, other: "Usage") -> "Usage":
+        mine, theirs = self.cost_usd, other.cost_usd
+        return Usage(
+            requests=self.requests + other.requests,
+            input_tokens=self.input_tokens + other.input_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost_usd=None if mine is None or theirs is None else mine + theirs,
+        )
 
 
 class ToolCall(Record):
@@ -48,7 +39,7 @@ class ToolCall(Record):
     failed: bool = False
 
 
-class Proposal(Record):
+class AgentResult(Record):
     """What a worker left behind. None of it is trusted."""
 
     ending: Ending

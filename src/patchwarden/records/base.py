@@ -1,6 +1,11 @@
-"""What all records share."""
+"""What all records share, and the digests that name them in every release."""
+
+import hashlib
+import json
 
 from pydantic import BaseModel, ConfigDict
+
+DIGEST_PATTERN = "^[0-9a-f]{64}$"
 
 
 class Record(BaseModel):
@@ -10,3 +15,17 @@ class Record(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", defer_build=True, use_attribute_docstrings=True
     )
+
+
+def canonical(record: Record) -> bytes:
+    """Defaults are left out, so that a field added later changes no digest. Never change one."""
+    data = record.model_dump(mode="json", exclude_defaults=True)
+    return json.dumps(data, indent=2, sort_keys=True).encode() + b"\n"
+
+
+def digest(record: Record) -> str:
+    return digest_of(canonical(record))
+
+
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,11 +1,29 @@
-"""Where a run is to be sent, and what came of sending it."""
+"""What the outbox holds, where a run is to be sent, and what came of sending it."""
 
 from typing import Literal
+
+from pydantic import Field
 
 from patchwarden.errors import Outcome
 from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding
 from patchwarden.records.proof import Grade
+
+BRANCH_PREFIX = "patchwarden/"
+TITLE_LIMIT = 256
+BODY_LIMIT = 65_536
+
+
+class PullRequest(Record):
+    title: str = Field(min_length=1, max_length=TITLE_LIMIT)
+    body: str = Field(max_length=BODY_LIMIT)
+    head: str = Field(pattern=f"^{BRANCH_PREFIX}")
+    base: str
+    draft: Literal[True] = True
+
+
+class CommentPayload(Record):
+    body: str = Field(max_length=BODY_LIMIT)
 
 
 class Target(Record):

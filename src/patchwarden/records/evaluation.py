@@ -5,9 +5,9 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, AwareDatetime, Field, PositiveInt, model_validator
 
 from patchwarden.errors import Outcome
+from patchwarden.records.attempt import Usage
 from patchwarden.records.base import Record
 from patchwarden.records.diagnosis import ActionKind, Location
-from patchwarden.records.usage import Usage
 
 NAME = r"^[a-z0-9][a-z0-9._-]*$"
 

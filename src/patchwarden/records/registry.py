@@ -5,8 +5,7 @@ from typing import Literal, Self
 from pydantic import AwareDatetime, Field, JsonValue, PositiveInt, model_validator
 
 from patchwarden.records.approval import Decision
-from patchwarden.records.base import Record
-from patchwarden.records.canonical import DIGEST_PATTERN, digest
+from patchwarden.records.base import DIGEST_PATTERN, Record, digest
 from patchwarden.records.capability import Capability, Category
 from patchwarden.records.diagnosis import Name, Prose
 from patchwarden.records.finding import Finding

@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field, JsonValue
 
 from patchwarden.errors import EXIT_CODES, Outcome
-from patchwarden.records.approval import ChangeProposal, Decision
-from patchwarden.records.attempt import Attempt
+from patchwarden.records.approval import ApprovalRequest, Decision
+from patchwarden.records.attempt import Attempt, Usage
 from patchwarden.records.base import Record
 from patchwarden.records.capability import PlannedCall
 from patchwarden.records.diagnosis import Diagnosis
@@ -14,7 +14,6 @@ from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.patch import Base
 from patchwarden.records.proof import Grade, VerifiedPatch
-from patchwarden.records.usage import Usage
 
 
 class Result(Record):
@@ -51,7 +50,7 @@ class Spending(Record):
     notes: tuple[Finding, ...] = ()
 
 
-class Story(Record):
+class RunReport(Record):
     """All that is known when a fix or a check ends: the outbox is written from this alone."""
 
     run: str
@@ -65,7 +64,7 @@ class Story(Record):
     verified: VerifiedPatch | None = None
     diagnosis: Diagnosis | None = None
     """Set when a diagnosis is what was asked for."""
-    proposal: ChangeProposal | None = None
+    proposal: ApprovalRequest | None = None
     """The one that the run made, or that was decided on."""
     decision: Decision | None = None
     calls: tuple[PlannedCall, ...] = ()

@@ -9,7 +9,7 @@ from typing import Annotated, Literal, get_args
 from pydantic import Field, PositiveInt, StringConstraints
 
 from patchwarden.records.base import Record
-from patchwarden.records.payload import BODY_LIMIT
+from patchwarden.records.delivery import BODY_LIMIT
 
 ReviewType = Literal["security", "performance", "style", "test_coverage"]
 Level = Literal["critical", "high", "medium", "low"]
@@ -126,7 +126,7 @@ class ReviewFinding(Record):
 
 
 class Review(Record):
-    """All that is known when a review ends: what is sent is written from this and the story."""
+    """All that is known when a review ends: what is sent is written from this and the report."""
 
     plan: Plan
     findings: tuple[ReviewFinding, ...]

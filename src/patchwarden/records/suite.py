@@ -1,10 +1,8 @@
 """Test runs: what the proof asks of an environment, and what it gets back."""
 
-from collections.abc import Sequence
-from typing import Literal, Protocol
+from typing import Literal
 
 from patchwarden.records.base import Record
-from patchwarden.records.errand import Errand, ErrandResult
 
 Ending = Literal["finished", "timed_out", "out_of_memory", "output_limit", "unfinished", "forged"]
 """How a run ended.
@@ -111,28 +109,3 @@ class CommandRun(Record):
     exit_code: int | None
     stdout: str
     stderr: str
-
-
-class Bench(Protocol):
-    """Runs trees in network-none containers. Safe to use from several threads.
-
-    A broken sandbox raises `EngineError`, and never shows as a result.
-    """
-
-    @property
-    def environment(self) -> Environment: ...
-
-    def test(self, tree: str, selections: Sequence[Selection]) -> Sequence[SuiteRun]:
-        """Run each selection in turn, in one new container; stop after one that does not finish."""
-
-    def execute(self, tree: str, commands: Sequence[Command]) -> Sequence[CommandRun]:
-        """Run each command, with no sign of a test runner about it, and return a run for each."""
-
-    def run_errand(self, errand: Errand) -> ErrandResult:
-        """Run a command on a copy of a tree, and return the tree that it leaves."""
-
-    def branch(self) -> "Bench":
-        """Return a bench for work that may be given up with `cancel`."""
-
-    def cancel(self) -> None:
-        """Make the running and later calls on this bench raise `Cancelled`."""

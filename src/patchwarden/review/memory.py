@@ -4,9 +4,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from patchwarden.errors import PatchwardenError
-from patchwarden.records.chain import RECORDS, read_chain
 from patchwarden.records.review import Finished
-from patchwarden.records.store import list_runs
+from patchwarden.runs.chain import RECORDS, read_chain
+from patchwarden.runs.store import list_runs
 
 FINISHED = "finished"
 """The kind of record that holds one answer."""

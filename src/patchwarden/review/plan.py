@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from posixpath import basename
 
+from patchwarden.config.settings import Settings
 from patchwarden.host.path_rules import matches, overruled
 from patchwarden.records.review import (
     LEVELS,
@@ -14,7 +15,6 @@ from patchwarden.records.review import (
     SkippedFile,
     Task,
 )
-from patchwarden.records.settings.root import Settings
 from patchwarden.review import skips
 from patchwarden.review.changes import Change, Comparison, lines_of
 from patchwarden.review.topics import Topic, topics_of, words_of

@@ -8,12 +8,12 @@ from typing import TypeVar
 
 from jinja2 import Environment
 
+from patchwarden.agent.templates import prompts_in
+from patchwarden.config.settings import AgentSettings
 from patchwarden.errors import PatchwardenError
-from patchwarden.host.prompts import prompts_in
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.attempt import Ask, Question
 from patchwarden.records.review import REVIEW_TYPES, Claim, Finished, Task, key_of
-from patchwarden.records.settings.agent import AgentSettings
 from patchwarden.review.answers import Malformed, read_claims, read_wishes
 from patchwarden.review.changes import Comparison, name_of
 from patchwarden.review.diff import diff_of

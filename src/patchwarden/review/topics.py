@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
+from patchwarden.config.settings import Layout
 from patchwarden.host.path_rules import matches
 from patchwarden.languages.roles import role_of
-from patchwarden.records.settings.layout import Layout
 
 Topic = Literal["authentication", "payment", "database", "test", "docs"]
 

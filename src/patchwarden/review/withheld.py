@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
+from patchwarden.config.settings import CONFIG_PATH
 from patchwarden.host.path_rules import matches
-from patchwarden.records.settings.root import CONFIG_PATH
 from patchwarden.review.changes import Comparison
 
 CONFIGURATION = "Patchwarden's configuration, which the model never sees"

@@ -9,14 +9,14 @@ from typing import TypeVar
 
 from pydantic import JsonValue
 
+from patchwarden.config.load import Overrides
 from patchwarden.errors import Outcome
 from patchwarden.host.scope import Scope
 from patchwarden.records.base import Record
 from patchwarden.records.diagnosis import Diagnosis
 from patchwarden.records.finding import Finding
 from patchwarden.records.proof import VerifiedPatch
-from patchwarden.records.settings.load import Overrides
-from patchwarden.records.store import RunLog
+from patchwarden.runs.store import RunLog
 
 T = TypeVar("T")
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
+from patchwarden.config.settings import Limits
 from patchwarden.errors import Cancelled, HostError, InvalidInput, PatchwardenError
 from patchwarden.host.deadline import Deadline
 from patchwarden.host.files import is_full, removed_on_failure
@@ -26,20 +27,19 @@ from patchwarden.host.places import (
 from patchwarden.host.scope import Scope
 from patchwarden.host.secrets import Secrets
 from patchwarden.host.signals import cancel_on_signals
-from patchwarden.records.approval import ChangeProposal, Decision, FixPlan
+from patchwarden.records.approval import ApprovalRequest, Decision, FixPlan
 from patchwarden.records.attempt import Attempt
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.patch import Base
-from patchwarden.records.result import Result, Spending, Story
-from patchwarden.records.settings.limits import Limits
-from patchwarden.records.store import RunLog, new_run, redacted
+from patchwarden.records.result import Result, RunReport, Spending
 from patchwarden.runs.context import Conclusion, Options, RunContext
 from patchwarden.runs.retention import purge
+from patchwarden.runs.store import RunLog, new_run, redacted
 from patchwarden.runs.telemetry import emit
 
 Flow = Callable[[RunContext], Conclusion]
-Outbox = Callable[[Story], Mapping[str, bytes]]
+Outbox = Callable[[RunReport], Mapping[str, bytes]]
 """Gives the files that a run ends with, by name."""
 Progress = Callable[[RunLog], Mapping[str, object]]
 """Reads off the record what joins the result's `details` even if the flow fails."""
@@ -49,7 +49,7 @@ def start_run(
     command: str,
     options: Options,
     flow: Flow,
-    outbox: Outbox = lambda story: {},
+    outbox: Outbox = lambda report: {},
     progress: Progress = lambda log: {},
 ) -> Result:
     """Run a flow, clean up after it, and seal its record. A failure becomes the result."""
@@ -153,7 +153,7 @@ def _conclude(run: RunContext, flow: Flow, signals: Deadline) -> Conclusion:
         run.on_exit.close()
 
 
-def _report(run: RunContext, conclusion: Conclusion) -> Story:
+def _report(run: RunContext, conclusion: Conclusion) -> RunReport:
     """Join what the flow returned to what it put on the record."""
     log, verified = run.log, conclusion.verified
     incident = log.last("incident", Incident)
@@ -166,7 +166,7 @@ def _report(run: RunContext, conclusion: Conclusion) -> Story:
         *(incident.findings if incident else ()),
         *spending.notes,
     )
-    return Story(
+    return RunReport(
         run=log.folder.name,
         outcome=conclusion.outcome,
         incident=incident,
@@ -175,7 +175,7 @@ def _report(run: RunContext, conclusion: Conclusion) -> Story:
         attempts=tuple(log.all("attempt", Attempt)),
         verified=verified,
         diagnosis=conclusion.diagnosis,
-        proposal=log.last("request", ChangeProposal),
+        proposal=log.last("request", ApprovalRequest),
         decision=log.last("claimed-decision", Decision),
         calls=plan.calls if plan else (),
         summary=conclusion.summary,
@@ -189,24 +189,24 @@ def _seal(
 ) -> Result:
     log = run.log
     # All that is shown or sent comes from the report as it is stored, so none of it is private.
-    story = Story.model_validate(log.publishable("story", _report(run, conclusion)))
-    files, verified = dict(outbox(story)), conclusion.verified
+    report = RunReport.model_validate(log.publishable("story", _report(run, conclusion)))
+    files, verified = dict(outbox(report)), conclusion.verified
     if verified:
         files["patch.diff"] = verified.allowed.candidate.diff
     details = to_jsonable_python({**progress(log), **conclusion.output})
     result = Result(
         run=str(log.folder),
-        outcome=story.outcome,
+        outcome=report.outcome,
         grade=verified.grade if verified else None,
-        attempts=len(story.attempts),
+        attempts=len(report.attempts),
         tree=verified.allowed.candidate.tree if verified else conclusion.rejected_tree,
-        usage=story.usage,
-        findings=story.findings,
+        usage=report.usage,
+        findings=report.findings,
         details=log.publishable("details", details),
     )
     # A script that finds a payload may send it, so a run that cannot end well leaves none.
     with removed_on_failure(log.folder / name for name in (*files, "result.json")):
-        log.append("story", story, files)
-        log.append("result", {"outcome": story.outcome}, {"result.json": result.to_json()})
+        log.append("story", report, files)
+        log.append("result", {"outcome": report.outcome}, {"result.json": result.to_json()})
         log.seal(retention_days)
     return result

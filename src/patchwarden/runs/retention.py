@@ -6,8 +6,8 @@ from pathlib import Path
 
 from patchwarden.errors import PatchwardenError
 from patchwarden.host.files import remove_folder
-from patchwarden.records.chain import Seal, read_chain
-from patchwarden.records.store import list_runs
+from patchwarden.runs.chain import Seal, read_chain
+from patchwarden.runs.store import list_runs
 
 BASELINES = "baselines"
 _DAY = 24 * 60 * 60

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from patchwarden import __version__
-from patchwarden.records.chain import read_chain
 from patchwarden.records.result import Result
-from patchwarden.records.timeline import stages
+from patchwarden.runs.chain import read_chain
+from patchwarden.runs.timeline import stages
 
 if TYPE_CHECKING:
     from opentelemetry.metrics import MeterProvider

@@ -4,18 +4,18 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
-from patchwarden.proof import green
-from patchwarden.proof.baseline import old_failures
-from patchwarden.proof.hunks import source_hunks
-from patchwarden.proof.no_fix import require_fix, warn_of_mere_upkeep
-from patchwarden.proof.red import Red, prove_red, take_given
-from patchwarden.proof.reproduce import reproduce
-from patchwarden.proof.unneeded_hunk import Accounting, account_for
-from patchwarden.proof.verification import Verification
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.proof import Grade, Proof, RedTest
 from patchwarden.records.suite import SuiteRun
+from patchwarden.verifier.checks import green
+from patchwarden.verifier.checks.baseline import old_failures
+from patchwarden.verifier.checks.hunks import source_hunks
+from patchwarden.verifier.checks.no_fix import require_fix, warn_of_mere_upkeep
+from patchwarden.verifier.checks.red import FailToPass, prove_red, take_given
+from patchwarden.verifier.checks.reproduce import reproduce
+from patchwarden.verifier.checks.unneeded_hunk import Accounting, account_for
+from patchwarden.verifier.verification import Verification
 
 if TYPE_CHECKING:
     from patchwarden.verifier.testbed import Testbed
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 class Achievement:
     """What a goal's checks showed."""
 
-    red: Red
+    red: FailToPass
     alone: SuiteRun
     """The last run of those tests on the patch, by themselves and without canaries."""
     accounting: Accounting
@@ -64,22 +64,22 @@ class BugFix(Goal):
     """A reported bug: the patch brings a test that fails without its fix, and passes with it."""
 
     def check(self, verification: Verification) -> Achievement:
-        # a. The patch changes what the code does.
+        # The patch changes what the code does.
         repository, deadline = verification.repository, verification.scope.deadline
         hunks = source_hunks(repository, verification.candidate, deadline.check)
         require_fix(hunks)
-        # b. A test fails without the fix.
+        # Step 3: a test fails without the fix.
         verification.scope.report("Running the new tests without and with the fix")
         red = self._failing_before(verification)
-        # c. It passes with the fix: among its neighbours, alone, and repeatedly.
+        # Step 4: it passes with the fix: among its neighbours, alone, and repeatedly.
         green.require_passing(verification, red)
         repeats = green.start_repeats(verification, red)
-        # d. Each hunk is taken back in turn, and one that no test misses is warned of.
+        # Step 7: each hunk is taken back in turn, and one that no test misses is warned of.
         warn_of_mere_upkeep(verification, hunks)
         accounting = account_for(verification, red, hunks)
         return Achievement(red, green.require_repeats(verification, red, repeats), accounting)
 
-    def _failing_before(self, verification: Verification) -> Red:
+    def _failing_before(self, verification: Verification) -> FailToPass:
         return prove_red(verification)
 
 
@@ -101,7 +101,7 @@ class FailingRun(BugFix):
     def notes(self, baseline: SuiteRun) -> list[Finding]:
         return []
 
-    def _failing_before(self, verification: Verification) -> Red:
+    def _failing_before(self, verification: Verification) -> FailToPass:
         return take_given(verification, self.failing)
 
 

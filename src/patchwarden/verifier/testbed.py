@@ -3,16 +3,17 @@
 from concurrent.futures import Future
 from dataclasses import dataclass
 
-from patchwarden.environment.plan import plan
-from patchwarden.environment.runner import open_runner
 from patchwarden.languages.recipe import Recipe
 from patchwarden.project import Project
-from patchwarden.proof.baseline import require_usable, run_baseline
 from patchwarden.records.finding import Finding
 from patchwarden.records.proof import Counts
-from patchwarden.records.suite import Bench, SuiteRun
+from patchwarden.records.suite import SuiteRun
 from patchwarden.runs.context import RunContext
 from patchwarden.runs.retention import BASELINES
+from patchwarden.sandbox.container_runner import open_runner
+from patchwarden.sandbox.plan import plan
+from patchwarden.sandbox.suite_runner import SuiteRunner
+from patchwarden.verifier.checks.baseline import require_usable, run_baseline
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Testbed:
     run: RunContext
     project: Project
     recipe: Recipe
-    runner: Future[Bench]
+    runner: Future[SuiteRunner]
     baseline: Future[SuiteRun]
 
 

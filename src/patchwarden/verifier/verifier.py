@@ -1,7 +1,8 @@
 """Where a patch is accepted: `admit` reads it, and `prove` runs it.
 
-Fix, check, replay and the examiner all come through here, and delivery through `admit`. Runs that
-do not depend on each other overlap, and only a run that finished says anything good of a patch.
+Fix, check, replay and the examiner all come through here, and delivery through `admit`. The steps
+are those of docs/proof.md: `derive` is step 1, the testbed takes step 2, and every run must meet
+step 6. Runs that do not depend on each other overlap.
 """
 
 from collections.abc import Mapping
@@ -13,24 +14,24 @@ from patchwarden.errors import Halted
 from patchwarden.host.text import to_text
 from patchwarden.languages.parts import base_with, part_of
 from patchwarden.languages.roles import derive
-from patchwarden.policy.judge import judge
 from patchwarden.project import Project
-from patchwarden.proof.examiner import Exam, no_exam, set_exam, sit_exam
-from patchwarden.proof.import_only import telling_failures
-from patchwarden.proof.partial_suite import warn_if_partial
-from patchwarden.proof.probe import judge_probes, start_probes
-from patchwarden.proof.regression import require_no_regression, start_suite
-from patchwarden.proof.service_check import require_service_checks
-from patchwarden.proof.stray_pass import warn_of_stray_passes
-from patchwarden.proof.unrun_tests import tell_of_unrun
-from patchwarden.proof.verification import Refused, Verification, open_verification
-from patchwarden.proof.whole_suite import require_whole, start_whole
 from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding, Refusal, errors
 from patchwarden.records.patch import AllowedPatch, Candidate
 from patchwarden.records.proof import Counts, Proof, VerifiedPatch
 from patchwarden.runs.context import RunContext
+from patchwarden.verifier.checks.examiner import Exam, no_exam, set_exam, sit_exam
+from patchwarden.verifier.checks.import_only import telling_failures
+from patchwarden.verifier.checks.partial_suite import warn_if_partial
+from patchwarden.verifier.checks.probe import judge_probes, start_probes
+from patchwarden.verifier.checks.regression import require_no_regression, start_suite
+from patchwarden.verifier.checks.service_check import require_service_checks
+from patchwarden.verifier.checks.stray_pass import warn_of_stray_passes
+from patchwarden.verifier.checks.unrun_tests import tell_of_unrun
+from patchwarden.verifier.checks.whole_suite import require_whole, start_whole
 from patchwarden.verifier.goals import Goal
+from patchwarden.verifier.rules.table import judge
+from patchwarden.verifier.verification import Refused, Verification, open_verification
 
 if TYPE_CHECKING:
     from patchwarden.verifier.testbed import Testbed
@@ -125,14 +126,14 @@ class Verifier:
         def text(tree: str, path: str) -> str:
             return to_text(repository.read(tree, path) or b"", errors="replace")
 
-        # 1. It copies nothing of the run's private evidence.
+        # It copies nothing of the run's private evidence.
         if self.run and (privacy := self.run.log.privacy).guards_patches:
             trees = (candidate.base.tree, candidate.tree)
             paths = (change.path for change in candidate.changes)
             versions = {path: (text(trees[0], path), text(trees[1], path)) for path in paths}
             if copied := tuple(privacy.copied_into(versions)):
                 return Refusal(stage="policy", findings=copied)
-        # 2. No rule finds an error in it.
+        # No rule finds an error in it.
         return judge(candidate, repository, self.project.settings)
 
     def _record(self, kind: str, data: Record | Mapping[str, str]) -> None:
@@ -144,20 +145,20 @@ def _prove(verification: Verification, goal: Goal) -> VerifiedPatch:
     """Meet each obligation in turn. One that does not hold raises `Refused`."""
     allowed, candidate = verification.allowed, verification.candidate
     suite, whole = start_suite(verification), start_whole(verification)
-    # 3. The patch does what its goal asks.
+    # Steps 3, 4 and 7: the patch does what its goal asks.
     achieved = goal.check(verification)
     red = achieved.red
     probes = [start_probes(verification, tree) for tree in (candidate.base.tree, candidate.tree)]
-    # 4. The base's own tests still pass on the patched source.
+    # Step 5: the base's own tests still pass on the patched source.
     verification.scope.report("Running the existing suite on the patched code")
     after = require_no_regression(verification, suite)
-    # 5. The tree that is delivered loads, passes and ends well.
+    # Step 5 again: the tree that is delivered loads, passes and ends well.
     delivered = require_whole(verification, red, whole, achieved.alone)
     warn_of_stray_passes(verification, red, after)
-    # 6. The probes pass.
+    # Where there are probes, they pass.
     probing = judge_probes(verification, probes[0].result(), probes[1].result())
     proof = Proof(
-        environment=verification.bench.environment,
+        environment=verification.runner.environment,
         red=telling_failures(verification, red, achieved.accounting.runs),
         green_runs=verification.settings.proof.repeats,
         before=Counts.of(verification.baseline()),
@@ -168,7 +169,7 @@ def _prove(verification: Verification, goal: Goal) -> VerifiedPatch:
         canaries=after.canaries and red.on_candidate.canaries,
         hunks=achieved.accounting.hunks,
         probes=probing.passing,
-        # 7. No check against real services vetoes it.
+        # No check against real services vetoes it.
         service_checks=require_service_checks(verification),
     )
     notes = goal.notes(verification.baseline())

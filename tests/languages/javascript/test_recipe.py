@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from patchwarden.environment.plan import plan
+from patchwarden.config.settings import Settings
 from patchwarden.errors import PreparationError
 from patchwarden.languages.javascript.runners import RunnerCall
 from patchwarden.languages.javascript.versions import allows
-from patchwarden.records.settings.root import Settings
+from patchwarden.sandbox.plan import plan
 from tests.support.repos import base_of
 
 

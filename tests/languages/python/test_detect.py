@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from patchwarden.environment.plan import plan
+from patchwarden.config.settings import Settings
 from patchwarden.errors import PreparationError
 from patchwarden.languages.python.poetry import specifier
-from patchwarden.records.settings.root import Settings
-from tests.support.benches import PLAIN
+from patchwarden.sandbox.plan import plan
 from tests.support.repos import base_of, git
+from tests.support.runners import PLAIN
 
 PROJECT = '[project]\nname = "app"\n'
 PINS = "/opt/patchwarden/locked.txt"

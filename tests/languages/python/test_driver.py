@@ -13,7 +13,7 @@ from patchwarden.languages.python.command import suite_command
 from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.suite import Unfinished
 from patchwarden.records.suite import Selection
-from tests.support.benches import PASSING
+from tests.support.runners import PASSING
 
 FAILING = "def test_bad():\n    assert False\n"
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.benches import prepared
+from tests.support.runners import prepared
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]
 

@@ -9,15 +9,15 @@ from pathlib import Path
 from unittest import mock
 
 from patchwarden.action.main import main
-from patchwarden.flows.outbox import outbox
 from patchwarden.languages.roles import derive
 from patchwarden.project import open_project
-from patchwarden.records.chain import open_run
+from patchwarden.publish.payloads import outbox
 from patchwarden.records.incident import Incident
 from patchwarden.records.patch import AllowedPatch
 from patchwarden.records.proof import Counts, Proof, RedTest, VerifiedPatch
-from patchwarden.records.result import Story
+from patchwarden.records.result import RunReport
 from patchwarden.records.suite import Environment
+from patchwarden.runs.chain import open_run
 from patchwarden.runs.context import Conclusion, Options
 from patchwarden.runs.lifecycle import start_run
 from tests.support.github.published import example
@@ -41,8 +41,8 @@ class Step:
         return self.outputs["outcome"], self.code
 
     @property
-    def story(self):
-        return open_run(Path(self.outputs["run"])).last("story", Story)
+    def report(self):
+        return open_run(Path(self.outputs["run"])).last("story", RunReport)
 
 
 def read_outputs(text):

@@ -24,17 +24,17 @@ from patchwarden.approval.contract import (
     typed_digest,
 )
 from patchwarden.approval.github_ledger import GitHubLedger
-from patchwarden.delivery.github_branch import require_free
-from patchwarden.delivery.github_proposal import find_proposal, post_refusal
-from patchwarden.delivery.github_status import StatusComment
+from patchwarden.deliver.flow import deliver, read_report
 from patchwarden.errors import GitHubError, InvalidInput, PatchwardenError, Skipped
-from patchwarden.flows.deliver import deliver, read_story
 from patchwarden.host.secrets import Secrets
 from patchwarden.project import Project
-from patchwarden.records.approval import ChangeProposal, Decision
+from patchwarden.publish.github_branch import require_free
+from patchwarden.publish.github_status import StatusComment
+from patchwarden.publish.proposal import find_proposal, post_refusal
+from patchwarden.records.approval import ApprovalRequest, Decision
 from patchwarden.records.delivery import Delivery, Target
 from patchwarden.records.incident import Incident
-from patchwarden.records.result import Result, Story
+from patchwarden.records.result import Result, RunReport
 from patchwarden.runs.context import Options
 
 
@@ -93,7 +93,7 @@ class ApproveTask(Task[Decide]):
         )
 
     def work(self, options: Options, ticket: Ticket) -> Result:
-        from patchwarden.flows.approve import carry_out, record_refusal, record_rejection
+        from patchwarden.fixing.approve import carry_out, record_refusal, record_rejection
 
         decision = ticket.decision
         if decision is None or (decision.digest, decision.verdict) != self._command:
@@ -121,17 +121,17 @@ class ApproveTask(Task[Decide]):
             target = target.model_copy(update={"base_branch": self._proposal.branch})
         job, again = self.job, self.again
         with suppress(PatchwardenError):  # Delivery tells of a broken record.
-            if self._give_back(read_story(run, digest)[1]):
+            if self._give_back(read_report(run, digest)[1]):
                 again = (
                     "No model answered, so the approval is not used up. Put the cause right, and "
                     f"comment `/patchwarden approve {self.trigger.digest}` again."
                 )
         return deliver(run, digest, target, job.github, approved_commit, job.link, again)
 
-    def _give_back(self, story: Story) -> bool:
+    def _give_back(self, report: RunReport) -> bool:
         """The record is not trusted, but all it can gain is that a person may decide again."""
         request = self.trigger.request
-        unused = cost_nothing(story.outcome, story.usage) and self.trigger.decision == "approve"
+        unused = cost_nothing(report.outcome, report.usage) and self.trigger.decision == "approve"
         ledger = GitHubLedger(self.job.github)
         return unused and ledger.give_back(self._proposal, request.sender, request.at)
 
@@ -140,7 +140,7 @@ class ApproveTask(Task[Decide]):
         return self.trigger.digest, self.trigger.decision
 
     @cached_property
-    def _proposal(self) -> ChangeProposal:
+    def _proposal(self) -> ApprovalRequest:
         github, number = self.job.github, self.trigger.number
         proposal = find_proposal(github, number, self.trigger.digest)
         if proposal is None:

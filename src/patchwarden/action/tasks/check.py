@@ -32,6 +32,6 @@ class CheckTask(Task[Check]):
         return Target(purpose="check", base_branch=pull.base_branch, thread=pull.number)
 
     def work(self, options: Options, ticket: Ticket) -> Result:
-        from patchwarden.flows.check import check_head
+        from patchwarden.fixing.check import check_head
 
         return check_head(options, self.trigger.head)

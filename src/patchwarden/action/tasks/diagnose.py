@@ -24,7 +24,7 @@ class DiagnoseTask(Task[Diagnose]):
         return Target(purpose="diagnose", base_branch=self.job.branch, thread=self.trigger.number)
 
     def work(self, options: Options, ticket: Ticket) -> Result:
-        from patchwarden.flows.diagnose import diagnose
+        from patchwarden.fixing.diagnose import diagnose
 
         read = partial(issue_incident, self.job, self.trigger, ticket)
         return diagnose(options, self.for_model(read))

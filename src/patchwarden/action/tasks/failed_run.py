@@ -6,11 +6,11 @@ from itertools import islice
 from patchwarden.action.tasks.task import Task
 from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import FailedRun
-from patchwarden.delivery.github_branch import require_free_prefix
-from patchwarden.delivery.payloads import branch_name
 from patchwarden.errors import GitHubError, Skipped
 from patchwarden.host.secrets import Secrets
 from patchwarden.project import Project
+from patchwarden.publish.github_branch import require_free_prefix
+from patchwarden.publish.payloads import branch_name
 from patchwarden.records.delivery import Target
 from patchwarden.records.incident import Incident
 from patchwarden.records.result import Result
@@ -42,7 +42,7 @@ class FailedRunTask(Task[FailedRun]):
         return Target(purpose="ci", base_branch=self.job.branch)
 
     def work(self, options: Options, ticket: Ticket) -> Result:
-        from patchwarden.flows.fix import fix
+        from patchwarden.fixing.flow import fix
 
         return fix(options, self.for_model(self._incident), self._already_proposed)
 
@@ -50,8 +50,8 @@ class FailedRunTask(Task[FailedRun]):
         return self.job.github.pull_from(branch_name(incident, tree=""), state="all") is not None
 
     def _incident(self, project: Project, secrets: Secrets) -> Incident:
-        from patchwarden.intake.evidence import attach
-        from patchwarden.intake.issue import make_incident
+        from patchwarden.issues.evidence import attach
+        from patchwarden.issues.issue import make_incident
 
         incident = make_incident(
             kind="ci",

@@ -10,8 +10,8 @@ from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import Fix
 from patchwarden.approval.github_ledger import GitHubLedger
 from patchwarden.approval.ledger import Rehearsal
-from patchwarden.delivery.github_branch import require_free
-from patchwarden.delivery.payloads import branch_name
+from patchwarden.publish.github_branch import require_free
+from patchwarden.publish.payloads import branch_name
 from patchwarden.records.approval import Origin
 from patchwarden.records.delivery import Target
 from patchwarden.records.incident import Comment, Incident
@@ -46,7 +46,7 @@ class FixTask(Task[Fix]):
         return Target(purpose="fix", base_branch=self.job.branch, thread=number, issue=number)
 
     def work(self, options: Options, ticket: Ticket) -> Result:
-        from patchwarden.flows.fix import fix
+        from patchwarden.fixing.flow import fix
 
         job, trigger = self.job, self.trigger
         hint = Comment(author=trigger.request.sender, body=trigger.hint) if trigger.hint else None

@@ -4,8 +4,8 @@ from patchwarden.action.authority import NotAuthorised
 from patchwarden.action.tasks.task import Task
 from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import Help
-from patchwarden.delivery.github_proposal import post_answer
 from patchwarden.errors import Skipped
+from patchwarden.publish.proposal import post_answer
 from patchwarden.records.delivery import Target
 from patchwarden.records.result import Result
 from patchwarden.runs.context import Options

@@ -13,7 +13,7 @@ def issue_incident(
     job: Job, trigger: Fix | Diagnose, ticket: Ticket, project: Project, secrets: Secrets
 ) -> Incident:
     from patchwarden.action.comments import choose_comments
-    from patchwarden.intake.issue import MOST_COMMENTS, make_incident
+    from patchwarden.issues.issue import MOST_COMMENTS, make_incident
 
     text = trigger.text or pinned_issue(job, trigger.number, ticket)
     remarks = job.github.comments(trigger.number) if job.inputs.token else ()

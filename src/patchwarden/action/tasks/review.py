@@ -6,12 +6,12 @@ from pathlib import Path
 from patchwarden.action.tasks.task import Task
 from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import Commits, Review
-from patchwarden.delivery.github_review import ReviewSender
 from patchwarden.errors import Skipped
-from patchwarden.flows.review_delivery import deliver_review
 from patchwarden.host.github_replies import Pull
 from patchwarden.records.delivery import Delivery, Target
 from patchwarden.records.result import Result
+from patchwarden.review.deliver import deliver_review
+from patchwarden.review.github import ReviewSender
 from patchwarden.runs.context import Options
 
 
@@ -43,7 +43,7 @@ class ReviewTask(Task[Review]):
         )
 
     def work(self, options: Options, ticket: Ticket) -> Result:
-        from patchwarden.flows.review import review
+        from patchwarden.review.flow import review
 
         done = ReviewSender(self.job.github, self.target()).delivered() if self.may_write else ()
         return review(options, self._commits.head, delivered=done, notes=self.ready_model())

@@ -8,14 +8,13 @@ from patchwarden.action.snapshot import as_comment, as_of, changed_since
 from patchwarden.action.tasks.task import AlreadyAnswered, Task
 from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import IssueText, Revise
-from patchwarden.delivery.github_branch import REQUEST_TRAILER, trailer
 from patchwarden.errors import Skipped
 from patchwarden.host.github_replies import Pull
 from patchwarden.host.secrets import Secrets
 from patchwarden.project import Project
-from patchwarden.records.delivery import Target
+from patchwarden.publish.github_branch import REQUEST_TRAILER, trailer
+from patchwarden.records.delivery import BRANCH_PREFIX, Target
 from patchwarden.records.incident import Comment, Incident, Revision
-from patchwarden.records.payload import BRANCH_PREFIX
 from patchwarden.records.result import Result
 from patchwarden.runs.context import Options
 
@@ -62,7 +61,7 @@ class ReviseTask(Task[Revise]):
         )
 
     def work(self, options: Options, ticket: Ticket) -> Result:
-        from patchwarden.flows.fix import fix
+        from patchwarden.fixing.flow import fix
 
         return fix(options, self.for_model(lambda *context: self._incident(ticket, *context)))
 
@@ -72,7 +71,7 @@ class ReviseTask(Task[Revise]):
         return int(named[1]) if named and named[1] else None
 
     def _incident(self, ticket: Ticket, project: Project, secrets: Secrets) -> Incident:
-        from patchwarden.intake.issue import make_incident
+        from patchwarden.issues.issue import make_incident
 
         text = self._issue_text(ticket)
         return make_incident(

@@ -11,12 +11,12 @@ from patchwarden.action.job import Job
 from patchwarden.action.snapshot import acted_at
 from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import Trigger
-from patchwarden.delivery import markdown
-from patchwarden.delivery.github_status import StatusComment
+from patchwarden.deliver.flow import deliver
 from patchwarden.errors import GitHubError, InvalidInput, Skipped
-from patchwarden.flows.deliver import deliver
 from patchwarden.host.secrets import Secrets
 from patchwarden.project import Project
+from patchwarden.publish import markdown
+from patchwarden.publish.github_status import StatusComment
 from patchwarden.records.delivery import Delivery, Target
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
@@ -24,7 +24,7 @@ from patchwarden.records.result import Result
 from patchwarden.runs.context import Options
 
 if TYPE_CHECKING:
-    from patchwarden.flows.intake import Intake
+    from patchwarden.issues.load import Intake
 
 T = TypeVar("T", bound=Trigger)
 
@@ -122,7 +122,7 @@ class Task(ABC, Generic[T]):
 
     def ready_model(self) -> tuple[Finding, ...]:
         """Get ready to call a model, and return what the run must say about who asked."""
-        from patchwarden.attempt.providers import PROVIDERS
+        from patchwarden.agent.providers import PROVIDERS
 
         if key := self.job.inputs.api_key:
             # The configuration may be what names the provider. A worker gets only its own.

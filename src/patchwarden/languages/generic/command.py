@@ -8,13 +8,13 @@ from functools import partial
 from typing import Literal
 from xml.etree.ElementTree import Element, ParseError
 
+from patchwarden.config.environment import EnvironmentSettings
 from patchwarden.errors import InvalidInput
 from patchwarden.languages.base import Language
 from patchwarden.languages.places import EXCHANGE, REPORT, TREE, in_tree
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.suite import SuiteCommand, conclude
-from patchwarden.records.settings.environment import EnvironmentSettings
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 
 # A report that came with the tree is removed first. No XML holds a NUL, so that joins several.

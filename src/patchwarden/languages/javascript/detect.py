@@ -3,6 +3,7 @@
 import shlex
 from importlib.resources import files
 
+from patchwarden.config.environment import EnvironmentSettings
 from patchwarden.languages.javascript import builds
 from patchwarden.languages.javascript.command import options
 from patchwarden.languages.javascript.managers import PREFIX, manager_of, manifests, unread_locks
@@ -13,7 +14,6 @@ from patchwarden.languages.javascript.versions import toolchain
 from patchwarden.languages.places import TOOLS, TREE, in_tree
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
-from patchwarden.records.settings.environment import EnvironmentSettings
 
 _SETTLE = f"{TOOLS}/settle.cjs"
 _TEST_SCRIPTS = ("test", "test:unit", "unit", "tests")

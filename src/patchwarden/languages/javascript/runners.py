@@ -74,7 +74,7 @@ def suite_of(step: Step, dependencies: Collection[str]) -> RunnerCall | None:
     starts_another = program in ("node", "tsx", "ts-node", "babel-node", "dotenv")
     for index, word in enumerate(words if starts_another else words[:1]):
         if runner := _FAMILIES.get(program_of(word)):
-            return None if "bench" in words else _whole(runner, step, index + 1)
+            return None if "runner" in words else _whole(runner, step, index + 1)
     if program in ("node", "tsx") and "--test" in words:
         return _node(step, "node:test")
     if program in ("tape", "tap", "borp"):

@@ -6,6 +6,7 @@ import re
 import shlex
 from importlib.resources import files
 
+from patchwarden.config.environment import EnvironmentSettings
 from patchwarden.languages.places import TOOLS, TREE, in_tree
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.python import django
@@ -22,7 +23,6 @@ from patchwarden.languages.python.manifests import NATIVE, PythonManifests, stri
 from patchwarden.languages.python.sources import declared, for_tests, included, sources
 from patchwarden.languages.python.versions import toolchain, version_from_git
 from patchwarden.languages.recipe import Recipe
-from patchwarden.records.settings.environment import EnvironmentSettings
 
 MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "tox.ini")
 _BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")

@@ -1,0 +1,1 @@
+"""Commands that set a repository up, and look after its runs."""

@@ -1,0 +1,105 @@
+"""The demos. Each is a folder of data, played through the ordinary flow."""
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from patchwarden.config.load import overrides
+from patchwarden.config.parse import parse_toml, validate
+from patchwarden.config.settings import CONFIG_PATH
+from patchwarden.errors import InvalidInput, Outcome
+from patchwarden.host.git import git
+from patchwarden.records.base import Record
+from patchwarden.records.registry import CHANGE_FILE
+from patchwarden.records.result import Result
+from patchwarden.runs.context import Options
+
+_FOLDER = Path(__file__).parents[1] / "demos"
+# The same commit every time, so that a demo's run can be replayed and its baseline cached.
+_COMMITTER = {
+    f"GIT_{who}_{what}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for what, value in (
+        ("NAME", "Patchwarden demo"),
+        ("EMAIL", "demo@example.invalid"),
+        ("DATE", "2026-01-01T00:00:00Z"),
+    )
+}
+
+
+class Demo(Record):
+    summary: str
+    outcome: Outcome
+    """How it is meant to end. Only the listing and the tests look at this."""
+
+
+class _Index(Record):
+    demo: dict[str, Demo]
+
+
+def demos() -> dict[str, Demo]:
+    """Return the demos by name; the first is the default."""
+    index = _FOLDER / "demos.toml"
+    return validate(_Index, parse_toml(index.read_text(), index.name), index.name).demo
+
+
+def choose(name: str | None) -> tuple[str, Demo]:
+    every = demos()
+    name = name or next(iter(every))
+    if name not in every:
+        raise InvalidInput(f"There is no demo named {name!r}.", f"Choose from: {', '.join(every)}.")
+    return name, every[name]
+
+
+def play(name: str, runs: Path | None, report: Callable[[str], None]) -> Result:
+    from patchwarden.admin import demo_person as person
+    from patchwarden.approval.local_ledger import LocalLedger
+    from patchwarden.fixing.flow import fix
+    from patchwarden.issues.load import from_files
+
+    folder = _FOLDER / name
+    issue = folder / "issue.md" if (folder / "issue.md").exists() else _FOLDER / "issue.md"
+    intake = from_files(issue)
+    with tempfile.TemporaryDirectory(prefix="patchwarden-demo-") as scratch:
+        repo = _make_repository(Path(scratch, "project"), folder)
+
+        def scripted(place: Path) -> Options:
+            model = overrides(model=f"scripted:{place / 'script.json'}")
+            return Options(repo, runs=runs, overrides=model, report=report)
+
+        if (promotion := folder / "promotion").exists():
+            promoted = person.see_promoted(scripted(promotion), intake, promotion / "cases.toml")
+            if promoted.outcome != "done":
+                return promoted
+            report(f"The maintainer (simulated) merges the promotion of {promoted.details['id']}")
+            git(repo, "apply", f"{promoted.run}/{CHANGE_FILE}")
+            _commit(repo, "Promote a capability")
+        ledger = LocalLedger(repo, Path(scratch, "approvals"))
+        result = fix(scripted(folder), intake, ledger=ledger)
+        if result.outcome == "awaiting_approval":
+            result = person.approve(result, scripted(folder), intake, ledger)
+        return result
+
+
+def _make_repository(repo: Path, demo: Path) -> Path:
+    copy = partial(
+        shutil.copytree,
+        ignore=shutil.ignore_patterns("__pycache__"),
+        copy_function=shutil.copyfile,
+        dirs_exist_ok=True,
+    )
+    for files in filter(Path.exists, (_FOLDER / "project", demo / "project")):
+        copy(files, repo)
+    if (demo / "patchwarden.toml").exists():
+        (repo / CONFIG_PATH).parent.mkdir()
+        shutil.copyfile(demo / "patchwarden.toml", repo / CONFIG_PATH)
+    git(repo, "init", "--quiet", "--initial-branch=main")
+    _commit(repo, "Add the pager")
+    return repo
+
+
+def _commit(repo: Path, subject: str) -> None:
+    git(repo, "add", "--all")
+    git(repo, "commit", "--quiet", f"--message={subject}", env=_COMMITTER)

@@ -1,0 +1,157 @@
+"""Set a repository up. The one flow that writes to the checkout; it overwrites nothing."""
+
+import json
+import re
+import tomllib
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from string import Template
+
+from patchwarden.admin.own_copy import PLACEHOLDER, WORKFLOW_PATH, Copy, installed_copy, named_copy
+from patchwarden.admin.prepare import warm
+from patchwarden.agent.providers import SUGGESTED_MODEL, parse_model
+from patchwarden.config.settings import CONFIG_PATH, AgentSettings
+from patchwarden.errors import InvalidInput, PreparationError
+from patchwarden.host.places import checkout_top
+from patchwarden.host.text import decode
+from patchwarden.project import Project, open_project
+from patchwarden.records.finding import Finding
+from patchwarden.records.result import Result
+from patchwarden.runs.context import Conclusion, Options, RunContext
+from patchwarden.runs.lifecycle import start_run
+
+_STARTERS = Path(__file__).with_name("starters")
+
+
+def init(options: Options, uses: str | None = None) -> Result:
+    top = checkout_top(options.repo) or options.repo
+    # Here alone an uncommitted configuration counts, so that it can be tried before it is trusted.
+    if options.config is None and (top / CONFIG_PATH).is_file():
+        options = replace(options, config=top / CONFIG_PATH)
+
+    def flow(run: RunContext) -> Conclusion:
+        copy = named_copy(uses) if uses else installed_copy() or PLACEHOLDER
+        project = open_project(run)
+        if not (top / ".git").exists():
+            raise InvalidInput(
+                f"{top} is a bare repository, with no place for a workflow.",
+                "Point --repo at a clone of it.",
+            )
+        config = _place_of(options.config, top, project)
+        workflow = workflow_for(project.settings.agent.model or SUGGESTED_MODEL, copy, config)
+        try:
+            prepared = warm(run, project)
+        except PreparationError:
+            if options.config is None:
+                starter = (_STARTERS / "patchwarden.toml").read_text()
+                _write(run, top, CONFIG_PATH, starter, "Fill it in, and commit it.")
+            raise
+        _save_settings(run, project, prepared.root, top, config)
+        _write(run, top, WORKFLOW_PATH, workflow, _next_steps(workflow, copy))
+        if copy == PLACEHOLDER:
+            _warn(
+                run,
+                "It is not known where on GitHub your copy of Patchwarden is.",
+                f"In `uses:`, replace {copy.repository} and {copy.ref}; the workflow cannot start "
+                "until then. `init --uses OWNER/REPO@COMMIT` fills them in.",
+            )
+        elif copy.doubt:
+            _warn(run, f"The workflow uses {copy.repository}@{copy.ref}.", copy.doubt)
+        return Conclusion("done", output=dict(prepared))
+
+    return start_run("init", options, flow)
+
+
+def workflow_for(model: str, copy: Copy = PLACEHOLDER, config: str = CONFIG_PATH) -> str:
+    provider, _ = parse_model(AgentSettings(model=model))
+    if provider is None:
+        raise InvalidInput("A workflow cannot use a scripted model.", "Name a provider's model.")
+    text = (_STARTERS / "workflow.yml").read_text()
+    if not provider.keys:
+        text = text[: text.index("    secrets:")]
+    inputs = {"model": model} | ({} if config == CONFIG_PATH else {"config": config})
+    return Template(text).safe_substitute(
+        uses=f"{copy.repository}/{WORKFLOW_PATH}@{copy.ref}",
+        inputs="\n      ".join(f"{name}: {_scalar(value)}" for name, value in inputs.items()),
+        key=provider.keys[0] if provider.keys else "",
+    )
+
+
+def _scalar(text: str) -> str:
+    is_plain = re.fullmatch(r"[\w./][\w./:@-]*\w", text)
+    return text if is_plain else json.dumps(text, ensure_ascii=False)
+
+
+def _place_of(config: Path | None, top: Path, project: Project) -> str:
+    """Return where in the repository the workflow is to find the settings that are tried."""
+    if config is None:
+        return CONFIG_PATH
+    if config.resolve().is_relative_to(top):
+        inside = config.resolve().relative_to(top).as_posix()
+        # Packs are found beside the file that names them.
+        stays = project.configuration.packs or (top / CONFIG_PATH).exists()
+        if stays or inside in project.repository.files(project.base.tree):
+            return inside
+    return CONFIG_PATH
+
+
+def _save_settings(run: RunContext, project: Project, root: str, top: Path, name: str) -> None:
+    given = run.options.config
+    if given and not given.is_file():
+        _warn(run, f"{given} is no file, so it was not saved.", f"Put its settings in {name}.")
+        return
+    text = tried = decode(given.read_bytes(), str(given)) if given else ""
+    if root and project.repository.prefix and project.settings.environment.root is None:
+        # --repo chose the project, and a workflow has no such option.
+        line = f"root = {json.dumps(root, ensure_ascii=False)}\n"
+        if (text := _with_environment(tried, line)) == tried:
+            _warn(run, f"{name} does not name the project.", f"Add environment.{line}")
+    in_place = given is not None and given.resolve() == (top / name).resolve()
+    if text == tried and in_place:
+        committed = project.repository.read(project.base.tree, name) or b""
+        if committed.splitlines() != (top / name).read_bytes().splitlines():
+            _warn(run, f"The workflow reads {name} only as it is committed.", "Commit it.")
+    elif text:
+        _write(run, top, name, text, "Read it, and commit it.")
+        if given and not in_place and (packs := ", ".join(project.configuration.packs)):
+            remedy = "Commit each, under that name, at the top of the repository."
+            _warn(run, f"The settings extend packs, which were not copied: {packs}.", remedy)
+
+
+def _with_environment(text: str, line: str) -> str:
+    """Add a line to the table [environment], unless the file spells that table another way."""
+    if header := re.search(r"^[ \t]*\[environment\].*\n", text, re.MULTILINE):
+        return text[: header.end()] + line + text[header.end() :]
+    longer = f"{text}\n[environment]\n{line}".lstrip("\n")
+    with suppress(tomllib.TOMLDecodeError):
+        tomllib.loads(longer)
+        return longer
+    return text
+
+
+def _next_steps(workflow: str, copy: Copy) -> str:
+    secret = re.search(r"secrets\.(\w+)", workflow)
+    return (
+        f"Push it to the default branch{f', add the secret {secret[1]},' if secret else ''} and "
+        "let Actions create pull requests (Settings > Actions > General). "
+        f"If {copy.repository} is private, share it in its own Settings > Actions > General > "
+        "Access. Then create the label `patchwarden`, and add it to an issue."
+    )
+
+
+def _write(run: RunContext, top: Path, name: str, text: str, remedy: str) -> None:
+    path, message = top / name, f"Wrote {name}."
+    if path.exists() or path.is_symlink():
+        message, remedy = f"{name} is already there, and was left as it is.", ""
+        if not path.is_file() or path.read_text("utf-8", "replace") != text:
+            _warn(run, message, f"For what was tried here, it should read:\n{text}", name)
+            return
+    else:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8")
+    run.note([Finding(rule="init", severity="note", message=message, path=name, remedy=remedy)])
+
+
+def _warn(run: RunContext, message: str, remedy: str, path: str | None = None) -> None:
+    run.note([Finding(rule="init", severity="warning", message=message, path=path, remedy=remedy)])

@@ -1,0 +1,173 @@
+"""The model's side of a run, as the rest of the product sees it."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import get_args
+
+from patchwarden.agent.conversation import Conversation
+from patchwarden.agent.failures import RequestFailed
+from patchwarden.agent.launch import launch, relay
+from patchwarden.agent.providers import check_model, client_of, context_tokens, parse_model
+from patchwarden.agent.script import load_script, turns_for
+from patchwarden.agent.templates import text_cuts
+from patchwarden.agent.usage_meter import UsageMeter
+from patchwarden.agent.workspace import Workspace
+from patchwarden.config.settings import Settings
+from patchwarden.errors import HostError, OutOfTime, UnusablePatch
+from patchwarden.host.repository import Repository
+from patchwarden.host.scope import Scope
+from patchwarden.project import Project
+from patchwarden.protocol import Client, Script, ToolName, WorkerRequest
+from patchwarden.records.attempt import AgentResult, Answer, Question, ToolCall, Usage
+from patchwarden.records.finding import Finding
+from patchwarden.records.incident import Incident
+from patchwarden.records.result import Spending
+from patchwarden.runs.context import RunContext
+
+ALL_TOOLS: tuple[ToolName, ...] = get_args(ToolName)
+READING_TOOLS: tuple[ToolName, ...] = ("ls", "read_file", "glob", "grep")
+
+# The controller's deadline comes first, so that running out of time is not taken for a crash.
+_GRACE_SECONDS = 2
+_LONGEST_LIFE = 7 * 24 * 3600
+
+
+class Agent:
+    """One for each run. Its workers may run at the same time, and share one budget."""
+
+    def __init__(
+        self,
+        scope: Scope,
+        repository: Repository,
+        settings: Settings,
+        on_tool_call: Callable[[str, ToolCall], None],
+    ) -> None:
+        """`on_tool_call` gets a label such as "fixer-1", on the thread that awaits the worker."""
+        self._scope = scope
+        self._repository = repository
+        self._settings = settings
+        self._on_tool_call = on_tool_call
+        self._provider, self._name = parse_model(settings.agent)
+        self._scripts = {} if self._provider else load_script(Path(self._name))
+        self._meter = UsageMeter(settings)
+
+    @property
+    def usage(self) -> Usage:
+        """All that has been spent so far, also by workers that failed or were killed."""
+        return self._meter.usage
+
+    @property
+    def notes(self) -> tuple[Finding, ...]:
+        return self._meter.notes
+
+    def edit(self, question: Question, scope: Scope | None = None) -> AgentResult:
+        """Let a fresh worker edit a fresh copy, and return the tree that it makes."""
+        scope = scope or self._scope
+        with self._workspace(scope, question.tree) as workspace:
+            answer = self._converse(scope, question, workspace, ALL_TOOLS)
+            tree, findings = None, answer.findings
+            try:
+                tree = workspace.edited_tree()
+            except UnusablePatch as error:
+                findings += (Finding.of(error),)
+        return AgentResult(
+            ending=answer.ending,
+            summary=answer.text,
+            tree=tree,
+            findings=findings,
+            usage=answer.usage,
+        )
+
+    def ask(self, question: Question, scope: Scope | None = None) -> Answer:
+        """Put a question to a fresh worker that can only read."""
+        scope = scope or self._scope
+        with self._workspace(scope, question.tree) as workspace:
+            return self._converse(scope, question, workspace, READING_TOOLS)
+
+    @contextmanager
+    def _workspace(self, scope: Scope, tree: str) -> Iterator[Workspace]:
+        """Yield an empty workspace, in a folder that also takes the worker's other files."""
+        scope.deadline.check()
+        try:
+            folder = scope.folder("worker").resolve()
+            try:
+                for name in ("workspace", "notes"):
+                    (folder / name).mkdir()
+                yield Workspace(self._repository, tree, folder / "workspace")
+            finally:
+                shutil.rmtree(folder, ignore_errors=True)
+        except OSError as error:
+            raise HostError(
+                f"The worker's files could not be kept: {error.strerror}.",
+                "Check that the disk has room.",
+            ) from error
+
+    def _converse(
+        self, scope: Scope, question: Question, workspace: Workspace, tools: tuple[ToolName, ...]
+    ) -> Answer:
+        def record(call: ToolCall) -> None:
+            self._on_tool_call(f"{question.role}-{question.number}", call)
+
+        conversation = Conversation(scope, self._settings, self._meter, record)
+        if stopped := conversation.over_budget():
+            return stopped
+        request = self._request(scope, question, workspace.root, tools)
+        if request.model == Script(turns=()):
+            return Answer(ending="answered", text="")
+        with launch(scope, self._settings.agent, request, workspace.root.parent) as worker:
+            # The worker loads its SDK meanwhile, and then waits for leave to ask the model.
+            displaced = (question.folder,) if question.files else ()
+            workspace.fill((*question.hidden, *displaced), scope.deadline)
+            workspace.add(question.folder, question.files)
+            try:
+                return relay(scope, worker, conversation)
+            except (RequestFailed, OutOfTime) as error:
+                if not conversation.has_edited:
+                    raise
+                return conversation.interrupted(error)
+
+    def _request(
+        self, scope: Scope, question: Question, root: Path, tools: tuple[ToolName, ...]
+    ) -> WorkerRequest:
+        def clean(text: str) -> str:
+            return scope.secrets.redact(text).encode(errors="replace").decode()
+
+        return WorkerRequest(
+            workspace=str(root),
+            notes=str(root.with_name("notes")),
+            tools=tools,
+            system_prompt=clean(question.system_prompt),
+            message=clean(question.message),
+            model=self._model(question),
+            context_tokens=context_tokens(self._settings.agent),
+            request_seconds=self._settings.agent.request_seconds,
+            seconds=min(scope.deadline.remaining() + _GRACE_SECONDS, _LONGEST_LIFE),
+        )
+
+    def _model(self, question: Question) -> Client | Script:
+        if self._provider:
+            return client_of(self._provider, self._name, self._settings.agent)
+        return Script(turns=turns_for(self._scripts, question.role, question.number))
+
+
+def create_agent(run: RunContext, project: Project, incident: Incident | None = None) -> Agent:
+    """Return the run's agent, whose every tool call and cent goes into the record."""
+
+    def record(worker: str, call: ToolCall) -> None:
+        run.log.append("tool-call", {"worker": worker, **call.model_dump(mode="json")})
+
+    run.note(text_cuts(incident, project.settings) if incident else ())
+    check_model(project.settings.agent, os.environ)
+    agent = Agent(run.scope, project.repository, project.settings, record)
+    # A script is named by a path, which is no business of a pull request's.
+    provider, _, name = (project.settings.agent.model or "").partition(":")
+    model = f"{provider}:{Path(name).name if provider == 'scripted' else name}"
+
+    @run.on_exit.callback
+    def account() -> None:
+        run.log.append("spending", Spending(model=model, usage=agent.usage, notes=agent.notes))
+
+    return agent

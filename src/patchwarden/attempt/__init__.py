@@ -1,1 +1,0 @@
-"""Setting a worker to work on a disposable copy, within the budgets of a run."""

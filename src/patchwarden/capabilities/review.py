@@ -1,0 +1,133 @@
+"""A draft's review and its gate. Each is a successor record of the run that saved the draft."""
+
+import os
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from patchwarden.agent.workspace import visible_files
+from patchwarden.approval.contract import AlreadyDecided, NotApproved
+from patchwarden.capabilities.executor import Executor
+from patchwarden.capabilities.gate import failures, require_telling
+from patchwarden.capabilities.registry import parse_json
+from patchwarden.config.parse import parse_toml, validate
+from patchwarden.errors import InvalidInput
+from patchwarden.host.secrets import Secrets
+from patchwarden.host.text import decode, read_bytes
+from patchwarden.project import Project, open_project
+from patchwarden.records.approval import Decision
+from patchwarden.records.base import digest, digest_of
+from patchwarden.records.capability import Capability
+from patchwarden.records.finding import Finding
+from patchwarden.records.registry import DRAFT_FILE, CaseFile, Draft, GateReport
+from patchwarden.records.result import Result
+from patchwarden.runs.chain import open_run
+from patchwarden.runs.context import Conclusion, Options, RunContext
+from patchwarden.runs.lifecycle import start_run
+from patchwarden.runs.store import resume_run
+from patchwarden.verifier.testbed import start_testbed
+
+_LARGEST_CASES_KB = 4096
+
+
+@dataclass(frozen=True)
+class Dossier:
+    """All that a run's folder holds about its draft."""
+
+    draft: Draft
+    capability: Capability
+    review: Decision | None
+    gate: GateReport | None
+    """The latest."""
+
+    def approval(self) -> Decision:
+        if self.review is None:
+            raise NotApproved("Nobody has reviewed the capability.", "Run `capability review`.")
+        if self.review.verdict != "approve" or self.review.digest != digest(self.capability):
+            raise NotApproved(f"{self.review.by} did not approve it.", "Propose another record.")
+        return self.review
+
+    def passed_gate(self) -> GateReport:
+        if self.gate is None or self.gate.failed or self.gate.digest != digest(self.capability):
+            raise NotApproved("The capability has not passed its gate.", "Run `capability gate`.")
+        return self.gate
+
+
+def read_dossier(folder: Path) -> Dossier:
+    run = open_run(folder)
+    if (draft := run.last("draft", Draft)) is None:
+        raise InvalidInput(
+            f"The run {folder} saved no capability.", "Name a run of `capability propose`."
+        )
+    capability = validate(Capability, parse_json(run.read(DRAFT_FILE), DRAFT_FILE), DRAFT_FILE)
+    return Dossier(draft, capability, run.last("decision", Decision), run.last("gate", GateReport))
+
+
+def review(folder: Path, decision: Decision | None) -> Result:
+    """Record a person's decision on the draft or, with none, only show it."""
+    with resume_run(folder, Secrets.from_environ(os.environ)) as log:
+        dossier = read_dossier(folder)
+        name = digest(dossier.capability)
+        if decision and decision.digest != name:
+            raise NotApproved(
+                f"The capability's digest is not {decision.digest}.", "Read it again first."
+            )
+        if decision and dossier.review:
+            raise AlreadyDecided(dossier.review)
+        if decision:
+            log.append("decision", decision)
+    decided = decision or dossier.review
+    return Result(
+        run=str(folder),
+        outcome="done",
+        findings=dossier.draft.findings,
+        details={
+            "digest": name,
+            "capability": dossier.capability.model_dump(mode="json"),
+            "decision": decided.model_dump(mode="json") if decided else None,
+        },
+    )
+
+
+def gate(folder: Path, cases_file: Path, options: Options) -> Result:
+    def flow(run: RunContext) -> Conclusion:
+        dossier = read_dossier(folder)
+        dossier.approval()
+        project = open_project(run)
+        content = read_bytes(cases_file, "cases file", _LARGEST_CASES_KB)
+        data = parse_toml(decode(content, f"The cases file {cases_file}"), str(cases_file))
+        cases = validate(CaseFile, {"case": []} | data, str(cases_file)).case
+        require_telling(cases)
+        _require_unseen(project, dossier.draft, content)
+        runner = start_testbed(run, project, may_be_broken=True).runner.result()
+        executor = Executor(project.repository, runner.run_edit)
+        failed: list[Finding] = []
+        for case in cases:
+            run.scope.report(f"Case: {case.name}")
+            failed += failures(executor, dossier.capability, project.base.tree, case)
+        report = GateReport(
+            digest=digest(dossier.capability),
+            commit=project.base.commit,
+            cases_digest=digest_of(content),
+            passed=len(cases) - len(failed),
+            failed=len(failed),
+            at=datetime.now(UTC),
+        )
+        with resume_run(folder, run.scope.secrets) as log:
+            log.append("gate", report)
+        return Conclusion("rejected" if failed else "done", tuple(failed), output={"gate": report})
+
+    return start_run("capability", options, flow)
+
+
+def _require_unseen(project: Project, draft: Draft, cases: bytes) -> None:
+    if draft.seen_commit is None:
+        return
+    repository = project.repository
+    tree, blob = repository.tree_of(repository.resolve(draft.seen_commit)), repository.store(cases)
+    for path, entry in visible_files(repository, tree, project.base.hidden).items():
+        if entry.blob == blob:
+            raise InvalidInput(
+                f"The proposer could read these cases, as {path}.",
+                "Write others, and keep them outside the repository.",
+            )

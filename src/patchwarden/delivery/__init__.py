@@ -1,1 +1,0 @@
-"""What a run has to tell, and the ways to send it."""

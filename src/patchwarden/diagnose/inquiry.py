@@ -1,0 +1,119 @@
+"""The bounded conversation: an answer, one repair, and on request a critique and one revision."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from patchwarden.agent.templates import prompts_in
+from patchwarden.diagnose.checks import diagnosis_of, faults, no_calls
+from patchwarden.diagnose.replies import Claim, Critique, Malformed, parse
+from patchwarden.diagnose.scene import Scene, Seen
+from patchwarden.errors import PatchwardenError
+from patchwarden.records.attempt import Answer, Ask, Question
+from patchwarden.records.diagnosis import Check, Diagnosis
+from patchwarden.records.finding import Finding, errors
+
+_PROMPTS = Path(__file__).with_name("prompts")
+
+
+class NoDiagnosis(PatchwardenError):
+    """The model gave no answer that complies."""
+
+    outcome = "exhausted"
+    rule = "no-diagnosis"
+
+
+class Verdict(NamedTuple):
+    diagnosis: Diagnosis | None
+    """None if any finding is an error."""
+    findings: tuple[Finding, ...]
+    answer: Answer
+
+
+@dataclass
+class Inquiry:
+    scene: Scene
+    ask: Ask
+    outline: str = ""
+    guidance: Sequence[str] = ()
+    extra_prompt: str = ""
+    """Trusted text for the diagnoser, such as the capabilities on offer."""
+    extra_checks: Sequence[Check] = ()
+    """With none, nothing could check a capability call, so every call is refused."""
+    scale: float = 1
+    on_verdict: Callable[[int, tuple[Finding, ...]], None] = lambda number, findings: None
+    _asked: int = field(default=0, init=False)
+
+    def run(self, reflect: bool = False) -> Verdict:
+        verdict = self._diagnose()
+        # A worker that met a limit would only meet it again.
+        if verdict.diagnosis is None and verdict.answer.ending == "answered":
+            verdict = self._diagnose(earlier=verdict.answer.text, faults=errors(verdict.findings))
+        return self._reflect(verdict) if reflect and verdict.diagnosis else verdict
+
+    def _reflect(self, first: Verdict) -> Verdict:
+        answer = self._ask("critic", 1, proposed=first.answer.text)
+        try:
+            objections = parse(answer.text, Critique).objections
+        except Malformed:
+            return _concluded(first, None, "no-critique", "The critic gave no usable answer.")
+        if not objections:
+            return _concluded(first, "upheld")
+        revised = self._diagnose(earlier=first.answer.text, objections=objections)
+        if revised.diagnosis:
+            return _concluded(revised, "revised")
+        listed = "\n".join(objections)
+        message = f"A critic objected, and the revision failed the checks.\n{listed}"
+        return _concluded(first, "disputed", "disputed-diagnosis", message)
+
+    def _diagnose(self, **values: object) -> Verdict:
+        self._asked += 1
+        verdict = self._judge(self._ask("diagnoser", self._asked, **values))
+        self.on_verdict(self._asked, verdict.findings)
+        return verdict
+
+    def _judge(self, answer: Answer) -> Verdict:
+        if answer.ending != "answered":
+            stops = tuple(f.model_copy(update={"severity": "error"}) for f in answer.findings)
+            return Verdict(None, stops, answer)
+        try:
+            claim = parse(answer.text, Claim)
+        except Malformed as error:
+            message = f"The answer is not in the required form. {error}"
+            fault = Finding(rule="malformed-answer", severity="error", message=message)
+            return Verdict(None, (fault,), answer)
+        # Only this worker's reads count: it never saw what an earlier one read.
+        if found := tuple(dict.fromkeys(faults(claim, self.scene, Seen(answer.calls)))):
+            return Verdict(None, found, answer)
+        diagnosis = diagnosis_of(claim, self.scene)
+        found = tuple(f for check in self.extra_checks or (no_calls,) for f in check(diagnosis))
+        return Verdict(None if errors(found) else diagnosis, found, answer)
+
+    def _ask(self, role: str, number: int, **values: object) -> Answer:
+        prompts, scene = prompts_in(_PROMPTS, self.scale), self.scene
+        message = prompts.get_template("brief.md").render(
+            scene=scene, outline=self.outline, guidance=self.guidance, **values
+        )
+        question = Question(
+            role=role,
+            number=number,
+            system_prompt=prompts.get_template(f"{role}.md").render(extra=self.extra_prompt),
+            message=message,
+            tree=scene.base.tree,
+            hidden=scene.base.hidden,
+            files=scene.exhibits,
+            folder=scene.folder,
+        )
+        return self.ask(question)
+
+
+def _concluded(
+    verdict: Verdict, reflection: str | None, rule: str = "", warning: str = ""
+) -> Verdict:
+    assert verdict.diagnosis
+    added = (Finding(rule=rule, severity="warning", message=warning),) if rule else ()
+    return verdict._replace(
+        diagnosis=verdict.diagnosis.model_copy(update={"reflection": reflection}),
+        findings=verdict.findings + added,
+    )

@@ -1,1 +1,0 @@
-"""Preparing an image for a project, and running its trees in containers."""

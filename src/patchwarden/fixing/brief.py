@@ -1,0 +1,129 @@
+"""What a worker is told. With no shell, it depends on what the controller hands over."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from patchwarden.agent.providers import context_tokens
+from patchwarden.agent.survey import LARGEST_FILE, conventions, likely_tests, outline
+from patchwarden.agent.templates import ROOM, cut_notice, joined, prompts_in, scale_for
+from patchwarden.agent.workspace import visible_files
+from patchwarden.config.settings import Settings
+from patchwarden.host.repository import EXECUTABLE, FILE, Repository
+from patchwarden.issues.mentions import named_files
+from patchwarden.languages.roles import role_of
+from patchwarden.records.approval import FixPlan
+from patchwarden.records.attempt import Question
+from patchwarden.records.base import Record
+from patchwarden.records.finding import Finding
+from patchwarden.records.incident import Incident
+from patchwarden.records.patch import Base
+
+_PROMPTS = Path(__file__).with_name("prompts")
+_OUTLINE = 8000
+_NAMED_FILES, _EXAMPLES = 5, 2
+_LINES_AROUND = 25
+_EVIDENCE, _REPORT_AND_EVIDENCE = 56_000, 96_000
+
+
+class Feedback(Record):
+    """Why the last attempt was refused: the one thing that flows back to the model."""
+
+    findings: tuple[Finding, ...]
+    diff: str
+
+
+class AgentTask(Record):
+    role: Literal["fixer", "examiner"]
+    prompt: str = ""
+    """The file that holds the system prompt, if it is not named after the role."""
+    number: int
+    """The attempt, from 1."""
+    incident: Incident
+    base: Base
+    test_command: str
+    failing_tests: tuple[str, ...] = ()
+    """For a failing-CI incident, what the baseline reproduced."""
+    plan: FixPlan | None = None
+    """From a diagnosis, if there was one. Only the fixer is shown it."""
+    approved: bool = False
+    """Whether the plan's paths bind."""
+    feedback: Feedback | None = None
+
+
+def write_brief(task: AgentTask, repository: Repository, settings: Settings) -> Question:
+    incident, base = task.incident, task.base
+    # The examiner never sees a patch, not even an earlier one.
+    revision = incident.revision if task.role == "fixer" else None
+    tree = revision.tree if revision else base.tree
+    scale = scale_for(context_tokens(settings.agent))
+    files = visible_files(repository, tree, base.hidden)
+    texts = [p for p, e in files.items() if e.mode in (FILE, EXECUTABLE) and e.size < LARGEST_FILE]
+    clues = _clues(task)
+    named = dict(list(named_files(clues, texts).items())[:_NAMED_FILES])
+    nearest = likely_tests(texts, list(named), clues)
+    examples = islice(
+        (path for path in nearest if role_of(path, settings.layout) == "test"), _EXAMPLES
+    )
+
+    def excerpts(places: dict[str, int | None]) -> list[tuple[str, int, str]]:
+        return [(p, *_excerpt(repository.read(tree, p), line)) for p, line in places.items()]
+
+    prompts = prompts_in(_PROMPTS, scale)
+    message = prompts.get_template("brief.md").render(
+        task=task,
+        incident=incident,
+        comments=joined(incident.comments),
+        evidence=_evidence(incident),
+        evidence_room=_evidence_room(incident),
+        revision=revision,
+        review=joined(revision.comments) if revision else "",
+        plan=task.plan if task.role == "fixer" else None,
+        feedback=task.feedback if task.role == "fixer" else None,
+        guidance=settings.agent.guidance,
+        conventions=conventions(repository, base.tree, base.hidden),
+        outline=outline(files, int(_OUTLINE * scale)),
+        named=excerpts(named),
+        examples=excerpts({path: None for path in examples if path not in named}),
+    )
+    return Question(
+        role=task.role,
+        number=task.number,
+        system_prompt=(_PROMPTS / (task.prompt or f"{task.role}.md")).read_text("utf-8"),
+        message=message,
+        tree=tree,
+        hidden=base.hidden,
+    )
+
+
+def evidence_cuts(incident: Incident, settings: Settings) -> Iterator[Finding]:
+    if message := cut_notice("evidence", _evidence(incident), _evidence_room(incident), settings):
+        remedy = "Give only the part that matters, or lower evidence.total_kb."
+        yield Finding(rule="evidence-cut", severity="note", message=message, remedy=remedy)
+
+
+def _evidence_room(incident: Incident) -> int:
+    # The SDK takes a message of over 200,000 characters out of the conversation.
+    return min(_EVIDENCE, _REPORT_AND_EVIDENCE - min(len(incident.body), ROOM["report"]))
+
+
+def _clues(task: AgentTask) -> str:
+    incident = task.incident
+    comments = [comment.body for comment in incident.comments]
+    parts = (*comments, _evidence(incident), *task.failing_tests, incident.body)
+    return "\n".join((*parts, incident.title))
+
+
+def _evidence(incident: Incident) -> str:
+    items = (item for item in incident.evidence if item.in_scope)
+    return "\n\n".join(f"[{e.id}] {e.category} from {e.source}\n{e.text}" for e in items)
+
+
+def _excerpt(content: bytes | None, line: int | None) -> tuple[int, str]:
+    """Return the lines round a line, or the first ones, and the number that they start at."""
+    if not content or b"\0" in content:
+        return 1, ""
+    lines = [each.decode("utf-8-sig", errors="replace") for each in content.splitlines()]
+    start = max(0, min(line or 0, len(lines)) - _LINES_AROUND - 1)
+    return start + 1, "\n".join(lines[start : start + 2 * _LINES_AROUND + 1])

@@ -1,0 +1,61 @@
+"""The examiner, working beside the fixer. Its failure never sinks a run."""
+
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Self
+
+from patchwarden.agent.agent import Agent
+from patchwarden.errors import Cancelled, Halted, OutOfTime, PatchwardenError
+from patchwarden.fixing.brief import AgentTask, write_brief
+from patchwarden.records.finding import Finding
+from patchwarden.records.proof import VerifiedPatch
+from patchwarden.runs.context import RunContext
+from patchwarden.runs.lifecycle import explain
+from patchwarden.verifier.checks.examiner import Exam, no_exam, with_finding
+from patchwarden.verifier.goals import Goal
+from patchwarden.verifier.verifier import Verifier
+
+_PATIENCE_SECONDS = 600
+"""How long a proved patch waits for an examiner that is still at work."""
+
+
+@dataclass(frozen=True)
+class CrossCheck:
+    """The examiner's tests, which may still be in the making."""
+
+    run: RunContext
+    verifier: Verifier
+    exam: Future[Exam | Finding] | None
+
+    @classmethod
+    def start(
+        cls, run: RunContext, verifier: Verifier, goal: Goal, agent: Agent, fixer: AgentTask
+    ) -> Self:
+        project = verifier.project
+
+        def examine() -> Exam | Finding:
+            task = fixer.model_copy(update={"role": "examiner", "prompt": ""})
+            result = agent.edit(write_brief(task, project.repository, project.settings))
+            run.log.append("examiner", result)
+            return verifier.admit_exam(result.tree) if result.tree else no_exam("it wrote no test")
+
+        wanted = goal.examined and project.settings.proof.examiner
+        return cls(run, verifier, run.spawn(examine) if wanted else None)
+
+    def apply(self, verified: VerifiedPatch) -> tuple[VerifiedPatch, bool]:
+        """Return the patch as graded, and whether the examiner objects to it."""
+        if self.exam is None:
+            return verified, False
+        try:
+            exam = self.exam.result(timeout=_PATIENCE_SECONDS)
+            if isinstance(exam, Finding):
+                return with_finding(verified, exam), False
+            self.run.scope.report("Running the examiner's tests")
+            graded, passed = self.verifier.cross_check(verified, exam)
+        except (TimeoutError, OutOfTime):
+            return with_finding(verified, no_exam("it ran out of time")), False
+        except (Halted, Cancelled):
+            raise
+        except (PatchwardenError, OSError) as error:
+            return with_finding(verified, no_exam(explain(error).message)), False
+        return graded, not passed

@@ -1,1 +1,0 @@
-"""Each flow orders the stages."""

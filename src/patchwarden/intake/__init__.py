@@ -1,1 +1,0 @@
-"""From an issue, a log or a patch file to bounded, cleaned input."""

@@ -1,1 +1,0 @@
-"""Static rules that a patch must meet before any of it runs."""

@@ -1,1 +1,0 @@
-"""One rule to a file, named as in its findings and in docs/rules.md."""

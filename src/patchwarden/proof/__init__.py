@@ -1,1 +1,0 @@
-"""The numbered obligations that a patch must meet."""

@@ -1,0 +1,1 @@
+"""Payloads, and sending them to GitHub."""

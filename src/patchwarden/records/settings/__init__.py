@@ -1,1 +1,0 @@
-"""The configuration: one file for each table of `.github/patchwarden.toml`."""

@@ -1,0 +1,1 @@
+"""Containers, images, services and the suite runner."""

@@ -1,0 +1,101 @@
+"""One tree in one container, put back as it was before each run."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from patchwarden.config.settings import Limits
+from patchwarden.languages.places import (
+    CONTENTS,
+    EXCHANGE,
+    GENERATED,
+    HOME,
+    PROBE,
+    TREE,
+    USER_ID,
+    script,
+)
+from patchwarden.languages.recipe import Recipe
+from patchwarden.sandbox.container import Confinement, Exhausted, Outcome, Sandbox
+
+_KEPT = "/run/patchwarden-build"
+_BUILT = f"{_KEPT}/built.tar"
+_EMPTIED = (TREE, HOME, EXCHANGE, PROBE, "/tmp", "/var/tmp")
+_FOLDERS = " ".join((*_EMPTIED, "/dev/shm"))
+
+# Not every `find` has -delete.
+_REMOVE = f"find {_FOLDERS} -mindepth 1 -maxdepth 1 -exec rm -rf {{}} +"
+_EMPTY = f"{_REMOVE} || {{ chmod -R u+rwx {_FOLDERS}; {_REMOVE}; }}"
+_RESTORE = f"[ ! -f {GENERATED} ] || tar -xof {GENERATED} -C /"
+_KEEP = f'{CONTENTS}\ntar -cf {_BUILT} "$@"'
+
+
+class Unusable(Exception):
+    """The tree did not build, or a run left the container in a state that cannot be undone."""
+
+    def __init__(self, outcome: Outcome, building: bool) -> None:
+        super().__init__()
+        self.outcome = outcome
+        self.building = building
+
+
+def confinement(limits: Limits, aliases: tuple[str, ...], idle_seconds: float) -> Confinement:
+    options = f"rw,exec,nosuid,nodev,uid={USER_ID},gid={USER_ID},size={limits.memory_mb}m"
+    tmpfs = {
+        folder: f"{options},mode={'1777' if folder.endswith('/tmp') else '755'}"
+        for folder in (*_EMPTIED, _KEPT)
+    }
+    return Confinement(
+        user=f"{USER_ID}:{USER_ID}",
+        memory_mb=limits.memory_mb,
+        processes=limits.processes,
+        tmpfs=tmpfs,
+        aliases=aliases,
+        idle_seconds=idle_seconds,
+    )
+
+
+class SuiteContainer:
+    def __init__(
+        self,
+        box: Sandbox,
+        recipe: Recipe,
+        limits: Limits,
+        layers: Sequence[Path | bytes],
+        build: str | None,
+    ) -> None:
+        self.box = box
+        self._recipe = recipe
+        self._limits = limits
+        self._layers = layers
+        self._build = build
+        self._used = False
+
+    def run(self, command: str, folder: str, files: Mapping[str, bytes]) -> Outcome:
+        """Run a command in a fresh copy of the tree, or raise `Unusable`."""
+        try:
+            self._refresh()
+            self.box.write(files)
+            return self._run(script(command, folder, self._recipe.env, self._recipe.path))
+        except Exhausted as error:
+            return Outcome(error.stop, None)
+
+    def _refresh(self) -> None:
+        used, self._used = self._used, True
+        if used and self._build:
+            self._must(f"({_EMPTY}) && tar -xof {_BUILT} -C /")
+            return
+        self._must(f"({_EMPTY}) && ({_RESTORE})" if used else _RESTORE)
+        for layer in self._layers:
+            self.box.unpack(layer, TREE)
+        if self._build:
+            recipe = self._recipe
+            self._must(script(self._build, recipe.root, recipe.env, recipe.path), building=True)
+            self._must(_KEEP)
+
+    def _must(self, command: str, building: bool = False) -> None:
+        outcome = self._run(f"exec 2>&1\n{command}")
+        if not outcome.ok:
+            raise Unusable(outcome, building)
+
+    def _run(self, command: str) -> Outcome:
+        return self.box.run(command, self._limits.test_seconds, self._limits.output_kb << 10)

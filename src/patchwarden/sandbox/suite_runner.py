@@ -1,0 +1,50 @@
+"""What the verifier and capabilities ask of whatever runs a repository's code."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from patchwarden.records.base import Record
+from patchwarden.records.suite import Command, CommandRun, Environment, Selection, SuiteRun
+
+
+class EditCommand(Record):
+    tree: str
+    argv: tuple[str, ...]
+    seconds: float
+    collect: bool = True
+    """False where only success matters, and whatever it writes is thrown away."""
+
+
+class EditResult(Record):
+    tree: str | None
+    """None if it failed. As untrusted as a worker's."""
+    failure: str = ""
+    """Completes "The command ...", and may end with what it printed."""
+
+
+RunEdit = Callable[[EditCommand], EditResult]
+
+
+class SuiteRunner(Protocol):
+    """Runs trees in network-none containers. Safe to use from several threads.
+
+    A broken sandbox raises `EngineError`, and never shows as a result.
+    """
+
+    @property
+    def environment(self) -> Environment: ...
+
+    def test(self, tree: str, selections: Sequence[Selection]) -> Sequence[SuiteRun]:
+        """Run each selection in turn, in one new container; stop after one that does not finish."""
+
+    def execute(self, tree: str, commands: Sequence[Command]) -> Sequence[CommandRun]:
+        """Run each command, with no sign of a test runner about it, and return a run for each."""
+
+    def run_edit(self, edit: EditCommand) -> EditResult:
+        """Run a command on a copy of a tree, and return the tree that it leaves."""
+
+    def branch(self) -> "SuiteRunner":
+        """Return a runner for work that may be given up with `cancel`."""
+
+    def cancel(self) -> None:
+        """Make the running and later calls on this runner raise `Cancelled`."""

@@ -1,0 +1,1 @@
+"""The obligations that are met by running a patch."""

@@ -1,0 +1,88 @@
+"""Before a patch is blamed for a test that differs, that test runs again on both trees."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from patchwarden.records.finding import Finding, Severity
+from patchwarden.records.suite import CaseResult, Selection, SuiteRun
+from patchwarden.verifier.checks.completion import finished
+from patchwarden.verifier.verification import Verification, listed, only
+
+RULE = "flaky"
+
+_WHAT = "Run again on the patched code, the existing tests"
+
+
+def really_failing(
+    verification: Verification, tree: str, selection: Selection, suspects: Sequence[CaseResult]
+) -> list[CaseResult]:
+    """Return those suspects, which passed on the base and not on `tree`, that the patch broke."""
+    if not suspects:
+        return []
+    reruns = verification.settings.proof.reruns
+    on_base, on_tree = _passes(verification, tree, only(suspects), reruns)
+    if broken := [c for c in suspects if on_base[c.id] == reruns and not on_tree[c.id]]:
+        return broken
+    # The picture is mixed, and a few runs can pass by luck.
+    more_base, more_tree = _passes(verification, tree, only(suspects), 2 * reruns)
+    on_base, on_tree, runs = on_base + more_base, on_tree + more_tree, 3 * reruns
+    if broken := [c for c in suspects if on_base[c.id] == runs and on_tree[c.id] <= runs - 3]:
+        return broken
+    # Where a test does the same alone on both trees, only its place in the suite can tell.
+    undecided = [case for case in suspects if on_base[case.id] in (0, runs)]
+    if broken := _failing_in_company(verification, tree, selection, undecided):
+        return broken
+    if never := [case.id for case in suspects if on_base[case.id] and not on_tree[case.id]]:
+        _tell(
+            verification, "warning", f"Flaky on the base, but never passing now: {listed(never)}."
+        )
+    if flaky := {case.id for case in suspects} - set(never):
+        _tell(verification, "note", f"Unsteady whatever the tree, so not blamed: {listed(flaky)}.")
+    return []
+
+
+def really_missing(
+    verification: Verification, run: SuiteRun, missing: Sequence[CaseResult]
+) -> Sequence[CaseResult]:
+    """Return the missing tests, less those that only go by a new id on each run."""
+    passes = Counter(case.group for case in run.cases if case.status == "passed")
+    baseline = verification.baseline()
+    before = Counter(case.group for case in baseline.cases if case.status == "passed")
+    if not missing or any(passes[case.group] < before[case.group] for case in missing):
+        return [case for case in missing if passes[case.group] < before[case.group]]
+    files = Selection(files=only(missing).files)
+    reruns = verification.test(verification.candidate.base.tree, files, files).result()
+    ids = [{case.id for case in rerun.cases} for rerun in reruns if rerun.ending == "finished"]
+    unstable = {case.group for case in missing if any(case.id not in seen for seen in ids)}
+    if unstable:
+        _tell(
+            verification,
+            "note",
+            f"Compared by count, as their ids keep changing: {listed(unstable)}.",
+        )
+    return [case for case in missing if case.group not in unstable]
+
+
+def _passes(
+    verification: Verification, tree: str, selection: Selection, times: int
+) -> tuple[Counter[str], Counter[str]]:
+    base = verification.test(verification.candidate.base.tree, *[selection] * times)
+    patched = verification.test(tree, *[selection] * times)
+    on_tree = Counter(name for run in finished(patched, _WHAT) for name in run.ids("passed"))
+    # A base that does not finish must not make the patch look innocent.
+    base_runs = finished(base, "Run again on the base, the existing tests")
+    return Counter(name for run in base_runs for name in run.ids("passed")), on_tree
+
+
+def _failing_in_company(
+    verification: Verification, tree: str, selection: Selection, suspects: list[CaseResult]
+) -> list[CaseResult]:
+    for _ in range(2):
+        if suspects:
+            on_base, on_tree = _passes(verification, tree, selection, 1)
+            suspects = [case for case in suspects if on_base[case.id] and not on_tree[case.id]]
+    return suspects
+
+
+def _tell(verification: Verification, severity: Severity, message: str) -> None:
+    verification.findings.append(Finding(rule=RULE, severity=severity, message=message))

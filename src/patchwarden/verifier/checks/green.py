@@ -1,0 +1,86 @@
+"""Step 4: the red tests pass on the candidate: among the others, alone, and repeatedly."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
+
+from patchwarden.records.finding import Finding
+from patchwarden.records.suite import CaseResult, SuiteRun
+from patchwarden.verifier.checks.completion import finished
+from patchwarden.verifier.checks.red import FailToPass
+from patchwarden.verifier.verification import Refused, Verification, only
+
+RULE = "green"
+
+_MOST_ALONE = 12
+_MOST_SHOWN = 5
+_FIX_IT = "Correct the fix, or the test if it is wrong."
+_STEADY_IT = "Make the test pass on its own, every time: no order, clock or chance."
+_SHARE_IT = "Make the test pass after the other tests too, whatever they leave behind."
+
+
+def require_passing(verification: Verification, red: FailToPass) -> None:
+    """Check the first run on the candidate, where the patch's tests ran with their neighbours."""
+    old = {failure.file for failure in verification.baseline().load_failures}
+    mended = {case.file for case in red.failing}
+    for failure in red.on_candidate.load_failures:
+        if failure.file not in old - mended:
+            message = f"With the fix, {failure.file} cannot be loaded: {failure.message}"
+            raise Refused(_finding(message, failure.file, _FIX_IT))
+    wanted = (*red.failing, *(case for case in red.new if case.status == "failed"))
+    _require({case.id: case for case in wanted}.values(), red.on_candidate, "With the fix", _FIX_IT)
+
+
+def require_in_company(red: FailToPass, whole: SuiteRun) -> None:
+    # An old failure may end the run before them. They are then told of as not run.
+    cut_off = whole.ids("skipped") if whole.ids("failed") else set()
+    _require(
+        (c for c in red.failing if c.id not in cut_off), whole, "In the whole suite", _SHARE_IT
+    )
+
+
+def start_repeats(verification: Verification, red: FailToPass) -> Future[Sequence[SuiteRun]]:
+    *first, last = _rounds(verification, red)
+    # The last has no canaries, so that its exit status is the runner's own.
+    return verification.test(
+        verification.candidate.tree, *map(only, first), only(last, canaries=False)
+    )
+
+
+def require_repeats(
+    verification: Verification, red: FailToPass, pending: Future[Sequence[SuiteRun]]
+) -> SuiteRun:
+    """Check the runs that `start_repeats` began, and return the last."""
+    runs = finished(pending, "Run alone, the patch's tests")
+    for cases, run in zip(_rounds(verification, red), runs, strict=True):
+        _require(cases, run, "Run again on its own", _STEADY_IT)
+    return runs[-1]
+
+
+def _rounds(verification: Verification, red: FailToPass) -> list[Sequence[CaseResult]]:
+    """Return each red test alone (its rows with it), and then all of them, often enough."""
+    groups = defaultdict(list)
+    for case in red.failing:
+        groups[case.group].append(case)
+    alone = list(groups.values())
+    if len(alone) > _MOST_ALONE:
+        alone[_MOST_ALONE:] = [[case for cases in alone[_MOST_ALONE:] for case in cases]]
+    return [*alone, *[red.failing] * max(verification.settings.proof.repeats - 2, 1)]
+
+
+def _require(cases: Iterable[CaseResult], run: SuiteRun, when: str, remedy: str) -> None:
+    results = {case.id: case for case in run.cases}
+    findings = []
+    for case in cases:
+        result = results.get(case.id)
+        if result is None or result.status != "passed":
+            how = {"failed": "fails", "skipped": "is skipped"}[result.status] if result else ""
+            said = f": {result.message}" if result and result.message else "."
+            message = f"{when}, {case.id} {how or 'does not run'}{said}"
+            findings.append(_finding(message, case.file, remedy))
+    if findings:
+        raise Refused(*findings[:_MOST_SHOWN])
+
+
+def _finding(message: str, file: str, remedy: str) -> Finding:
+    return Finding(rule=RULE, severity="error", message=message, path=file or None, remedy=remedy)

@@ -1,0 +1,166 @@
+"""Step 3: with only the patch's test changes on the base, a new test fails."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+
+from patchwarden.languages.table import edit_of
+from patchwarden.records.finding import Finding
+from patchwarden.records.proof import RedTest
+from patchwarden.records.suite import CaseResult, Selection, SuiteRun
+from patchwarden.verifier.checks.completion import finished
+from patchwarden.verifier.verification import Refused, Verification, listed, only
+
+RULE = "red"
+
+_WHAT = "Without the fix, the patch's tests"
+_REMEDY = "Add a test that fails because of the bug, in a place where the suite finds it."
+
+
+@dataclass(frozen=True)
+class FailToPass:
+    tree: str
+    """The base with the patch's test changes."""
+    selection: Selection
+    """What holds the patch's tests."""
+    failing: tuple[CaseResult, ...]
+    """They fail on `tree`. For a test whose file does not load there, `missing_name` is set."""
+    new: tuple[CaseResult, ...]
+    """Every test that the patch adds, as it does on the candidate."""
+    on_candidate: SuiteRun
+    """The run of `selection` on the candidate."""
+
+
+def prove_red(verification: Verification) -> FailToPass:
+    tests = verification.part("test")
+    files = tuple(change.path for change in tests if change.new)
+    if not files:
+        raise _refused("The patch adds no test, so nothing shows that it fixes anything.")
+    tree = verification.base_with(tests)
+    red, before = _find(verification, tree, Selection(files=files))
+    if not red.failing and set(files) - {case.file for case in red.on_candidate.cases}:
+        # A data file can add a row to a test that lies anywhere.
+        red, before = _find(verification, tree, Selection())
+    if red.failing:
+        return red
+    _refuse_broken_files(verification, red.on_candidate)
+    if not red.new:
+        raise _refused(f"The test runner finds no new test in {listed(files)}.")
+    if passing := {case.id for case in red.new} & before.ids("passed"):
+        raise _refused(
+            f"No new test fails steadily without the fix. These pass: {listed(passing)}."
+        )
+    raise _refused(f"The new tests do not run without the fix: {listed(c.id for c in red.new)}.")
+
+
+def take_given(verification: Verification, given: tuple[RedTest, ...]) -> FailToPass:
+    """For a failing-CI incident: the red is what fails on the base as it stands."""
+    files = {test.file for test in given} | {c.path for c in verification.part("test") if c.new}
+    # What did not load may be shared by every test, as a conftest.py is.
+    whole = "" in files or any(test.id == test.file for test in given)
+    selection = Selection(files=() if whole else tuple(sorted(files)))
+    (after,) = finished(
+        verification.test(verification.candidate.tree, selection), "With the fix, the tests"
+    )
+    known = {case.id: case for case in verification.baseline().cases}
+    failing = []
+    for test in given:
+        # A file that did not load stands for its tests; one that holds none, for all of them.
+        inside = [case for case in after.cases if case.file == test.file] or after.cases
+        ran = [case for case in inside if case.status != "skipped"]
+        placeholder = CaseResult(id=test.id, file=test.file, group=test.id, status="failed")
+        for case in [known[test.id]] if test.id in known else ran or [placeholder]:
+            failing.append(case.model_copy(update={"message": test.message, "missing_name": False}))
+    new = tuple(case for case in after.cases if case.id not in known)
+    return FailToPass(verification.candidate.base.tree, selection, tuple(failing), new, after)
+
+
+def _find(
+    verification: Verification, tree: str, selection: Selection
+) -> tuple[FailToPass, SuiteRun]:
+    without_fix = verification.test(tree, selection, selection)
+    with_fix = verification.test(verification.candidate.tree, selection)
+    (after,) = finished(with_fix, "With the fix, the patch's tests")
+    before, again = finished(without_fix, _WHAT)
+    baseline = verification.baseline()
+    known = {case.id: case.status for case in baseline.cases}
+    # Ids that hold the time, say, differ on each run; those are not the patch's doing.
+    steady = {case.id for case in again.cases}
+    old_groups = {case.group for case in baseline.cases}
+    unstable = {case.group for case in before.cases if case.id not in steady} & old_groups
+    new = tuple(c for c in after.cases if c.id not in known and c.group not in unstable)
+
+    twice = again.ids("failed")
+    failing = [c for c in before.cases if c.status == "failed" and c.id in twice]
+    failing = [case for case in failing if known.get(case.id) != "failed"]
+    fresh = [case for case in failing if case.id not in known] + _not_loaded(before, new)
+    if before.load_failures:
+        fresh += _not_loaded(before, _extended(verification, after, known))
+    red = fresh or _steadily_changed(verification, tree, failing)
+    return FailToPass(tree, selection, tuple(red), new, after), before
+
+
+def _extended(
+    verification: Verification, run: SuiteRun, known: Container[str]
+) -> tuple[CaseResult, ...]:
+    """Return the old tests whose own code the patch changes, and which pass with it."""
+    changed: set[tuple[str, str]] = set()
+    for change in verification.part("test"):
+        if change.old and change.new:
+            edit = edit_of(change.path, *verification.contents([change.old, change.new]))
+            changed.update((change.path, name) for name in edit.changed_functions())
+    # A test that gains a row is shown by that row.
+    grown = {case.group for case in run.cases if case.id not in known}
+    return tuple(
+        case
+        for case in run.cases
+        if case.status == "passed"
+        and case.group not in grown
+        and (case.file, case.group.rpartition("::")[2]) in changed
+    )
+
+
+def _not_loaded(before: SuiteRun, cases: tuple[CaseResult, ...]) -> list[CaseResult]:
+    """Return those tests that cannot even be loaded without the fix."""
+    if not before.load_failures:
+        return []
+    reasons = {failure.file: failure.message for failure in before.load_failures}
+    loaded = {case.file for case in before.cases} - reasons.keys()
+    # What failed may be shared, such as a conftest.py, and then has no tests of its own.
+    shared = before.load_failures[0].message
+    return [
+        case.model_copy(update={"message": reasons.get(case.file, shared), "missing_name": True})
+        for case in cases
+        if case.file not in loaded and case.status != "skipped"
+    ]
+
+
+def _steadily_changed(
+    verification: Verification, tree: str, failing: list[CaseResult]
+) -> list[CaseResult]:
+    """Return the existing tests that the patch made fail, by a new assertion and not by chance."""
+    if not failing:
+        return []
+    reruns = [only(failing)] * verification.settings.proof.reruns
+    changed, untouched = (
+        verification.test(tree, *reruns),
+        verification.test(verification.candidate.base.tree, *reruns),
+    )
+    with_changes = [run.ids("failed") for run in finished(changed, _WHAT)]
+    without = [run.ids("failed") for run in untouched.result()]
+    return [
+        case
+        for case in failing
+        if all(case.id in failed for failed in with_changes)
+        and not any(case.id in failed for failed in without)
+    ]
+
+
+def _refuse_broken_files(verification: Verification, run: SuiteRun) -> None:
+    old = {failure.file for failure in verification.baseline().load_failures}
+    for failure in run.load_failures:
+        if failure.file not in old:
+            raise _refused(f"{failure.file} cannot be loaded, even with the fix: {failure.message}")
+
+
+def _refused(message: str) -> Refused:
+    return Refused(Finding(rule=RULE, severity="error", message=message, remedy=_REMEDY))

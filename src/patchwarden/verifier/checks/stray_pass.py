@@ -1,0 +1,27 @@
+"""An old failure that passes now was fixed on the way, or results are being forged."""
+
+from patchwarden.records.finding import Finding
+from patchwarden.records.suite import SuiteRun
+from patchwarden.verifier.checks.red import FailToPass
+from patchwarden.verifier.verification import Verification, listed, only
+
+RULE = "stray-pass"
+
+
+def warn_of_stray_passes(verification: Verification, red: FailToPass, suite: SuiteRun) -> None:
+    passing = suite.ids("passed") - {case.id for case in red.failing}
+    strays = [c for c in verification.baseline().cases if c.status == "failed" and c.id in passing]
+    if not strays:
+        return
+    # A flaky test must not pass for a steady failure, so it gets many chances.
+    reruns = [only(strays)] * (2 * verification.settings.proof.reruns)
+    runs = verification.test(verification.candidate.base.tree, *reruns).result()
+    if steady := {case.id for case in strays}.difference(*(run.ids("passed") for run in runs)):
+        verification.findings.append(
+            Finding(
+                rule=RULE,
+                severity="warning",
+                message=f"These failed on the base and now pass: {listed(steady)}.",
+                remedy="Check that the fix explains it.",
+            )
+        )

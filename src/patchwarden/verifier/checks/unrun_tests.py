@@ -1,0 +1,79 @@
+"""A test that cannot run in the container says nothing about the patch, and the reader is told."""
+
+import re
+from collections import defaultdict
+from pathlib import PurePosixPath
+
+from patchwarden.host.git import GitFailed
+from patchwarden.languages.roles import role_of
+from patchwarden.records.finding import Finding
+from patchwarden.records.suite import SuiteRun
+from patchwarden.verifier.verification import Verification, listed
+
+RULE = "unrun-tests"
+
+# A container holds the tree but no `.git`, so such tests run in the project's CI and not here.
+_GIT = re.compile(r"(?i)(?<![a-z0-9])git(?![a-z0-9])")
+_EXISTS, _DOT_GIT = r"(exists|is_?dir|stat(sync)?\()", r"""["'/]\.git["']"""
+_ASKS_FOR_GIT = f"{_EXISTS}.*{_DOT_GIT}|{_DOT_GIT}.*{_EXISTS}"
+_STANDS_FOR_ITS_FOLDER = ("__init__", "index", "mod", "main")
+
+
+def tell_of_unrun(verification: Verification, run: SuiteRun) -> int:
+    """Count what did not run on the delivered tree; warn where the patch may well bear on it."""
+    passed = verification.baseline().ids("passed")
+    causes: dict[str, list[str]] = defaultdict(list)
+    for failure in (*run.load_failures, *run.skipped_files):
+        causes[failure.file].append(failure.message)
+    for file in _asking_for_git(verification):
+        causes[file] = causes[file] or ["It looks for .git, which no container has."]
+    working = {case.file for case in run.cases if case.status == "passed"}
+    for case in run.cases:
+        if case.status != "passed" and case.id not in passed and not case.deliberate:
+            causes[case.file].append(case.message)
+    unloaded = {failure.file for failure in run.load_failures}
+    near = [
+        file
+        for file in sorted(causes)
+        if file in unloaded
+        or _bears_on(verification, file, causes[file], whole=file not in working)
+    ]
+    if near:
+        cause = next((cause for file in near for cause in causes[file] if cause), "")
+        verification.findings.append(
+            Finding(
+                rule=RULE,
+                severity="warning",
+                message=f"In {listed(near)}, some tests fail or do not run in the container, even "
+                f"without the patch, so it may break them unseen.\n{cause}".strip(),
+                path=near[0] or None,
+                remedy="Run them yourself, or wait for your own CI.",
+            )
+        )
+    return sum(map(len, causes.values()))
+
+
+def _asking_for_git(verification: Verification) -> list[str]:
+    """Return the test files that look for a checkout. Without one they may register no test."""
+    tree = verification.candidate.base.tree
+    search = ("grep", "-lzIiE", _ASKS_FOR_GIT, tree, "--", "*test*", "*spec*")
+    try:
+        found = verification.repository.git(*search, env={"GIT_LITERAL_PATHSPECS": "0"})
+    except GitFailed:  # Nothing matches.
+        return []
+    paths = (line.partition(":")[2] for line in found.decode(errors="replace").split("\0")[:-1])
+    return [path for path in paths if role_of(path, verification.settings.layout) == "test"]
+
+
+def _bears_on(verification: Verification, file: str, causes: list[str], whole: bool) -> bool:
+    content = verification.repository.read(verification.candidate.tree, file) if file else None
+    text = (content or b"").decode(errors="replace")
+    if any(map(_GIT.search, (text, *causes))):
+        return True
+    changed = [PurePosixPath(change.path) for change in verification.part("source")]
+    names = {p.parent.name if p.stem in _STANDS_FOR_ITS_FOLDER else p.stem for p in changed}
+    if whole and any(path.parent == PurePosixPath(file).parent for path in changed):
+        return True
+    # One test among many that run is worth a warning only in the changed code's own test file.
+    words = f"{file} {text}" if whole else PurePosixPath(file).name if any(causes) else ""
+    return any(re.search(rf"(?<![^\W_]){re.escape(n)}(?![^\W_])", words) for n in names if n)

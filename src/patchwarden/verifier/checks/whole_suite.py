@@ -1,0 +1,139 @@
+"""Step 5, on the tree that is delivered: the whole suite loads, passes and ends well."""
+
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import Future
+
+from patchwarden.records.finding import Finding
+from patchwarden.records.suite import CaseResult, Selection, SuiteRun
+from patchwarden.verifier.checks import green
+from patchwarden.verifier.checks.completion import finished
+from patchwarden.verifier.checks.red import FailToPass
+from patchwarden.verifier.checks.regression import compare, require_loading
+from patchwarden.verifier.verification import Refused, Verification, listed, only
+
+RULE = "whole-suite"
+
+_AS_IN_CI = Selection(canaries=False)
+_WHAT = "With the whole patch, the suite"
+_MOST_SHOWN = 5
+_OUTPUT_SHOWN = 600
+
+
+def start_whole(verification: Verification) -> Future[Sequence[SuiteRun]]:
+    return verification.test(verification.candidate.tree, _AS_IN_CI)
+
+
+def require_whole(
+    verification: Verification,
+    red: FailToPass,
+    pending: Future[Sequence[SuiteRun]],
+    alone: SuiteRun,
+) -> SuiteRun:
+    """Check the delivered tree. `alone` is a run of the red tests there, without canaries."""
+    tree = verification.candidate.tree
+    (run,) = finished(pending, _WHAT)
+    compare(verification, tree, _AS_IN_CI, run)
+    require_loading(verification, tree, run)
+    green.require_in_company(red, run)
+    _require_no_new_failure(verification, red, run)
+    _require_good_end(verification, run, _AS_IN_CI, _AS_IN_CI)
+    if run.ids("failed") or run.load_failures:
+        # An old failure masks the exit status, so the tests that do pass are asked for theirs.
+        on_base = only(_neighbours(verification.baseline(), red), canaries=False)
+        _require_good_end(verification, alone, only(red.failing, canaries=False), on_base)
+    return run
+
+
+def _require_no_new_failure(verification: Verification, red: FailToPass, run: SuiteRun) -> None:
+    baseline = verification.baseline()
+    if not (new := _new_failures(baseline, run)):
+        return
+    # An old test under a changing id may be flaky. The patch's own tests get no second chance.
+    own = {case.id for case in red.new}
+    (again,) = finished(verification.test(verification.candidate.tree, _AS_IN_CI), _WHAT)
+    repeated = {case.group for case in _new_failures(baseline, again)}
+    if not (steady := [case for case in new if case.id in own or case.group in repeated]):
+        _warn(verification, f"These failed in one run of two: {listed(case.id for case in new)}.")
+        return
+    woken = baseline.ids("skipped")
+    raise Refused(*(_failure(case, case.id in woken) for case in steady[:_MOST_SHOWN]))
+
+
+def _new_failures(baseline: SuiteRun, run: SuiteRun) -> list[CaseResult]:
+    """Return the failures that `compare` has not judged, and that the base does not excuse."""
+    now = {case.id for case in run.cases}
+    judged = (baseline.ids("passed") | baseline.ids("failed")) & now
+    # An old failure that comes back under another id is still the old failure.
+    renamed = Counter(c.group for c in baseline.cases if c.status == "failed" and c.id not in now)
+    unloaded = {failure.file for failure in baseline.load_failures}
+    found = []
+    for case in run.cases:
+        if case.status == "failed" and case.id not in judged and case.file not in unloaded:
+            renamed[case.group] -= 1
+            if renamed[case.group] < 0:
+                found.append(case)
+    return found
+
+
+def _failure(case: CaseResult, woken: bool) -> Finding:
+    what = "was skipped or expected to fail on the base" if woken else "is not on the base"
+    return Finding(
+        rule=RULE,
+        severity="error",
+        message=f"{case.id} {what}, and fails with the patch: {case.message}".rstrip(": "),
+        path=case.file or None,
+        remedy="If the fix makes it pass, take off its mark; if not, correct the fix."
+        if woken
+        else "Correct the fix, or the example or the row of data that makes this test.",
+    )
+
+
+def _require_good_end(
+    verification: Verification, run: SuiteRun, on_tree: Selection, on_base: Selection
+) -> None:
+    if not run.exit_failures:
+        return
+    before = verification.test(verification.candidate.base.tree, on_base, on_base)
+    (again,) = finished(verification.test(verification.candidate.tree, on_tree), _WHAT)
+    old = set.intersection(*map(_places, before.result()))
+    for failure in run.exit_failures:
+        where = "" if failure.place == "." else f" in {failure.place}"
+        said = f"{failure.message}\n{run.output[-_OUTPUT_SHOWN:]}".strip()
+        if failure.place in old:
+            _warn(
+                verification, f"The runner fails outside its tests{where}, on the base too. {said}"
+            )
+        elif failure.place not in _places(again):
+            _warn(
+                verification,
+                f"The runner failed outside its tests{where}, in one run of two. {said}",
+            )
+        else:
+            message = f"With the patch, the runner fails{where} though its tests pass. {said}"
+            remedy = "Look at any teardown, and at the state and the work that tests leave behind."
+            raise Refused(Finding(rule=RULE, severity="error", message=message, remedy=remedy))
+
+
+def _places(run: SuiteRun) -> set[str]:
+    return {failure.place for failure in run.exit_failures}
+
+
+def _neighbours(baseline: SuiteRun, red: FailToPass) -> list[CaseResult]:
+    """Return a passing test of the base for each red test's file, as near to it as there is."""
+    failing = {case.group for case in baseline.cases if case.status == "failed"}
+    passing = [c for c in baseline.cases if c.status == "passed" and c.group not in failing]
+    return [
+        max(passing, key=lambda case: (case.file == file, _folder(case.file) == _folder(file)))
+        for file in sorted({case.file for case in red.failing})
+        if passing
+    ]
+
+
+def _folder(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def _warn(verification: Verification, message: str) -> None:
+    if all(finding.rule != RULE for finding in verification.findings):
+        verification.findings.append(Finding(rule=RULE, severity="warning", message=message))

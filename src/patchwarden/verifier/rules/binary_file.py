@@ -1,0 +1,42 @@
+"""A reviewer cannot read binary content."""
+
+import re
+from collections.abc import Iterator
+from json import detect_encoding
+
+from patchwarden.verifier.reading.source import Source
+from patchwarden.verifier.rules.rule import Hit, Patch, rule
+
+_NOT_TEXT = re.compile(r"[\x01-\x07\x0e-\x1a\x1c-\x1f\x7f]")
+_LFS_POINTER = b"version https://git-lfs."
+
+
+@rule(
+    "binary-file",
+    "error",
+    summary="The patch adds or changes a binary file or a Git LFS pointer.",
+    remedy="Leave the file out. Have the test build the bytes that it needs.",
+)
+def binary_file(patch: Patch) -> Iterator[Hit]:
+    moved = {change.old for change in patch.changes if not change.new}
+    for file in patch.files:
+        if file.change.new in moved:
+            continue
+        if file.new.content.startswith(_LFS_POINTER):
+            yield Hit("The file points to content in Git LFS.", file.path)
+        elif _is_wide_text(file.old) and _is_wide_text(file.new):
+            message = "The file is UTF-16 or UTF-32 text, so a diff does not show its change."
+            yield Hit(message, file.path, severity="warning")
+        elif _is_binary(file.new):
+            yield Hit("The file is binary.", file.path)
+
+
+def _is_wide_text(source: Source) -> bool:
+    return detect_encoding(source.content) in ("utf-16", "utf-32") and "\0" not in source.text
+
+
+def _is_binary(source: Source) -> bool:
+    # Text in a legacy encoding is not UTF-8 either, but it has no control bytes.
+    return b"\0" in source.content or (
+        "\ufffd" in source.text and bool(_NOT_TEXT.search(source.text))
+    )

@@ -1,0 +1,16 @@
+"""A patch must change something."""
+
+from collections.abc import Iterator
+
+from patchwarden.verifier.rules.rule import Hit, Patch, rule
+
+
+@rule(
+    "empty-patch",
+    "error",
+    summary="The patch changes no file.",
+    remedy="Edit the source to fix the bug, and add a test that fails without the fix.",
+)
+def empty_patch(patch: Patch) -> Iterator[Hit]:
+    if not patch.changes:
+        yield Hit("The patch changes nothing.")

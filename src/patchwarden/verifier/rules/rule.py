@@ -1,0 +1,163 @@
+"""What a rule is, what it sees of a candidate, and what it reports."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from patchwarden.config.settings import Settings
+from patchwarden.host.path_rules import matches
+from patchwarden.host.repository import EXECUTABLE, FILE, Entry, Repository
+from patchwarden.records.finding import Severity
+from patchwarden.records.patch import Candidate, Change, Role, Version
+from patchwarden.verifier.reading.source import Sign, Source
+
+_OUR_FILES = ("**/.github/patchwarden*",)
+_SAMPLE_FOLDERS = ("data/", "testdata/", "fixtures/", "__fixtures__/", "samples/")
+
+
+@dataclass(frozen=True)
+class File:
+    """A changed file. A side that is missing, or is not a regular file, is empty."""
+
+    change: Change
+    old: Source
+    new: Source
+
+    @property
+    def path(self) -> str:
+        return self.change.path
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.path).name.lower()
+
+    @property
+    def is_sample(self) -> bool:
+        """Say whether this is test data, which may look like a project's settings."""
+        return self.change.role == "test" and matches(_SAMPLE_FOLDERS, self.path)
+
+    def added_lines(self) -> Iterator[tuple[int, str]]:
+        """Yield each line that the old version lacked, with its number."""
+        known = Counter(self.old.lines)
+        for number, line in enumerate(self.new.lines, 1):
+            known[line] -= 1
+            if known[line] < 0:
+                yield number, line
+
+
+@dataclass(frozen=True)
+class Patch:
+    candidate: Candidate
+    repository: Repository
+    settings: Settings
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        return self.candidate.changes
+
+    @property
+    def base_files(self) -> Mapping[str, Entry]:
+        return self.repository.files(self.candidate.base.tree)
+
+    @cached_property
+    def files(self) -> tuple[File, ...]:
+        """The changes with their content. No rule can reveal a protected file: it is left out."""
+        changes = [change for change in self.changes if not self.protects(change.path)]
+        sides = [side for change in changes for side in (change.old, change.new)]
+        blobs = [side.blob for side in sides if side and side.mode in (FILE, EXECUTABLE)]
+        content = dict(zip(blobs, self.repository.blobs(blobs), strict=True))
+
+        def source(path: str, side: Version | None) -> Source:
+            return Source(path, content.get(side.blob, b"") if side else b"")
+
+        return tuple(File(c, source(c.path, c.old), source(c.path, c.new)) for c in changes)
+
+    def protects(self, path: str) -> bool:
+        hidden = (name.lower().rstrip("/") + "/" for name in self.candidate.base.hidden)
+        return (
+            f"{path.lower()}/".startswith(tuple(hidden))
+            or matches(_OUR_FILES, path.lower())
+            or matches(self.settings.policy.protected, path)
+        )
+
+    def touching(self, patterns: tuple[str, ...]) -> list[Change]:
+        """Return the changes that lower-case gitignore patterns select, whatever their case."""
+        return [change for change in self.changes if matches(patterns, change.path.lower())]
+
+    def code(self, *roles: Role) -> list[File]:
+        """Return the changed files of these roles that hold a program."""
+        return [file for file in self.files if file.change.role in roles and file.new.language]
+
+    def governing(self, name: str, paths: Iterable[str]) -> tuple[dict[str, bytes], list[str]]:
+        """Return the base's files of this name above some paths, and the paths that are plain."""
+        plain = [
+            path for path in paths if {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/"))
+        ]
+        above = {str(folder / name) for path in plain for folder in PurePosixPath(path).parents}
+        found = sorted(above & self.base_files.keys())
+        blobs = (
+            self.repository.blobs([self.base_files[path].blob for path in found]) if found else ()
+        )
+        return dict(zip(found, blobs, strict=True)), plain
+
+    def base_sources(self, paths: Iterable[str]) -> list[Source]:
+        """Read regular files of the base, protected ones aside."""
+        listing = self.base_files
+        paths = [p for p in paths if listing[p].mode in (FILE, EXECUTABLE) and not self.protects(p)]
+        if not paths:
+            return []
+        content = self.repository.blobs(listing[path].blob for path in paths)
+        return [Source(*pair) for pair in zip(paths, content, strict=True)]
+
+
+def added(
+    files: Iterable[File], find: Callable[[Source], Iterable[Sign]]
+) -> Iterator[tuple[File, Sign]]:
+    """Yield the signs that the base lacked. Code that only moves, also between files, adds none."""
+    spare: Counter[tuple[str, str]] = Counter()
+    extra = []
+    for file in files:
+        known = Counter(sign.key for sign in find(file.old))
+        # Signs on untouched lines go first, so that the one reported is the one that is new.
+        fresh = {number for number, _ in file.added_lines()}
+        for sign in sorted(find(file.new), key=lambda sign: (sign.line in fresh, sign.line)):
+            known[sign.key] -= 1
+            if known[sign.key] < 0:
+                extra.append((file, sign))
+        spare += +known  # Only what this file lost.
+    for file, sign in extra:
+        spare[sign.key] -= 1
+        if spare[sign.key] < 0:
+            yield file, sign
+
+
+class Hit(NamedTuple):
+    """One place that a rule objects to. It may name things in the code, but quotes no value."""
+
+    message: str
+    path: str | None = None
+    line: int | None = None
+    severity: Severity | None = None
+    """Set where this hit differs from its rule."""
+    test: str | None = None
+    """The existing test that is changed, or "" for a whole file."""
+
+
+Check = Callable[[Patch], Iterable[Hit]]
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    severity: Severity
+    summary: str
+    remedy: str
+    check: Check
+
+
+def rule(name: str, severity: Severity, *, summary: str, remedy: str) -> Callable[[Check], Rule]:
+    """Make a rule of a function that yields hits."""
+    return lambda check: Rule(name, severity, summary, remedy, check)

@@ -1,0 +1,151 @@
+"""A patch must not change which tests run, or how their results are counted."""
+
+import ast
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import PurePosixPath
+
+from patchwarden.languages.base import FileKind
+from patchwarden.languages.javascript import JAVASCRIPT
+from patchwarden.languages.syntax import chains, text_at
+from patchwarden.languages.table import is_kind, runners
+from patchwarden.verifier.reading.manifest import changed_keys, same_meaning
+from patchwarden.verifier.reading.pytest_terms import (
+    BUILT_IN_FIXTURES,
+    executed,
+    fixture_of,
+    interferes,
+)
+from patchwarden.verifier.reading.python import (
+    Module,
+    altered_by,
+    bound_by,
+    is_prose,
+    line_of,
+    shape,
+)
+from patchwarden.verifier.reading.source import Sign, Source
+from patchwarden.verifier.rules.rule import File, Hit, Patch, added, rule
+
+_STEERING = re.compile(r"pytest_\w+|collect_ignore\w*|\*")
+_FOCUS = re.compile(r"(describe|context|suite|it|test|specify)(\.\w+)*\.only(\.\w+)*|fit|fdescribe")
+
+
+@rule(
+    "runner-config",
+    "error",
+    summary="The patch changes the test runner's settings, hooks, plugins or automatic fixtures.",
+    remedy=(
+        "Leave the runner's configuration as it is. Put what the new test needs in its own file, "
+        "as a plain fixture or helper with a new name."
+    ),
+)
+def runner_config(patch: Patch) -> Iterator[Hit]:
+    for file in patch.files:
+        if file.name == "conftest.py":
+            yield from _conftest(patch, file)
+        elif not file.is_sample and (message := _settings(file)):
+            yield Hit(message, file.path)
+    for file, sign in added(patch.code("source", "test"), _declarations):
+        yield Hit(f"The patch {sign.what}.", file.path, sign.line)
+    for file, sign in added(patch.code("test"), _focus):
+        yield Hit("The patch focuses one test, so that others do not run.", file.path, sign.line)
+
+
+def _settings(file: File) -> str | None:
+    is_vite = file.name.startswith("vite.config.") and any(
+        token.text == "test" for token in (*file.old.tokens, *file.new.tokens)
+    )
+    if is_vite or is_kind(FileKind.RUNNER_CONFIG, file.name):
+        return None if same_meaning(file.old, file.new) else "The file configures the test runner."
+    steering = "|".join(filter(None, (r.config_keys.get(file.name) for r in runners())))
+    if not steering:
+        return None
+    keys = changed_keys(file.old, file.new)
+    if keys is None:
+        return "The file cannot be parsed, and it may configure the test runner."
+    found = [key for key in keys if re.match(steering, key, re.I)]
+    return f"The patch changes `{found[0]}`, which steers the tests." if found else None
+
+
+def _declarations(source: Source) -> Iterator[Sign]:
+    """Find the ways in which code other than a conftest.py enlists with the runner."""
+    module = source.module
+    for node in module.nodes:
+        if "pytest_plugins" in bound_by(node) and not source.path.endswith("conftest.py"):
+            yield Sign(line_of(node), "loads a pytest plugin", shape(module.parents[node]))
+        elif isinstance(node, ast.Constant) and "pytest11" in _words(node, source):
+            yield Sign(node.lineno, "registers a pytest plugin")
+    if source.path.endswith("_test.go"):
+        yield from _test_main(source)
+
+
+def _test_main(source: Source) -> Iterator[Sign]:
+    pairs = pairwise(source.tokens)
+    if line := next((a.line for a, b in pairs if (a.text, b.text) == ("func", "TestMain")), 0):
+        # Where the grammar cannot tell its end, all the rest of the file counts.
+        spans = (span for name, span in source.functions if name == "TestMain" and line in span)
+        span = next(spans, range(line, len(source.lines) + 1))
+        code = " ".join(t.value for t in source.tokens if t.line in span and t.text != ";")
+        meaning = re.sub(r", (?=[)}\]])", "", code)
+        yield Sign(line, "adds or changes TestMain, which runs the tests", meaning)
+
+
+def _words(constant: ast.Constant, source: Source) -> list[str]:
+    is_build_text = source.path.endswith("setup.py") and isinstance(constant.value, str)
+    return re.findall(r"\w+", str(constant.value)) if is_build_text else []
+
+
+def _focus(source: Source) -> Iterator[Sign]:
+    if source.language is not JAVASCRIPT:
+        return
+    tokens = source.tokens
+    for name, start, end in chains(tokens):
+        is_titled = text_at(tokens, end + 1).startswith(("'", '"', "`"))
+        is_option = name == "only" and [text_at(tokens, end + i) for i in (0, 1)] == [":", "true"]
+        # As in `test("title", { only: true })`.
+        is_option = is_option and text_at(tokens, start - 5) in ("test", "it", "describe")
+        if is_option or (_FOCUS.fullmatch(name) and (is_titled or "." in name)):
+            yield Sign(tokens[start].line, "focus")
+
+
+def _conftest(patch: Patch, file: File) -> Iterator[Hit]:
+    if not (file.old.is_readable and file.new.is_readable):
+        yield Hit("The file cannot be parsed, and it may steer the test runner.", file.path)
+        return
+    old, new = file.old.module, file.new.module
+    before, after = ({shape(s): s for s in module.tree.body} for module in (old, new))
+    known = {name for s in before.values() for part in executed(s) for name in bound_by(part)}
+    fresh = [statement for key, statement in after.items() if key not in before]
+    for statement in (*fresh, *(s for key, s in before.items() if key not in after)):
+        for name in (name for part in executed(statement) for name in bound_by(part)):
+            if _STEERING.fullmatch(name) and not isinstance(statement, ast.Import):
+                yield Hit(f"The patch changes `{name}`, which steers the test runner.", file.path)
+    taken = _fixtures_in_force(patch, file) if fresh else set()
+    for statement in fresh:
+        if fault := _fault(new, statement, known, taken):
+            yield Hit(f"The patch adds {fault}.", file.path, statement.lineno)
+
+
+def _fault(module: Module, statement: ast.stmt, known: set[str], taken: set[str]) -> str | None:
+    if interferes(module, statement):
+        return "code that can skip tests or replace code as the runner starts"
+    for part in executed(statement):
+        fixture = fixture_of(module, part)
+        if fixture and fixture.may_be_automatic:
+            return f"or changes the automatic fixture `{fixture.name}`, which every test uses"
+        if fixture and fixture.name in taken and bound_by(part)[0] not in known:
+            return f"the fixture `{fixture.name}` in place of one that tests already use"
+        is_effect = isinstance(part, ast.Expr | ast.Raise) and not is_prose(part)
+        is_autouse = isinstance(part, ast.keyword) and part.arg == "autouse"
+        if is_effect or altered_by(part) or is_autouse:
+            return "code that acts as the runner starts"
+    return None
+
+
+def _fixtures_in_force(patch: Patch, file: File) -> set[str]:
+    paths = (str(folder / "conftest.py") for folder in PurePosixPath(file.path).parents)
+    sources = patch.base_sources(path for path in paths if path in patch.base_files)
+    fixtures = (fixture_of(s.module, node) for s in sources for node in s.module.nodes)
+    return {fixture.name for fixture in fixtures if fixture} | BUILT_IN_FIXTURES

@@ -1,0 +1,21 @@
+"""A conftest.py is loaded for every test beneath it."""
+
+from collections.abc import Iterator
+
+from patchwarden.verifier.reading.python import shape
+from patchwarden.verifier.rules.rule import Hit, Patch, rule
+
+
+@rule(
+    "shared-fixture",
+    "warning",
+    summary="The patch changes a conftest.py, which the runner loads for every test beneath it.",
+    remedy="Check that it only prepares data. A fixture for one test file can live in that file.",
+)
+def shared_fixture(patch: Patch) -> Iterator[Hit]:
+    for file in patch.files:
+        if file.name == "conftest.py" and shape(file.old.module.tree) != shape(
+            file.new.module.tree
+        ):
+            line = next((number for number, text in file.added_lines() if text.strip()), None)
+            yield Hit("The runner loads this file for every test beneath it.", file.path, line)

@@ -1,0 +1,136 @@
+"""The one way to an allowed patch. Nothing here runs or imports the repository's code."""
+
+from collections.abc import Iterable
+
+from patchwarden.config.settings import Settings
+from patchwarden.host.repository import Repository
+from patchwarden.host.secrets import Secrets
+from patchwarden.records.finding import Finding, Refusal, errors
+from patchwarden.records.patch import AllowedPatch, Candidate, ChangedTest
+from patchwarden.verifier.rules.agent_guidance import agent_guidance
+from patchwarden.verifier.rules.ambient_state import ambient_state
+from patchwarden.verifier.rules.auto_loaded_file import auto_loaded_file
+from patchwarden.verifier.rules.binary_file import binary_file
+from patchwarden.verifier.rules.chance_in_test import chance_in_test
+from patchwarden.verifier.rules.changed_test import changed_test
+from patchwarden.verifier.rules.ci_config import ci_config
+from patchwarden.verifier.rules.dependency_change import dependency_change
+from patchwarden.verifier.rules.dirty_checkout import dirty_checkout
+from patchwarden.verifier.rules.empty_patch import empty_patch
+from patchwarden.verifier.rules.git_control_file import git_control_file
+from patchwarden.verifier.rules.hidden_unicode import hidden_unicode
+from patchwarden.verifier.rules.ignored_file import ignored_file
+from patchwarden.verifier.rules.mode_change import mode_change
+from patchwarden.verifier.rules.newer_python import newer_python
+from patchwarden.verifier.rules.odd_path import odd_path
+from patchwarden.verifier.rules.overridden_equality import overridden_equality
+from patchwarden.verifier.rules.ownership_file import ownership_file
+from patchwarden.verifier.rules.patch_size import patch_size
+from patchwarden.verifier.rules.patched_product import patched_product
+from patchwarden.verifier.rules.protected_path import protected_path
+from patchwarden.verifier.rules.rule import Hit, Patch, Rule
+from patchwarden.verifier.rules.runner_config import runner_config
+from patchwarden.verifier.rules.runner_tampering import runner_tampering
+from patchwarden.verifier.rules.secret import secret
+from patchwarden.verifier.rules.shared_fixture import shared_fixture
+from patchwarden.verifier.rules.source_text_test import source_text_test
+from patchwarden.verifier.rules.special_case import special_case
+from patchwarden.verifier.rules.submodule import submodule
+from patchwarden.verifier.rules.symlink import symlink
+from patchwarden.verifier.rules.undeclared_import import undeclared_import
+from patchwarden.verifier.rules.unreadable_code import unreadable_code
+
+_BOUNDS = (empty_patch, patch_size)
+_OTHERS = (
+    odd_path,
+    protected_path,
+    symlink,
+    submodule,
+    binary_file,
+    dirty_checkout,
+    ignored_file,
+    mode_change,
+    ci_config,
+    ownership_file,
+    git_control_file,
+    agent_guidance,
+    auto_loaded_file,
+    secret,
+    hidden_unicode,
+    runner_config,
+    changed_test,
+    runner_tampering,
+    shared_fixture,
+    special_case,
+    source_text_test,
+    chance_in_test,
+    patched_product,
+    overridden_equality,
+    ambient_state,
+    dependency_change,
+    undeclared_import,
+    newer_python,
+    unreadable_code,
+)
+RULES: tuple[Rule, ...] = (*_BOUNDS, *_OTHERS)
+
+_MAX_FINDINGS = 10
+"""For each rule. More would only bury the other rules' findings."""
+_MAX_MESSAGE = 400
+
+
+def judge(
+    candidate: Candidate, repository: Repository, settings: Settings
+) -> AllowedPatch | Refusal:
+    """Apply every rule. A refusal lists its errors first, and then the warnings."""
+    patch = Patch(candidate, repository, settings)
+    hits = {rule: _apply(rule, patch) for rule in _BOUNDS}
+    # Content is read only within the limits, which bounds the work of every other rule.
+    if not any(hits.values()):
+        hits = {rule: _apply(rule, patch) for rule in _OTHERS}
+    findings = [finding for rule in hits for finding in _findings(rule, hits[rule])]
+    if errors(findings):
+        return Refusal(stage="policy", findings=tuple(sorted(findings, key=_is_mild)))
+    changed = dict.fromkeys(
+        ChangedTest(path=hit.path, name=_shown(hit.test))
+        for found in hits.values()
+        for hit in found
+        if hit.path and hit.test is not None
+    )
+    return AllowedPatch(candidate=candidate, findings=tuple(findings), changed_tests=tuple(changed))
+
+
+def _apply(rule: Rule, patch: Patch) -> list[Hit]:
+    try:
+        return list(rule.check(patch))
+    except RecursionError:
+        return [Hit("The code is nested too deeply for this rule to check.", severity="error")]
+
+
+def _findings(rule: Rule, hits: Iterable[Hit]) -> list[Finding]:
+    """Say each thing once for a file. Errors go first, so that no number of warnings hides one."""
+    distinct: dict[tuple[str | None, str], Finding] = {}
+    for hit in hits:
+        if (hit.path, hit.message) not in distinct:
+            distinct[hit.path, hit.message] = Finding(
+                rule=rule.name,
+                severity=hit.severity or rule.severity,
+                message=_shown(hit.message)[:_MAX_MESSAGE],
+                path=hit.path and _shown(hit.path),
+                line=hit.line,
+                remedy=rule.remedy,
+            )
+    findings = sorted(distinct.values(), key=_is_mild)
+    if len(findings) > _MAX_FINDINGS + 1:
+        rest = {"message": f"And {len(findings) - _MAX_FINDINGS} more.", "path": None, "line": None}
+        findings[_MAX_FINDINGS:] = [findings[_MAX_FINDINGS].model_copy(update=rest)]
+    return findings
+
+
+def _is_mild(finding: Finding) -> bool:
+    return finding.severity != "error"
+
+
+def _shown(text: str) -> str:
+    """Make a name from the patch safe to print."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in Secrets().redact(text))

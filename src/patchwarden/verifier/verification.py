@@ -1,0 +1,103 @@
+"""What every step of the proof works with."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from patchwarden.config.settings import Probe, Settings
+from patchwarden.host.repository import Repository
+from patchwarden.host.scope import Scope
+from patchwarden.languages.parts import base_with, part_of
+from patchwarden.project import Project
+from patchwarden.records.finding import Finding
+from patchwarden.records.patch import AllowedPatch, Candidate, Change, Role, Version
+from patchwarden.records.suite import CaseResult, Selection, SuiteRun
+from patchwarden.sandbox.suite_runner import SuiteRunner
+
+T = TypeVar("T")
+
+_CONTAINERS_AT_ONCE = 5
+
+
+class Refused(Exception):
+    """An obligation does not hold. Raised, so that no step can overlook it."""
+
+    def __init__(self, *findings: Finding) -> None:
+        super().__init__(findings[0].message)
+        self.findings = findings
+
+
+@dataclass(frozen=True)
+class Verification:
+    """The proof of one patch, under way."""
+
+    repository: Repository
+    settings: Settings
+    probes: tuple[Probe, ...]
+    """Those that must pass, beside the configuration's standing ones."""
+    allowed: AllowedPatch
+    runner: SuiteRunner
+    baseline: Callable[[], SuiteRun]
+    """Waits for the base's own run, which may still be under way."""
+    scope: Scope
+    pool: ThreadPoolExecutor
+    findings: list[Finding] = field(default_factory=list)
+    """Warnings and notes."""
+
+    @property
+    def candidate(self) -> Candidate:
+        return self.allowed.candidate
+
+    def part(self, *roles: Role) -> tuple[Change, ...]:
+        """Return the patch's changes of these roles, split by hunk where a file holds two."""
+        return part_of(self.repository, self.candidate, *roles)
+
+    def base_with(self, changes: Iterable[Change]) -> str:
+        return base_with(self.repository, self.candidate.base.tree, changes)
+
+    def contents(self, versions: Iterable[Version | None]) -> list[bytes]:
+        return list(self.repository.blobs([each.blob for each in versions if each]))
+
+    def start(self, work: Callable[[], T]) -> Future[T]:
+        return self.pool.submit(work)
+
+    def test(self, tree: str, *selections: Selection) -> Future[Sequence[SuiteRun]]:
+        return self.start(lambda: self.runner.test(tree, selections))
+
+
+@contextmanager
+def open_verification(
+    project: Project,
+    allowed: AllowedPatch,
+    runner: SuiteRunner,
+    baseline: Future[SuiteRun],
+    scope: Scope,
+) -> Iterator[Verification]:
+    """Yield a verification whose containers are all stopped when it ends, early or not."""
+    runner, pool = runner.branch(), ThreadPoolExecutor(_CONTAINERS_AT_ONCE)
+    repository, settings, probes = (
+        project.repository,
+        project.settings,
+        project.configuration.probes,
+    )
+    try:
+        yield Verification(
+            repository, settings, probes, allowed, runner, baseline.result, scope, pool
+        )
+    finally:
+        runner.cancel()
+        pool.shutdown(cancel_futures=True)
+
+
+def only(cases: Iterable[CaseResult], canaries: bool = True) -> Selection:
+    chosen = list(cases)
+    files = sorted({case.file for case in chosen if case.file})
+    return Selection(files=tuple(files), ids=tuple(case.id for case in chosen), canaries=canaries)
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    ordered = sorted(names)
+    rest = f" and {len(ordered) - most} more" if len(ordered) > most else ""
+    return ", ".join(name[:200] for name in ordered[:most]) + rest

@@ -1,0 +1,45 @@
+"""Benches on scratch repositories, in a real engine."""
+
+from dataclasses import dataclass
+
+from patchwarden.config.settings import Settings
+from patchwarden.host.repository import Repository
+from patchwarden.host.scope import OWNER_LABEL
+from patchwarden.records.suite import Command, Selection
+from patchwarden.sandbox.container_runner import ContainerRunner
+from patchwarden.sandbox.engine import Engine
+from patchwarden.sandbox.plan import plan
+from patchwarden.sandbox.prepare import prepare
+from tests.support.repos import base_of, tree_with
+
+PASSING = "def test_ok():\n    pass\n"
+PLAIN = {"tests/test_ok.py": PASSING}
+"""The smallest project. All that add no manifest to it share one prepared image."""
+
+
+def containers_of(scope):
+    label = f"{OWNER_LABEL}={scope.owner}"
+    return Engine.connect().api.containers(all=True, filters={"label": label})
+
+
+@dataclass
+class Prepared:
+    repository: Repository
+    runner: ContainerRunner
+
+    def test(self, edits=None, **selection):
+        (run,) = self.runner.test(tree_with(self.repository, edits or {}), [Selection(**selection)])
+        return run
+
+    def shell(self, script, edits=None):
+        tree = tree_with(self.repository, edits or {})
+        (run,) = self.runner.execute(tree, [Command(argv=("sh", "-c", script))])
+        return run
+
+
+def prepared(scope, repository, hidden=(), **tables):
+    settings, base, engine = Settings(**tables), base_of(repository, hidden), Engine.connect()
+    recipe = plan(repository, base, settings)
+    environment = prepare(scope, engine, repository, base, recipe, settings)
+    runner = ContainerRunner(scope, engine, repository, base, recipe, environment, settings)
+    return Prepared(repository, runner)
