@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from patchwarden.config.load import overrides
-from patchwarden.host.places import runs_folder
+from patchwarden.host.files import runs_folder
 from patchwarden.records.attempt import Usage
 from patchwarden.records.finding import Finding
 from patchwarden.records.result import Result

@@ -12,8 +12,8 @@ from patchwarden.config.load import Configuration, load_configuration
 from patchwarden.config.settings import CONFIG_PATH, Layout, Settings
 from patchwarden.errors import InvalidInput
 from patchwarden.host.deadline import Deadline
+from patchwarden.host.files import cache_folder, checkout_top
 from patchwarden.host.git import GitFailed, git
-from patchwarden.host.places import cache_folder, checkout_top
 from patchwarden.host.repository import Repository
 from patchwarden.host.scope import Scope
 from patchwarden.host.secrets import Secrets

@@ -19,8 +19,7 @@ from patchwarden.languages.roles import derive
 from patchwarden.publish.proposal import carried_by
 from patchwarden.records.approval import Decision
 from patchwarden.records.attempt import Usage
-from patchwarden.records.patch import AllowedPatch
-from patchwarden.records.proof import VerifiedPatch
+from patchwarden.records.patch import AllowedPatch, VerifiedPatch
 from patchwarden.runs.chain import open_run
 from patchwarden.runs.context import Conclusion
 from tests.support.approvals import (

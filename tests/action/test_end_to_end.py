@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from patchwarden.host.places import scratch_folder
+from patchwarden.host.files import scratch_folder
 from patchwarden.host.scope import OWNER_LABEL
 from patchwarden.runs.chain import Start, open_run
 from tests.support.github.models import (

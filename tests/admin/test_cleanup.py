@@ -3,7 +3,7 @@ import uuid
 import pytest
 
 from patchwarden.admin.cleanup import cleanup
-from patchwarden.host.places import scratch_folder
+from patchwarden.host.files import scratch_folder
 from patchwarden.host.secrets import Secrets
 from patchwarden.runs.chain import open_run
 from patchwarden.runs.store import new_run

@@ -9,9 +9,8 @@ import pytest
 
 import patchwarden
 from patchwarden.errors import Cancelled
-from patchwarden.host.deadline import Deadline
+from patchwarden.host.deadline import Deadline, cancel_on_signals
 from patchwarden.host.git import GitFailed
-from patchwarden.host.signals import cancel_on_signals
 from patchwarden.runs.context import Options
 from patchwarden.runs.lifecycle import start_run
 from tests.support.cli import COMMAND

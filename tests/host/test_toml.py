@@ -1,6 +1,6 @@
 import pytest
 
-from patchwarden.host.toml import load_toml
+from patchwarden.host.text import load_toml
 from tests.support.cli import patchwarden
 
 NESTED = "".join(["{" + "a." * 50 + "a = "] * 100) + "1" + "}" * 100

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 
-from patchwarden.host.signals import Interrupted
+from patchwarden.host.deadline import Interrupted
 from patchwarden.languages import syntax
 from patchwarden.languages.syntax import MAX_CODE_BYTES, ParseLimit
 from patchwarden.languages.table import syntax_of

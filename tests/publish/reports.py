@@ -3,8 +3,16 @@
 from patchwarden.records.attempt import Attempt, Usage
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
-from patchwarden.records.patch import AllowedPatch, Base, Candidate
-from patchwarden.records.proof import Counts, HunkAccount, Proof, RedTest, VerifiedPatch
+from patchwarden.records.patch import (
+    AllowedPatch,
+    Base,
+    Candidate,
+    Counts,
+    HunkAccount,
+    Proof,
+    RedTest,
+    VerifiedPatch,
+)
 from patchwarden.records.result import RunReport
 from patchwarden.records.suite import Environment
 

@@ -8,8 +8,7 @@ from patchwarden.publish.payloads import branch_name, comment, commit_message, p
 from patchwarden.records.attempt import Usage
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
-from patchwarden.records.patch import ChangedTest
-from patchwarden.records.proof import HunkAccount, RedTest
+from patchwarden.records.patch import ChangedTest, HunkAccount, RedTest
 from tests.publish.page import ACTS, CLOSES, HOSTILE, PARSER, SEEDED, kinds, prose, tokens
 from tests.publish.reports import (
     BASE,

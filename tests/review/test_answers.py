@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from patchwarden.records.review import Claim
+from patchwarden.records.review import RawFinding
 from patchwarden.review.answers import Malformed, read_claims
 
 ENTRY = '{"path": "a.py", "line": 3, "quote": "x = []", "severity": "high", "message": "Bad."}'
-CLAIM = Claim(path="a.py", line=3, quote="x = []", severity="high", message="Bad.")
+CLAIM = RawFinding(path="a.py", line=3, quote="x = []", severity="high", message="Bad.")
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_nonsense_is_never_taken_for_no_findings(text):
 
 
 def test_a_bad_entry_costs_only_itself_and_is_counted():
-    assert read_claims(f'{{"findings": [7, {ENTRY}]}}') == (CLAIM, Claim())
+    assert read_claims(f'{{"findings": [7, {ENTRY}]}}') == (CLAIM, RawFinding())
 
 
 def test_half_a_surrogate_pair_can_be_stored():

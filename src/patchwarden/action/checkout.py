@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from patchwarden.errors import InvalidInput
+from patchwarden.host.files import checkout_top
 from patchwarden.host.git import GitFailed, git
-from patchwarden.host.places import checkout_top
 
 _DEEPEST = 6
 

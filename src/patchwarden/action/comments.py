@@ -5,7 +5,7 @@ from functools import cache
 
 from patchwarden.action.authority import can_write
 from patchwarden.action.job import Job
-from patchwarden.host.github_replies import Account, Remark
+from patchwarden.host.github_replies import Account, Post
 from patchwarden.issues.issue import gives_an_order
 from patchwarden.records.finding import Finding
 
@@ -15,8 +15,8 @@ _ASSOCIATED = ("OWNER", "MEMBER", "COLLABORATOR")
 
 
 def choose_comments(
-    job: Job, remarks: Sequence[Remark], reporter: str, room: int
-) -> tuple[list[Remark], list[Finding]]:
+    job: Job, remarks: Sequence[Post], reporter: str, room: int
+) -> tuple[list[Post], list[Finding]]:
     """Keep the maintainers', then the reporter's, then the newest; in the order of writing."""
     # A private member of an organisation shows no association, so it only sets the order of asking.
     likely = sorted(remarks, key=lambda remark: remark.author_association not in _ASSOCIATED)
@@ -29,8 +29,8 @@ def choose_comments(
     ranked = list(reversed(remarks))
     if len(ranked) > room:
         ranked.sort(key=lambda r: (not is_maintainer(r.user), r.user.login != reporter))
-    kept: list[Remark] = []
-    orders: list[Remark] = []
+    kept: list[Post] = []
+    orders: list[Post] = []
     for remark in ranked:
         if len(kept) < room:
             hostile = gives_an_order(remark.body) and not is_maintainer(remark.user)

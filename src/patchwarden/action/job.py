@@ -20,8 +20,7 @@ from patchwarden.config.load import load_configuration
 from patchwarden.config.settings import Settings
 from patchwarden.errors import InvalidInput
 from patchwarden.host.deadline import Deadline
-from patchwarden.host.github_fetch import fetch
-from patchwarden.host.repository import Repository
+from patchwarden.host.repository import Repository, fetch
 from patchwarden.runs.context import Options
 
 if TYPE_CHECKING:

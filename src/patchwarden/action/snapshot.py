@@ -8,7 +8,7 @@ from patchwarden.action.job import Job
 from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import IssueText, Request
 from patchwarden.errors import InvalidInput, Skipped
-from patchwarden.host.github_replies import Issue, Remark
+from patchwarden.host.github_replies import Issue, Post
 from patchwarden.publish.github_status import MARKER
 from patchwarden.records.base import digest_of
 from patchwarden.records.incident import Comment
@@ -53,7 +53,7 @@ def changed_since(issue: Issue, moment: datetime) -> bool:
     return issue.updated_at is not None and issue.updated_at > moment
 
 
-def as_of(remarks: Iterable[Remark], moment: datetime) -> list[Remark]:
+def as_of(remarks: Iterable[Post], moment: datetime) -> list[Post]:
     """Keep what people had written, and have not edited since. Commands are left out."""
     return [
         remark
@@ -65,7 +65,7 @@ def as_of(remarks: Iterable[Remark], moment: datetime) -> list[Remark]:
     ]
 
 
-def as_comment(remark: Remark) -> Comment:
+def as_comment(remark: Post) -> Comment:
     return Comment(author=remark.user.login, body=remark.body, path=remark.path, line=remark.line)
 
 

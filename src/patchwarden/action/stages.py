@@ -21,8 +21,7 @@ from patchwarden.action.tasks.task import AlreadyAnswered, Task
 from patchwarden.action.ticket import Ticket
 from patchwarden.deliver.flow import report_failure
 from patchwarden.errors import Cancelled, HostError, InvalidInput, Skipped
-from patchwarden.host.deadline import Deadline
-from patchwarden.host.signals import cancel_on_signals
+from patchwarden.host.deadline import Deadline, cancel_on_signals
 from patchwarden.publish.github_status import StatusComment
 from patchwarden.runs.lifecycle import explain
 

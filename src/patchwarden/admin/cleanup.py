@@ -7,8 +7,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from patchwarden.errors import EXIT_CODES, BrokenRecord, Outcome, PatchwardenError
-from patchwarden.host.files import PARTIAL
-from patchwarden.host.places import remove_scratch, scratch_folder
+from patchwarden.host.files import PARTIAL, remove_scratch, scratch_folder
 from patchwarden.host.process import kill_owned
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.finding import Finding

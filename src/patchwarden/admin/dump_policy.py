@@ -5,7 +5,7 @@ import os
 from pydantic import JsonValue
 
 from patchwarden.config.load import load_configuration
-from patchwarden.host.places import checkout_top
+from patchwarden.host.files import checkout_top
 from patchwarden.host.secrets import Secrets
 from patchwarden.project import read_project, unrecorded_scope
 from patchwarden.records.base import Record

@@ -13,7 +13,7 @@ from patchwarden.admin.prepare import warm
 from patchwarden.agent.providers import SUGGESTED_MODEL, parse_model
 from patchwarden.config.settings import CONFIG_PATH, AgentSettings
 from patchwarden.errors import InvalidInput, PreparationError
-from patchwarden.host.places import checkout_top
+from patchwarden.host.files import checkout_top
 from patchwarden.host.text import decode
 from patchwarden.project import Project, open_project
 from patchwarden.records.finding import Finding

@@ -11,7 +11,7 @@ from patchwarden.agent.providers import check_model
 from patchwarden.config.load import load_configuration
 from patchwarden.config.settings import Settings
 from patchwarden.errors import EXIT_CODES, EngineError, InvalidInput, Outcome, PatchwardenError
-from patchwarden.host.places import cache_has_room
+from patchwarden.host.files import cache_has_room
 from patchwarden.host.scope import Scope
 from patchwarden.languages.recipe import Recipe
 from patchwarden.project import Project, read_project, unrecorded_scope

@@ -2,7 +2,7 @@
 
 from patchwarden.project import Project, open_project
 from patchwarden.records.base import Record
-from patchwarden.records.proof import Counts
+from patchwarden.records.patch import Counts
 from patchwarden.records.result import Result
 from patchwarden.records.suite import Environment
 from patchwarden.runs.context import Conclusion, Options, RunContext

@@ -12,7 +12,7 @@ from patchwarden.config.settings import Settings
 from patchwarden.errors import Halted, PatchwardenError
 from patchwarden.host.scope import Scope
 from patchwarden.protocol import Asking, Call, Called, Ended, Event, Failed, Replied, Ruling, Spent
-from patchwarden.records.attempt import Answer, Ending, ToolCall, Usage
+from patchwarden.records.attempt import AgentEnding, Answer, ToolCall, Usage
 from patchwarden.records.finding import Finding
 
 _CORRECTIONS_IN_A_ROW = 3
@@ -114,13 +114,13 @@ class Conversation:
         text = self._scope.secrets.redact(self._text).strip()
         return Answer(ending="answered", text=text, calls=tuple(self._calls), usage=self.usage)
 
-    def _stop(self, ending: Ending, message: str, remedy: str) -> Answer:
+    def _stop(self, ending: AgentEnding, message: str, remedy: str) -> Answer:
         why = Finding(
             rule=ending.replace("_", "-"), severity="warning", message=message, remedy=remedy
         )
         return self._ended(ending, why)
 
-    def _ended(self, ending: Ending, why: Finding) -> Answer:
+    def _ended(self, ending: AgentEnding, why: Finding) -> Answer:
         return Answer(
             ending=ending, text="", calls=tuple(self._calls), findings=(why,), usage=self.usage
         )

@@ -17,8 +17,7 @@ from pydantic import ValidationError
 
 from patchwarden.approval.contract import AlreadyDecided, NotApproved, RejectedBefore, action_of
 from patchwarden.config.settings import LONGEST_EXPIRY_HOURS
-from patchwarden.host.files import write_atomically
-from patchwarden.host.places import checkout_top
+from patchwarden.host.files import checkout_top, write_atomically
 from patchwarden.records.approval import ApprovalRequest, Decision
 from patchwarden.records.base import canonical, digest, digest_of
 

@@ -19,7 +19,7 @@ from patchwarden.records.approval import Decision
 from patchwarden.records.base import digest, digest_of
 from patchwarden.records.capability import Capability
 from patchwarden.records.finding import Finding
-from patchwarden.records.registry import DRAFT_FILE, CaseFile, Draft, GateReport
+from patchwarden.records.registry import DRAFT_FILE, Draft, GateCases, GateReport
 from patchwarden.records.result import Result
 from patchwarden.runs.chain import open_run
 from patchwarden.runs.context import Conclusion, Options, RunContext
@@ -96,7 +96,7 @@ def gate(folder: Path, cases_file: Path, options: Options) -> Result:
         project = open_project(run)
         content = read_bytes(cases_file, "cases file", _LARGEST_CASES_KB)
         data = parse_toml(decode(content, f"The cases file {cases_file}"), str(cases_file))
-        cases = validate(CaseFile, {"case": []} | data, str(cases_file)).case
+        cases = validate(GateCases, {"case": []} | data, str(cases_file)).case
         require_telling(cases)
         _require_unseen(project, dossier.draft, content)
         runner = start_testbed(run, project, may_be_broken=True).runner.result()

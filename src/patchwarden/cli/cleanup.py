@@ -16,7 +16,7 @@ def cleanup(
 ) -> None:
     """Remove what a killed run left behind."""
     from patchwarden.admin.cleanup import cleanup as clean
-    from patchwarden.host.places import runs_folder
+    from patchwarden.host.files import runs_folder
     from patchwarden.runs.store import list_runs
 
     if [bool(run), latest, every].count(True) != 1:

@@ -26,7 +26,7 @@ from patchwarden.cli.streams import lost_output, steady_streams
 from patchwarden.cli.terminal import show
 from patchwarden.cli.verify import verify
 from patchwarden.errors import Cancelled, HostError, InvalidInput
-from patchwarden.host.signals import Interrupted, interrupt_on_signals
+from patchwarden.host.deadline import Interrupted, interrupt_on_signals
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 

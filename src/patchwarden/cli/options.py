@@ -51,7 +51,7 @@ HERE = Path()
 
 def chosen_run(run: Path | None, latest: bool, runs: Path | None) -> Path:
     from patchwarden.errors import InvalidInput
-    from patchwarden.host.places import runs_folder
+    from patchwarden.host.files import runs_folder
     from patchwarden.runs.store import find_run
 
     if (run is None) != latest:

@@ -18,7 +18,7 @@ def report(
 ) -> None:
     """Write an HTML page about a run, or list recent runs."""
     from patchwarden.admin.report import recent, write_page
-    from patchwarden.host.places import runs_folder
+    from patchwarden.host.files import runs_folder
     from patchwarden.records.result import Result
 
     if run or latest or output:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from patchwarden.errors import InvalidInput
-from patchwarden.host.toml import load_toml
+from patchwarden.host.text import load_toml
 from patchwarden.records.base import Record
 
 R = TypeVar("R", bound=Record)

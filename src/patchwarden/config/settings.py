@@ -9,7 +9,7 @@ from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, field_validat
 
 from patchwarden.config.environment import EnvironmentSettings, Service, ServiceCheck
 from patchwarden.records.base import Record
-from patchwarden.records.proof import Grade
+from patchwarden.records.patch import Grade
 from patchwarden.records.suite import Command
 
 Rate = Annotated[float, Field(ge=0, allow_inf_nan=False)]

@@ -17,8 +17,7 @@ from patchwarden.fixing.constraints import PlanConstraints
 from patchwarden.fixing.examiner import CrossCheck
 from patchwarden.records.attempt import AgentResult, Attempt
 from patchwarden.records.finding import Finding, Refusal, errors
-from patchwarden.records.patch import AllowedPatch, Candidate
-from patchwarden.records.proof import VerifiedPatch
+from patchwarden.records.patch import AllowedPatch, Candidate, VerifiedPatch
 from patchwarden.records.suite import SuiteRun
 from patchwarden.runs.context import Conclusion, RunContext
 from patchwarden.verifier.checks.examiner import HINT

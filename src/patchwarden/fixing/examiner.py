@@ -8,7 +8,7 @@ from patchwarden.agent.agent import Agent
 from patchwarden.errors import Cancelled, Halted, OutOfTime, PatchwardenError
 from patchwarden.fixing.brief import AgentTask, write_brief
 from patchwarden.records.finding import Finding
-from patchwarden.records.proof import VerifiedPatch
+from patchwarden.records.patch import VerifiedPatch
 from patchwarden.runs.context import RunContext
 from patchwarden.runs.lifecycle import explain
 from patchwarden.verifier.checks.examiner import Exam, no_exam, with_finding

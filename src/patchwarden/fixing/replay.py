@@ -13,7 +13,7 @@ from patchwarden.fixing.check import verify_tree
 from patchwarden.project import Project, open_project
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
-from patchwarden.records.proof import VerifiedPatch
+from patchwarden.records.patch import VerifiedPatch
 from patchwarden.records.result import Result
 from patchwarden.runs.chain import StoredRun
 from patchwarden.runs.context import Conclusion, Options, RunContext

@@ -65,6 +65,8 @@ class Unavailable(GitHubError):
 
 
 class Connection:
+    """One token's way to the REST API, which waits out rate limits within a deadline."""
+
     def __init__(self, api_url: str, token: str | None, deadline: Deadline) -> None:
         address = urlsplit(api_url)
         if address.scheme not in ("http", "https") or not address.hostname:

@@ -8,6 +8,8 @@ from patchwarden.errors import GitHubError
 
 
 class Reply(BaseModel):
+    """Ignores the fields that it does not name, and takes null for absent."""
+
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     @model_validator(mode="before")
@@ -28,6 +30,8 @@ class Reply(BaseModel):
 
 
 class Account(Reply):
+    """A person or an app."""
+
     login: str = "ghost"
     """GitHub's own name for a deleted account."""
     type: str = "User"
@@ -38,10 +42,14 @@ class Account(Reply):
 
 
 class Permission(Reply):
+    """What an account may do in the repository."""
+
     permission: str = "none"
 
 
 class Issue(Reply):
+    """An issue, or a pull request seen as one."""
+
     title: str
     body: str = ""
     html_url: str | None = None
@@ -50,7 +58,7 @@ class Issue(Reply):
     pull_request: dict[str, Any] | None = None
 
 
-class Remark(Reply):
+class Post(Reply):
     """A comment on an issue or on a line, or the text of a review."""
 
     id: int
@@ -68,54 +76,74 @@ class Remark(Reply):
         return self.updated_at or self.created_at or self.submitted_at
 
 
-class Home(Reply):
+class Repo(Reply):
+    """The repository that a branch lies in; nameless if it was deleted."""
+
     full_name: str = ""
 
 
-class Side(Reply):
+class PullBranch(Reply):
+    """The head or the base of a pull request."""
+
     ref: str = ""
     sha: str = ""
-    repo: Home = Home()
+    repo: Repo = Repo()
 
 
 class Pull(Reply):
+    """A pull request, without its text."""
+
     number: int
     state: str = "open"
     html_url: str = ""
     user: Account | None = None
-    head: Side = Side()
-    base: Side = Side()
+    head: PullBranch = PullBranch()
+    base: PullBranch = PullBranch()
 
 
 class Object(Reply):
+    """A blob, a tree or a commit, by its id."""
+
     sha: str
 
 
 class Ref(Reply):
+    """A full ref name, and what it points at."""
+
     ref: str = ""
     object: Object
 
 
 class Commit(Object):
+    """A commit as the Git database gives it."""
+
     tree: Object
     message: str = ""
     parents: tuple[Object, ...] = ()
 
 
 class ChangedFile(Reply):
+    """One path of a comparison."""
+
     filename: str
 
 
 class Comparison(Reply):
+    """How one commit stands to another."""
+
     status: str
     files: tuple[ChangedFile, ...] | None = None
 
 
 class WorkflowRun(Reply):
+    """A run of a workflow, in its latest attempt."""
+
     run_started_at: AwareDatetime | None = None
 
 
 class Job(Reply):
+    """One job of a workflow run."""
+
     id: int
     name: str = "job"
     conclusion: str = ""

@@ -54,8 +54,8 @@ class GitHubRepository:
             raise InvalidInput(f"{self.name} has no issue {number}.", "Check the number.")
         return replies.Issue.of(found)
 
-    def comments(self, number: int) -> Iterator[replies.Remark]:
-        return map(replies.Remark.of, self._api.pages(f"{self._path}/issues/{number}/comments"))
+    def comments(self, number: int) -> Iterator[replies.Post]:
+        return map(replies.Post.of, self._api.pages(f"{self._path}/issues/{number}/comments"))
 
     def create_comment(self, number: int, body: str) -> None:
         self._api.send("POST", f"{self._path}/issues/{number}/comments", {"body": body})
@@ -78,12 +78,12 @@ class GitHubRepository:
         ours = (pull for pull in pulls if pull.head.repo.full_name.lower() in (name, ""))
         return next((pull for pull in ours if pull.head.ref in (branch, "")), None)
 
-    def review_remarks(self, number: int) -> Iterator[replies.Remark]:
+    def review_remarks(self, number: int) -> Iterator[replies.Post]:
         yield from self.reviews(number)
-        yield from map(replies.Remark.of, self._api.pages(f"{self._path}/pulls/{number}/comments"))
+        yield from map(replies.Post.of, self._api.pages(f"{self._path}/pulls/{number}/comments"))
 
-    def reviews(self, number: int) -> Iterator[replies.Remark]:
-        return map(replies.Remark.of, self._api.pages(f"{self._path}/pulls/{number}/reviews"))
+    def reviews(self, number: int) -> Iterator[replies.Post]:
+        return map(replies.Post.of, self._api.pages(f"{self._path}/pulls/{number}/reviews"))
 
     def create_review(self, number: int, fields: Mapping[str, object]) -> None:
         path = f"{self._path}/pulls/{number}/reviews"

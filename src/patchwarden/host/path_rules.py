@@ -34,6 +34,7 @@ def attributes(files: Mapping[str, bytes], paths: Sequence[str]) -> dict[str, di
 
 
 def ignored(files: Mapping[str, bytes], paths: Sequence[str]) -> set[str]:
+    """Return those of the paths that these .gitignore files exclude."""
     # It exits with 1 when no path is ignored, and knows no literal pathspecs.
     arguments = ("check-ignore", "--no-index", "-z", "--stdin")
     with (

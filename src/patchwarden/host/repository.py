@@ -4,6 +4,7 @@ The checkout is only ever asked where its objects are and what a name resolves t
 happens here, where its hooks, filters and configuration do not exist.
 """
 
+import base64
 import os
 import re
 import shutil
@@ -14,7 +15,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from patchwarden.errors import InvalidInput, UnusablePatch
+from patchwarden.errors import GitHubError, InvalidInput, UnusablePatch
 from patchwarden.host.git import GitFailed, git, start_git
 
 FILE, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
@@ -26,6 +27,9 @@ _HUNK = re.compile(rb"^@@ -(\d+),?(\d*) \+(\d+),?(\d*) @@", re.M)
 _DISK_FAILURE = re.compile(
     r"no space left|out of diskspace|quota exceeded|write error|unable to (write|create)", re.I
 )
+
+
+_NETWORK = ("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "GIT_SSL_CAINFO", "SSL_CERT_FILE")
 
 
 class Entry(NamedTuple):
@@ -236,3 +240,47 @@ def _span(line: bytes, length: bytes) -> slice:
     count = int(length or 1)
     start = int(line) - bool(count)
     return slice(start, start + count)
+
+
+def fetch(
+    repository: Repository,
+    home: str,
+    token: str,
+    *names: str,
+    history: bool = True,
+    anew: bool = False,
+) -> None:
+    """Fetch refs or commits. `home` is the repository's address.
+
+    `anew` is for a partial clone, which has commits without the content of their files.
+    """
+    env = {name: os.environ[name] for name in _NETWORK if name in os.environ}
+    env["GIT_ALLOW_PROTOCOL"] = "https:http:file"
+    if token:
+        # In the environment, where other users cannot read it; and for our own repository only.
+        login = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+        env |= {
+            "GIT_CONFIG_COUNT": "1",
+            "GIT_CONFIG_KEY_0": f"http.{home}.extraHeader",
+            "GIT_CONFIG_VALUE_0": f"Authorization: Basic {login}",
+        }
+    deepen = ["--unshallow"] if (repository.folder / "shallow").exists() else []
+    options = [*(deepen if history else ["--depth=1"]), *(["--refetch"] if anew else [])]
+    try:
+        source = _local_origin(repository) or home
+        repository.git("fetch", "--quiet", "--no-tags", *options, "--", source, *names, env=env)
+    except GitFailed as error:
+        raise GitHubError(
+            f"Cannot fetch {', '.join(names)}: {error.said}",
+            "Give the job `contents: read`, or check out with `fetch-depth: 0` and with neither "
+            "`filter` nor `sparse-checkout`.",
+        ) from error
+
+
+def _local_origin(repository: Repository) -> str | None:
+    """Return the mirror on this machine that the checkout was cloned from, if it was."""
+    with suppress(GitFailed):
+        url = os.fsdecode(git(repository.checkout, "config", "remote.origin.url")).strip()
+        if url.startswith(("/", "file://")):
+            return url
+    return None

@@ -18,6 +18,8 @@ OWNER_LABEL = "dev.patchwarden.owner"
 
 @dataclass(frozen=True)
 class Scope:
+    """A run's owner mark, folders, deadline and secrets, for whatever starts something."""
+
     owner: str
     """A random name that marks each process, container and folder as this run's."""
     scratch: Path

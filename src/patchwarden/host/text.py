@@ -3,9 +3,17 @@
 import io
 import json
 import re
+import tomllib
 from pathlib import Path
+from typing import Any
 
 from patchwarden.errors import InvalidInput
+
+_MOST_DOTS = 64
+# The parser's time and memory grow with the square of a key's length.
+_LONG_KEY = re.compile(
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{_MOST_DOTS}}}"""
+)
 
 
 def read_bytes(path: Path, what: str, limit_kb: int, setting: str = "") -> bytes:
@@ -61,9 +69,21 @@ def json_remedy(error: Exception) -> str:
 
 
 def read_text(path: Path, what: str, limit_kb: int, setting: str = "") -> str:
+    """Read a file of bounded size, as text with LF line ends."""
     return decode(read_bytes(path, what, limit_kb, setting), f"The {what} {path}")
 
 
 def git_lines(content: bytes) -> list[bytes]:
     """Split as Git does, at LF alone, and keep the ends."""
     return io.BytesIO(content).readlines()
+
+
+def load_toml(text: str) -> dict[str, Any]:
+    """Read TOML that may be made to exhaust its reader. Any failure is a `ValueError`."""
+    if found := _LONG_KEY.search(text):
+        line = text.count("\n", 0, found.start()) + 1
+        raise ValueError(f"a key has {_MOST_DOTS} dots or more (at line {line})")
+    try:
+        return tomllib.loads(text)
+    except RecursionError as error:
+        raise ValueError("it is nested too deeply") from error

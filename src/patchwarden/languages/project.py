@@ -6,8 +6,7 @@ from typing import Any
 
 from patchwarden.errors import PreparationError
 from patchwarden.host.repository import Entry, Repository
-from patchwarden.host.text import to_text
-from patchwarden.host.toml import load_toml
+from patchwarden.host.text import load_toml, to_text
 from patchwarden.records.patch import Base
 
 

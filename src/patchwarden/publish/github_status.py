@@ -1,6 +1,6 @@
 """The one status comment of an issue or a pull request, edited in place."""
 
-from patchwarden.host.github_replies import Remark
+from patchwarden.host.github_replies import Post
 from patchwarden.host.github_repository import GitHubRepository
 from patchwarden.records.delivery import BODY_LIMIT, Target
 
@@ -44,17 +44,17 @@ class StatusComment:
 
         self._github.persist(look_then_write)
 
-    def _find(self, thread: int) -> list[Remark]:
+    def _find(self, thread: int) -> list[Post]:
         return [c for c in self._github.comments(thread) if is_ours(self._github, c, self._marker)]
 
 
-def is_ours(github: GitHubRepository, remark: Remark, marker: str) -> bool:
+def is_ours(github: GitHubRepository, remark: Post, marker: str) -> bool:
     # Anyone can write the marker, and could later edit whatever was put into their comment.
     return remark.body.startswith(marker) and (
         remark.user.is_bot or remark.user.login == github.token_owner
     )
 
 
-def _memory_of(comments: list[Remark]) -> str:
+def _memory_of(comments: list[Post]) -> str:
     body = comments[0].body.replace("\r", "") if comments else ""
     return body.partition(_MEMORY)[2].partition(" -->")[0]

@@ -8,7 +8,7 @@ from patchwarden.publish.proposal import approval_page
 from patchwarden.records.base import Record
 from patchwarden.records.delivery import BRANCH_PREFIX, CommentPayload, PullRequest
 from patchwarden.records.incident import Incident
-from patchwarden.records.proof import VerifiedPatch
+from patchwarden.records.patch import VerifiedPatch
 from patchwarden.records.result import RunReport
 
 _TITLE_LENGTH = 120

@@ -79,6 +79,8 @@ class ApprovalRequest(Record):
 
 
 class Decision(Record):
+    """Who approved or rejected a proposal or a capability, and when."""
+
     format: Literal[1]
     digest: str = Field(pattern=DIGEST_PATTERN)
     """Of the record that was decided on."""

@@ -8,10 +8,12 @@ from pydantic import Field, JsonValue
 from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding
 
-Ending = Literal["answered", "out_of_turns", "out_of_money", "stuck", "interrupted"]
+AgentEnding = Literal["answered", "out_of_turns", "out_of_money", "stuck", "interrupted"]
 
 
 class Usage(Record):
+    """What requests to a model took, in tokens and money."""
+
     requests: int = 0
     input_tokens: int = 0
     cached_tokens: int = 0
@@ -32,6 +34,8 @@ class Usage(Record):
 
 
 class ToolCall(Record):
+    """One use of a tool by the model, and what it was told."""
+
     name: str
     arguments: dict[str, JsonValue]
     result: str
@@ -42,7 +46,7 @@ class ToolCall(Record):
 class AgentResult(Record):
     """What a worker left behind. None of it is trusted."""
 
-    ending: Ending
+    ending: AgentEnding
     """A worker is "stuck" when its replies stay malformed, truncated, repeated or too long.
     It is "interrupted" when the provider or the time gave out after it had made edits."""
     summary: str
@@ -55,6 +59,8 @@ class AgentResult(Record):
 
 
 class Attempt(Record):
+    """One try at a fix, and the verdict on it."""
+
     number: int
     summary: str
     tree: str | None
@@ -84,7 +90,7 @@ class Question(Record):
 class Answer(Record):
     """What a reading worker said and did. None of it is trusted."""
 
-    ending: Ending
+    ending: AgentEnding
     text: str
     """The model's closing words; empty unless it answered."""
     calls: tuple[ToolCall, ...] = ()

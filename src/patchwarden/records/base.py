@@ -24,8 +24,10 @@ def canonical(record: Record) -> bytes:
 
 
 def digest(record: Record) -> str:
+    """Return the SHA-256 of a record's canonical form."""
     return digest_of(canonical(record))
 
 
 def digest_of(content: bytes) -> str:
+    """Return the SHA-256 of bytes, in hex."""
     return hashlib.sha256(content).hexdigest()

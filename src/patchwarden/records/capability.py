@@ -54,6 +54,8 @@ Category = Literal["file", "log", "stack-trace", "test-failure", "test-summary",
 
 
 class IntegerParameter(Record):
+    """A whole number between two bounds, both included."""
+
     type: Literal["integer"]
     minimum: int = Field(ge=0)
     maximum: int
@@ -69,6 +71,8 @@ class IntegerParameter(Record):
 
 
 class ChoiceParameter(Record):
+    """One of a fixed list of texts."""
+
     type: Literal["choice"]
     values: tuple[Name, ...] = Field(min_length=1, max_length=50)
 
@@ -93,6 +97,8 @@ Parameter = Annotated[
 
 
 class Prerequisite(Record):
+    """What the tree must hold for a capability to apply."""
+
     path: TreePath
     """A regular file that must exist."""
     contains: str = Field(default="", max_length=300)
@@ -108,6 +114,8 @@ class Prerequisite(Record):
 
 
 class BlastRadius(Record):
+    """The most that one call may change."""
+
     paths: Patterns = Field(min_length=1)
     """Gitignore patterns for the files that may change, appear or go."""
     files: int = Field(ge=1, le=1000)

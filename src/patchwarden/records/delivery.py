@@ -7,7 +7,7 @@ from pydantic import Field
 from patchwarden.errors import Outcome
 from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding
-from patchwarden.records.proof import Grade
+from patchwarden.records.patch import Grade
 
 BRANCH_PREFIX = "patchwarden/"
 TITLE_LIMIT = 256
@@ -15,6 +15,8 @@ BODY_LIMIT = 65_536
 
 
 class PullRequest(Record):
+    """The draft to open, in the fields of GitHub's own request."""
+
     title: str = Field(min_length=1, max_length=TITLE_LIMIT)
     body: str = Field(max_length=BODY_LIMIT)
     head: str = Field(pattern=f"^{BRANCH_PREFIX}")
@@ -23,6 +25,8 @@ class PullRequest(Record):
 
 
 class CommentPayload(Record):
+    """The text of the status comment."""
+
     body: str = Field(max_length=BODY_LIMIT)
 
 
@@ -42,6 +46,8 @@ class Target(Record):
 
 
 class Delivery(Record):
+    """What came of sending a run to GitHub."""
+
     repository: str
     target: Target
     outcome: Outcome

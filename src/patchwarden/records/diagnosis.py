@@ -17,6 +17,8 @@ ActionKind = Literal["change-code", "change-config", "change-dependency", "opera
 
 
 class Location(Record):
+    """A range of lines in a file of the repository."""
+
     path: TreePath
     lines: tuple[int, int]
     """The first and the last, from 1."""
@@ -55,6 +57,8 @@ class CapabilityCall(Record):
 
 
 class ProposedAction(Record):
+    """What the model would have done about the cause."""
+
     kind: ActionKind
     """Of these, "operate" is for a person, outside the repository; "ask" wants more facts."""
     summary: Prose

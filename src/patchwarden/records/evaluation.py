@@ -18,7 +18,7 @@ def _inside(path: str) -> str:
     return path
 
 
-Files = dict[Annotated[str, AfterValidator(_inside)], str]
+FileContents = dict[Annotated[str, AfterValidator(_inside)], str]
 Words = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], Field(min_length=1)]
 
 
@@ -27,11 +27,13 @@ class Manifest(Record):
 
     name: str = Field(pattern=NAME)
     version: PositiveInt
-    files: Files = Field(default_factory=dict)
+    files: FileContents = Field(default_factory=dict)
     """The repository of each case that names none."""
 
 
 class DiagnosisReference(Record):
+    """What a right diagnosis of a case says, cites and reads."""
+
     ideas: tuple[Words, ...] = Field(min_length=1)
     """What the cause must mention. Each idea is a list of wordings, of which one is enough."""
     locations: tuple[Location, ...] = ()
@@ -49,7 +51,9 @@ class DiagnosisReference(Record):
 
 
 class FixReference(Record):
-    tests: Files = Field(min_length=1)
+    """What a right fix of a case must pass."""
+
+    tests: FileContents = Field(min_length=1)
     """Test files that fail on the base, and pass once the bug is fixed."""
 
 
@@ -74,6 +78,8 @@ class CaseFile(Record):
 
 
 class DataSetId(Record):
+    """Which data set was used, down to its content."""
+
     name: str = Field(pattern=NAME)
     version: int
     digest: str

@@ -10,6 +10,8 @@ Severity = Literal["error", "warning", "note"]
 
 
 class Finding(Record):
+    """One thing that a rule or a check has to say, with its remedy."""
+
     rule: str
     """A kebab-case name, shared by the rule's file, its test and its entry in the docs."""
     severity: Severity
@@ -32,4 +34,5 @@ class Refusal(Record):
 
 
 def errors(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Return the findings that refuse."""
     return tuple(finding for finding in findings if finding.severity == "error")

@@ -10,6 +10,8 @@ from patchwarden.records.finding import Finding
 
 
 class Comment(Record):
+    """What someone added to the issue or the pull request."""
+
     author: str
     body: str
     path: str | None = None
@@ -44,6 +46,8 @@ class Revision(Record):
 
 
 class Incident(Record):
+    """An issue or a failed CI run, with all that a model may be told of it."""
+
     kind: Literal["issue", "ci"] = "issue"
     """For "ci", the tests that fail on the base are the red, and no new test is needed."""
     failing: tuple[str, ...] = ()

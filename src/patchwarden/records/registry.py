@@ -19,6 +19,8 @@ CaseEnding = Literal["applied", "refused", "rolled-back"]
 
 
 class Draft(Record):
+    """What is known of a proposed capability before its review."""
+
     digest: str
     seen_commit: str | None
     """The commit that the proposing model could read; None if a person wrote the record."""
@@ -43,11 +45,15 @@ class Case(Record):
     """For "applied", every file that it removes."""
 
 
-class CaseFile(Record):
+class GateCases(Record):
+    """The calls that a capability must get right to be promoted."""
+
     case: tuple[Case, ...] = Field(min_length=1, max_length=50)
 
 
 class GateReport(Record):
+    """How a capability did on its cases."""
+
     digest: str
     """Of the capability that was tried."""
     commit: str
@@ -58,6 +64,8 @@ class GateReport(Record):
 
 
 class Revocation(Record):
+    """Who withdrew a promoted capability, and why."""
+
     by: str
     at: AwareDatetime
     reason: Prose
@@ -93,4 +101,5 @@ class Promotion(Record):
 
 
 def entry_path(name: str) -> str:
+    """Return where in the repository a capability's promotion is kept."""
     return f"{REGISTRY}/{name}.json"

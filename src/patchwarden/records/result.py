@@ -12,8 +12,7 @@ from patchwarden.records.capability import PlannedCall
 from patchwarden.records.diagnosis import Diagnosis
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
-from patchwarden.records.patch import Base
-from patchwarden.records.proof import Grade, VerifiedPatch
+from patchwarden.records.patch import Base, Grade, VerifiedPatch
 
 
 class Result(Record):

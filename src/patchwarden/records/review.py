@@ -23,7 +23,7 @@ LEVELS: tuple[Level, ...] = get_args(Level)
 _KEY_LENGTH = 16
 KEY_PATTERN = f"[A-Za-z0-9+/]{{{_KEY_LENGTH}}}"
 Key = Annotated[str, StringConstraints(pattern=f"^{KEY_PATTERN}$")]
-Commit = Annotated[str, StringConstraints(pattern="^[0-9a-f]{40}([0-9a-f]{24})?$")]
+CommitId = Annotated[str, StringConstraints(pattern="^[0-9a-f]{40}([0-9a-f]{24})?$")]
 
 
 def key_of(*parts: object) -> str:
@@ -32,7 +32,9 @@ def key_of(*parts: object) -> str:
     return base64.b64encode(digest).decode()[:_KEY_LENGTH]
 
 
-class Task(Record):
+class ReviewTask(Record):
+    """One file, to be read for one type of problem."""
+
     id: str
     file_path: str
     review_type: ReviewType
@@ -49,6 +51,8 @@ class Task(Record):
 
 
 class SkippedFile(Record):
+    """A changed file that no task reads."""
+
     file_path: str
     reason: str
 
@@ -57,19 +61,19 @@ class Plan(Record):
     """A run's `plan.json`. Each changed file has a task, or is listed as skipped."""
 
     format: Literal[1] = 1
-    base: Commit
-    merge_base: Commit
-    head: Commit
-    tasks: tuple[Task, ...]
+    base: CommitId
+    merge_base: CommitId
+    head: CommitId
+    tasks: tuple[ReviewTask, ...]
     """The most urgent first."""
     skipped: tuple[SkippedFile, ...]
 
     @property
-    def unfinished(self) -> tuple[Task, ...]:
+    def unfinished(self) -> tuple[ReviewTask, ...]:
         return tuple(task for task in self.tasks if task.status != "done")
 
 
-class Claim(Record):
+class RawFinding(Record):
     """A finding as the model gave it. One that could not be read has no line."""
 
     path: str = ""
@@ -79,7 +83,7 @@ class Claim(Record):
     message: str = ""
 
 
-class Wish(Record):
+class TaskRequest(Record):
     """A task that the model would like the plan to have."""
 
     path: str
@@ -87,20 +91,22 @@ class Wish(Record):
     priority: Level
 
 
-class Finished(Record):
+class TaskResult(Record):
     """An answer that has been paid for."""
 
     key: Key
     """Of all that the answer depends on: the blobs, the type, the model and the prompt."""
-    claims: tuple[Claim, ...] = ()
-    wishes: tuple[Wish, ...] = ()
+    claims: tuple[RawFinding, ...] = ()
+    wishes: tuple[TaskRequest, ...] = ()
 
 
-Done = Mapping[str, Finished]
+Done = Mapping[str, TaskResult]
 """Answers, by key."""
 
 
 class Point(Record):
+    """One thing that is said about a place."""
+
     severity: Level
     review_type: ReviewType
     message: str
@@ -139,6 +145,8 @@ class Review(Record):
 
 
 class InlineComment(Record):
+    """A comment on one line of the diff."""
+
     path: str
     line: PositiveInt
     side: Side
@@ -148,7 +156,7 @@ class InlineComment(Record):
 class ReviewPayload(Record):
     """`outbox/review.json`, in the fields of GitHub's own request."""
 
-    commit_id: Commit
+    commit_id: CommitId
     event: Literal["COMMENT"] = "COMMENT"
     body: str = Field(max_length=BODY_LIMIT)
     comments: tuple[InlineComment, ...]

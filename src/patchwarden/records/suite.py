@@ -41,6 +41,8 @@ class Selection(Record):
 
 
 class CaseResult(Record):
+    """How one test came out."""
+
     id: str
     """Unique in its run, and the same however the test was selected."""
     file: str
@@ -105,6 +107,8 @@ class Command(Record):
 
 
 class CommandRun(Record):
+    """How a `Command` ended, and what it printed."""
+
     ending: Ending
     exit_code: int | None
     stdout: str

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from patchwarden.records.review import LEVELS, REVIEW_TYPES, Claim, Level, Wish
+from patchwarden.records.review import LEVELS, REVIEW_TYPES, Level, RawFinding, TaskRequest
 
 _MOST_CLAIMS = 50
 _LONGEST_TEXT = 2000
@@ -26,7 +26,7 @@ class Malformed(ValueError):
     """The answer says neither what was found nor that nothing was."""
 
 
-def read_claims(text: str) -> tuple[Claim, ...]:
+def read_claims(text: str) -> tuple[RawFinding, ...]:
     if _NOTHING.fullmatch(text.strip()):
         return ()
     claims = [_claim(entry) for entry in _entries(text, "findings", "issues", "comments")]
@@ -35,9 +35,9 @@ def read_claims(text: str) -> tuple[Claim, ...]:
     return tuple(sorted(claims, key=lambda claim: LEVELS.index(claim.severity))[:_MOST_CLAIMS])
 
 
-def read_wishes(text: str) -> tuple[Wish, ...]:
+def read_wishes(text: str) -> tuple[TaskRequest, ...]:
     return tuple(
-        Wish(path=_path(entry), review_type=kind, priority=_level(entry))
+        TaskRequest(path=_path(entry), review_type=kind, priority=_level(entry))
         for entry in _entries(text, "tasks")
         for kind in REVIEW_TYPES
         if kind == _text(entry, "review_type", "type").lower()
@@ -73,7 +73,7 @@ def _value_at(text: str, start: int, whole: bool = False) -> Any:
     return None
 
 
-def _claim(entry: Mapping[str, Any]) -> Claim:
+def _claim(entry: Mapping[str, Any]) -> RawFinding:
     line = re.match(r"L?(\d{1,9})\b", _text(entry, "line", "line_number", "start_line"))
     quote = _text(entry, "quote", "quoted_text", "snippet", "code", "evidence")
     parts = (
@@ -83,8 +83,8 @@ def _claim(entry: Mapping[str, Any]) -> Claim:
     )
     message = "\n\n".join(dict.fromkeys(filter(None, parts)))[:_LONGEST_TEXT]
     if not (line and quote and message):
-        return Claim()
-    return Claim(
+        return RawFinding()
+    return RawFinding(
         path=_path(entry), line=int(line[1]), quote=quote, severity=_level(entry), message=message
     )
 

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from patchwarden.host.repository import Entry
 from patchwarden.host.secrets import Secrets
-from patchwarden.records.review import Claim, Point, ReviewFinding, Side, Task, key_of
+from patchwarden.records.review import Point, RawFinding, ReviewFinding, ReviewTask, Side, key_of
 from patchwarden.review.changes import Change, Comparison, is_readable, lines_of, name_of
 from patchwarden.review.diff import diff_of
 from patchwarden.review.skips import is_binary
@@ -41,7 +41,7 @@ class Checker:
         files = {**unchanged, **comparison.changes}
         self._files = {name: file for name, file in files.items() if file.path not in hidden}
 
-    def check(self, claim: Claim, task: Task, key: str) -> ReviewFinding | None:
+    def check(self, claim: RawFinding, task: ReviewTask, key: str) -> ReviewFinding | None:
         named = claim.path or task.file_path
         spellings = (named, re.sub(r"^(\.?/|[ab]/)", "", named))
         file = next((self._files[name] for name in spellings if name in self._files), None)
@@ -64,7 +64,7 @@ class Checker:
             sources=(key,),
         )
 
-    def _place(self, file: Change, claim: Claim) -> tuple[Side, list[str], range] | None:
+    def _place(self, file: Change, claim: RawFinding) -> tuple[Side, list[str], range] | None:
         """Find the quote in the head, or else among the lines that were removed."""
         places: list[tuple[Side, list[str], range]] = []
         new, old = self._lines(file.new), self._lines(file.old)

@@ -14,7 +14,7 @@ from patchwarden.project import Project, check_size, open_project
 from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding
 from patchwarden.records.result import Result, RunReport
-from patchwarden.records.review import Done, Finished, Plan, Review, Task
+from patchwarden.records.review import Done, Plan, Review, ReviewTask, TaskResult
 from patchwarden.review.changes import Comparison
 from patchwarden.review.checks import Checker
 from patchwarden.review.history import merge_base
@@ -55,7 +55,7 @@ def review(
         planned = _Run.planned(run, open_project(run), head)
         if plan_only:
             return Conclusion("done")
-        ended, stop = planned.carry_out({key: Finished(key=key) for key in delivered})
+        ended, stop = planned.carry_out({key: TaskResult(key=key) for key in delivered})
         if stop and not isinstance(stop, BUDGET_SPENT):
             raise stop
         return Conclusion("done")
@@ -125,7 +125,7 @@ class _Run:
             scale=scale_for(context_tokens(project.settings.agent)),
         )
 
-    def _advice(self, reviewer: Reviewer, earlier: Done) -> Finished | None:
+    def _advice(self, reviewer: Reviewer, earlier: Done) -> TaskResult | None:
         tasks = self.plan.tasks
         if not (self.project.settings.review.refine and tasks):
             return None
@@ -141,15 +141,17 @@ class _Run:
         self.run.log.append(FINISHED, advice)
         return advice
 
-    def _keep(self, progress: Progress, task: Task, ending: Finished | PatchwardenError) -> None:
-        if is_done := isinstance(ending, Finished):
+    def _keep(
+        self, progress: Progress, task: ReviewTask, ending: TaskResult | PatchwardenError
+    ) -> None:
+        if is_done := isinstance(ending, TaskResult):
             self.run.log.append(FINISHED, ending)
         progress.end(task, ending)
         self._save(progress.plan)
         verb = "Reviewed" if is_done else "Could not review"
         self.run.scope.report(f"{verb} {task.file_path} for {task.review_type}")
 
-    def _conclude(self, progress: Progress, advice: Finished | None) -> Review:
+    def _conclude(self, progress: Progress, advice: TaskResult | None) -> Review:
         plan, answered = progress.plan, progress.answered()
         unread = [file.file_path for file in plan.skipped]
         checker = Checker(self.comparison, self.hidden, unread, self.run.scope.secrets)

@@ -6,8 +6,7 @@ from contextlib import suppress
 
 from patchwarden.errors import GitHubError, InvalidInput
 from patchwarden.host.git import GitFailed, git
-from patchwarden.host.github_fetch import fetch
-from patchwarden.host.repository import Repository
+from patchwarden.host.repository import Repository, fetch
 
 
 def merge_base(repository: Repository, base: str, head: str, environ: Mapping[str, str]) -> str:

@@ -11,9 +11,9 @@ from patchwarden.records.review import (
     LEVELS,
     REVIEW_TYPES,
     Level,
+    ReviewTask,
     ReviewType,
     SkippedFile,
-    Task,
 )
 from patchwarden.review import skips
 from patchwarden.review.changes import Change, Comparison, lines_of
@@ -33,14 +33,14 @@ class Planner:
     settings: Settings
     withheld: Mapping[str, str]
 
-    def plan(self) -> tuple[tuple[Task, ...], tuple[SkippedFile, ...]]:
+    def plan(self) -> tuple[tuple[ReviewTask, ...], tuple[SkippedFile, ...]]:
         changes = list(self.comparison.changes.values())
         repository = self.comparison.repository
         paths = [path for change in changes for path in change.paths]
         marked = skips.by_attributes(repository, self.base_tree, paths)
         reasons = {change.name: self._skip_unread(change, marked) for change in changes}
         to_read = [change for change in changes if not reasons[change.name]]
-        tasks: list[Task] = []
+        tasks: list[ReviewTask] = []
         for change, (old, new) in zip(to_read, self.comparison.contents(to_read), strict=True):
             reasons[change.name] = self._skip_read(change, old, new)
             if not reasons[change.name]:
@@ -67,11 +67,11 @@ class Planner:
         stamped = skips.is_stamped(old, new)
         return "generated" if overruled(stamped, self.settings.review.skip, change.path) else None
 
-    def _tasks(self, change: Change, changed: list[str]) -> Iterator[Task]:
+    def _tasks(self, change: Change, changed: list[str]) -> Iterator[ReviewTask]:
         urgent = any(matches(self.settings.review.critical, path) for path in change.paths)
         size = sum(len(line) + 1 for line in changed)
         for review_type, priority, reason in self._needs(change, changed):
-            yield Task(
+            yield ReviewTask(
                 id=task_id(review_type, change.name),
                 file_path=change.name,
                 review_type=review_type,
@@ -109,7 +109,7 @@ def task_id(review_type: ReviewType, name: str) -> str:
     return f"{review_type}:{name}"
 
 
-def arranged(tasks: Iterable[Task]) -> tuple[Task, ...]:
+def arranged(tasks: Iterable[ReviewTask]) -> tuple[ReviewTask, ...]:
     """Put the most urgent first, and say what each waits for.
 
     A file's tasks run one after another, and a test after the code that it is named for. A task
@@ -130,7 +130,7 @@ def arranged(tasks: Iterable[Task]) -> tuple[Task, ...]:
     return tuple(ordered)
 
 
-def _urgency(task: Task) -> tuple[int, int, str]:
+def _urgency(task: ReviewTask) -> tuple[int, int, str]:
     return LEVELS.index(task.priority), REVIEW_TYPES.index(task.review_type), task.file_path
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable
 
 from patchwarden.errors import PatchwardenError
-from patchwarden.records.review import Done, Finished, Plan, Task
+from patchwarden.records.review import Done, Plan, ReviewTask, TaskResult
 
 
 class Progress:
-    def __init__(self, plan: Plan, key: Callable[[Task], str], earlier: Done) -> None:
+    def __init__(self, plan: Plan, key: Callable[[ReviewTask], str], earlier: Done) -> None:
         self._plan = plan
         self._tasks = {task.id: task for task in plan.tasks}
-        self._answers: dict[str, Finished] = {}
+        self._answers: dict[str, TaskResult] = {}
         for task in plan.tasks:
             if answer := earlier.get(key(task)):
                 self._answers[task.id] = answer
@@ -20,8 +20,8 @@ class Progress:
     def plan(self) -> Plan:
         return self._plan.model_copy(update={"tasks": tuple(self._tasks.values())})
 
-    def end(self, task: Task, ending: Finished | PatchwardenError) -> None:
-        if isinstance(ending, Finished):
+    def end(self, task: ReviewTask, ending: TaskResult | PatchwardenError) -> None:
+        if isinstance(ending, TaskResult):
             self._answers[task.id] = ending
             self._update(task, status="done")
         else:
@@ -32,9 +32,9 @@ class Progress:
             if task.status == "pending":
                 self._update(task, note=f"The review stopped first. {why.message}")
 
-    def answered(self) -> Iterable[tuple[Task, Finished]]:
+    def answered(self) -> Iterable[tuple[ReviewTask, TaskResult]]:
         """In the plan's order, whatever the order in which they ended."""
         return [(t, self._answers[t.id]) for t in self._tasks.values() if t.id in self._answers]
 
-    def _update(self, task: Task, **fields: str) -> None:
+    def _update(self, task: ReviewTask, **fields: str) -> None:
         self._tasks[task.id] = task.model_copy(update=fields)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from patchwarden.records.review import LEVELS, Task, Wish
+from patchwarden.records.review import LEVELS, ReviewTask, TaskRequest
 from patchwarden.review.plan import arranged, task_id
 
 
-def refined(tasks: Iterable[Task], wishes: Iterable[Wish]) -> tuple[Task, ...]:
+def refined(tasks: Iterable[ReviewTask], wishes: Iterable[TaskRequest]) -> tuple[ReviewTask, ...]:
     by_id = {task.id: task for task in tasks}
     by_file = {task.file_path: task for task in by_id.values()}
     for wish in wishes:

@@ -13,7 +13,7 @@ from patchwarden.config.settings import AgentSettings
 from patchwarden.errors import PatchwardenError
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.attempt import Ask, Question
-from patchwarden.records.review import REVIEW_TYPES, Claim, Finished, Task, key_of
+from patchwarden.records.review import REVIEW_TYPES, RawFinding, ReviewTask, TaskResult, key_of
 from patchwarden.review.answers import Malformed, read_claims, read_wishes
 from patchwarden.review.changes import Comparison, name_of
 from patchwarden.review.diff import diff_of
@@ -47,17 +47,17 @@ class Reviewer:
     """The trusted commit's AGENTS.md."""
     scale: float = 1
 
-    def key(self, task: Task) -> str:
+    def key(self, task: ReviewTask) -> str:
         change = self.comparison.changes[task.file_path]
         return key_of(change.identity, self._setups[task.review_type])
 
-    def review(self, task: Task, number: int) -> Finished:
+    def review(self, task: ReviewTask, number: int) -> TaskResult:
         change = self.comparison.changes[task.file_path]
         rows = diff_of(self.comparison.repository, change).rows()
         # Before it is cut: half a secret would not be recognised.
         text = self.secrets.redact("\n".join(rows))
         parts = list(_parts(text.split("\n"), int(_PART * self.scale)))
-        claims: list[Claim] = []
+        claims: list[RawFinding] = []
         for index, part in enumerate(parts, 1):
             message = self._prompts.get_template("task.md").render(
                 review_type=task.review_type,
@@ -70,15 +70,15 @@ class Reviewer:
             )
             system = self._system(task.review_type)
             claims += self._answer("reviewer", number, system, message, read_claims)
-        return Finished(key=self.key(task), claims=tuple(claims))
+        return TaskResult(key=self.key(task), claims=tuple(claims))
 
-    def refinement_key(self, tasks: Sequence[Task]) -> str:
+    def refinement_key(self, tasks: Sequence[ReviewTask]) -> str:
         return key_of([self.key(task) for task in tasks], _source("planner.md"))
 
-    def refine(self, tasks: Sequence[Task]) -> Finished:
+    def refine(self, tasks: Sequence[ReviewTask]) -> TaskResult:
         message = self._prompts.get_template("plan.md").render(tasks=tasks)
         wishes = self._answer("planner", 1, _source("planner.md"), message, read_wishes)
-        return Finished(key=self.refinement_key(tasks), wishes=wishes)
+        return TaskResult(key=self.refinement_key(tasks), wishes=wishes)
 
     def _answer(
         self, role: str, number: int, system: str, message: str, read: Callable[[str], T]

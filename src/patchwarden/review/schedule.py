@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from patchwarden.errors import Halted, OutOfTime, PatchwardenError, ProviderError
-from patchwarden.records.review import Finished, Task
+from patchwarden.records.review import ReviewTask, TaskResult
 from patchwarden.review.reviewer import OutOfMoney, Unanswered
 
 BUDGET_SPENT = (OutOfMoney, OutOfTime)
@@ -16,10 +16,10 @@ _FAILURES_IN_A_ROW = 3
 
 @dataclass
 class Schedule:
-    work: Callable[[Task], Finished]
-    spawn: Callable[[Callable[[], Finished]], Future[Finished]]
+    work: Callable[[ReviewTask], TaskResult]
+    spawn: Callable[[Callable[[], TaskResult]], Future[TaskResult]]
     parallel: int
-    on_end: Callable[[Task, Finished | PatchwardenError], None]
+    on_end: Callable[[ReviewTask, TaskResult | PatchwardenError], None]
     """Called as each task is done or has failed, before another starts."""
     cancel: Callable[[], None]
     """Ends the tasks that are running."""
@@ -27,11 +27,11 @@ class Schedule:
     _failures: list[ProviderError] = field(default_factory=list)
     _has_answer: bool = False
 
-    def run(self, tasks: Iterable[Task]) -> PatchwardenError | None:
+    def run(self, tasks: Iterable[ReviewTask]) -> PatchwardenError | None:
         """Return what kept tasks from their turn, if anything did."""
         waiting = {task.id: task for task in tasks}
         unended = set(waiting)
-        running: dict[Future[Finished], Task] = {}
+        running: dict[Future[TaskResult], ReviewTask] = {}
         while running or (waiting and not self._stop):
             ready = (task for task in waiting.values() if unended.isdisjoint(task.depends_on))
             if not self._stop and len(running) < self.parallel and (task := next(ready, None)):
@@ -45,7 +45,7 @@ class Schedule:
             return self._stop or self._failures[-1]
         return self._stop
 
-    def _settle(self, task: Task, future: Future[Finished]) -> None:
+    def _settle(self, task: ReviewTask, future: Future[TaskResult]) -> None:
         try:
             finished = future.result()
         except Unanswered as error:

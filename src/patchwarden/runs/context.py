@@ -15,7 +15,7 @@ from patchwarden.host.scope import Scope
 from patchwarden.records.base import Record
 from patchwarden.records.diagnosis import Diagnosis
 from patchwarden.records.finding import Finding
-from patchwarden.records.proof import VerifiedPatch
+from patchwarden.records.patch import VerifiedPatch
 from patchwarden.runs.store import RunLog
 
 T = TypeVar("T")

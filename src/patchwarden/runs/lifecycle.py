@@ -14,19 +14,19 @@ from pydantic_core import to_jsonable_python
 
 from patchwarden.config.settings import Limits
 from patchwarden.errors import Cancelled, HostError, InvalidInput, PatchwardenError
-from patchwarden.host.deadline import Deadline
-from patchwarden.host.files import is_full, removed_on_failure
-from patchwarden.host.places import (
+from patchwarden.host.deadline import Deadline, cancel_on_signals
+from patchwarden.host.files import (
     cache_folder,
     cache_has_room,
     checkout_top,
+    is_full,
     remove_scratch,
+    removed_on_failure,
     runs_folder,
     scratch_folder,
 )
 from patchwarden.host.scope import Scope
 from patchwarden.host.secrets import Secrets
-from patchwarden.host.signals import cancel_on_signals
 from patchwarden.records.approval import ApprovalRequest, Decision, FixPlan
 from patchwarden.records.attempt import Attempt
 from patchwarden.records.finding import Finding

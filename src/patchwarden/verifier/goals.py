@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
-from patchwarden.records.proof import Grade, Proof, RedTest
+from patchwarden.records.patch import Grade, Proof, RedTest
 from patchwarden.records.suite import SuiteRun
 from patchwarden.verifier.checks import green
 from patchwarden.verifier.checks.baseline import old_failures

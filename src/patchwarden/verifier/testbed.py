@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from patchwarden.languages.recipe import Recipe
 from patchwarden.project import Project
 from patchwarden.records.finding import Finding
-from patchwarden.records.proof import Counts
+from patchwarden.records.patch import Counts
 from patchwarden.records.suite import SuiteRun
 from patchwarden.runs.context import RunContext
 from patchwarden.runs.retention import BASELINES

@@ -17,8 +17,7 @@ from patchwarden.languages.roles import derive
 from patchwarden.project import Project
 from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding, Refusal, errors
-from patchwarden.records.patch import AllowedPatch, Candidate
-from patchwarden.records.proof import Counts, Proof, VerifiedPatch
+from patchwarden.records.patch import AllowedPatch, Candidate, Counts, Proof, VerifiedPatch
 from patchwarden.runs.context import RunContext
 from patchwarden.verifier.checks.examiner import Exam, no_exam, set_exam, sit_exam
 from patchwarden.verifier.checks.import_only import telling_failures

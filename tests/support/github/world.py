@@ -13,8 +13,7 @@ from patchwarden.languages.roles import derive
 from patchwarden.project import open_project
 from patchwarden.publish.payloads import outbox
 from patchwarden.records.incident import Incident
-from patchwarden.records.patch import AllowedPatch
-from patchwarden.records.proof import Counts, Proof, RedTest, VerifiedPatch
+from patchwarden.records.patch import AllowedPatch, Counts, Proof, RedTest, VerifiedPatch
 from patchwarden.records.result import RunReport
 from patchwarden.records.suite import Environment
 from patchwarden.runs.chain import open_run

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from patchwarden.host.repository import Repository
 from patchwarden.languages.parts import base_with, part_of
 from patchwarden.records.finding import Finding, Severity
-from patchwarden.records.patch import AllowedPatch, Change
-from patchwarden.records.proof import VerifiedPatch
+from patchwarden.records.patch import AllowedPatch, Change, VerifiedPatch
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 from patchwarden.sandbox.suite_runner import SuiteRunner
 from patchwarden.verifier.checks.completion import ENDINGS

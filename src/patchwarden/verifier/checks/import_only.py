@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from patchwarden.languages.table import runners
 from patchwarden.records.finding import Finding
-from patchwarden.records.patch import Version
-from patchwarden.records.proof import RedTest
+from patchwarden.records.patch import RedTest, Version
 from patchwarden.records.suite import CaseResult, SuiteRun
 from patchwarden.verifier.checks.red import FailToPass
 from patchwarden.verifier.verification import Verification, listed

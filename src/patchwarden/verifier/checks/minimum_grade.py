@@ -6,7 +6,7 @@ from typing import get_args
 from patchwarden.config.settings import Probe, ProofSettings
 from patchwarden.errors import InvalidInput
 from patchwarden.records.finding import Finding
-from patchwarden.records.proof import Grade, VerifiedPatch
+from patchwarden.records.patch import Grade, VerifiedPatch
 
 RULE = "minimum-grade"
 

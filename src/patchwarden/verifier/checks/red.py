@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from patchwarden.languages.table import edit_of
 from patchwarden.records.finding import Finding
-from patchwarden.records.proof import RedTest
+from patchwarden.records.patch import RedTest
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 from patchwarden.verifier.checks.completion import finished
 from patchwarden.verifier.verification import Refused, Verification, listed, only

@@ -4,8 +4,7 @@ import re
 
 from patchwarden.errors import Unprovable
 from patchwarden.records.incident import Incident
-from patchwarden.records.patch import Base
-from patchwarden.records.proof import RedTest
+from patchwarden.records.patch import Base, RedTest
 from patchwarden.records.suite import SuiteRun
 from patchwarden.sandbox.suite_runner import SuiteRunner
 from patchwarden.verifier.checks.completion import ENDINGS, unfinished

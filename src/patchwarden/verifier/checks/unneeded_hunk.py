@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from patchwarden.records.finding import Finding, Severity
-from patchwarden.records.proof import HunkAccount
+from patchwarden.records.patch import HunkAccount
 from patchwarden.records.suite import SuiteRun
 from patchwarden.verifier.checks.hunks import Hunk
 from patchwarden.verifier.checks.red import FailToPass
