@@ -5,9 +5,7 @@ import tomllib
 import pytest
 import yaml
 
-from patchwarden.admin import own_copy
-from patchwarden.admin.init import init, workflow_for
-from patchwarden.admin.own_copy import WORKFLOW_PATH, Copy
+from patchwarden.admin.init import WORKFLOW_PATH, Copy, copy_from, init, workflow_for
 from patchwarden.admin.prepare import Preparation
 from patchwarden.agent.providers import SUGGESTED_MODEL
 from patchwarden.config.settings import CONFIG_PATH
@@ -62,7 +60,7 @@ def set_up(ledger, monkeypatch, tmp_path):
         return Preparation.model_construct(root=project.repository.prefix.rstrip("/"))
 
     monkeypatch.setattr("patchwarden.admin.init.warm", warm)
-    monkeypatch.setattr(own_copy, "_SOURCE", tmp_path / "clone")
+    monkeypatch.setattr("patchwarden.admin.init._SOURCE", tmp_path / "clone")
 
     def run(uses=f"octo/tools@{SHA}", repo=ledger, **options):
         result = init(Options(repo, handle_signals=False, **options), uses)
@@ -122,7 +120,7 @@ def test_without_uses_the_clones_origin_is_pinned_only_if_on_github(set_up, tmp_
 
 def test_an_installers_note_of_its_source_is_followed(tmp_path):
     def copy(url, **more):
-        return own_copy.copy_from(json.dumps({"url": url, **more}))
+        return copy_from(json.dumps({"url": url, **more}))
 
     ours, vcs = Copy("octo/tools", SHA), {"vcs": "git", "commit_id": SHA}
     assert copy("ssh://git@github.com/octo/tools.git", vcs_info=vcs) == ours

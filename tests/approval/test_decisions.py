@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from patchwarden.approval.contract import AlreadyDecided
-from patchwarden.approval.local_ledger import LocalLedger
+from patchwarden.approval.ledger import LocalLedger
 from patchwarden.config.load import overrides
 from patchwarden.errors import EngineError, ProviderError
 from patchwarden.fixing.approve import carry_out, proposal_in

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from patchwarden.fixing.diagnose import diagnose
 from patchwarden.fixing.flow import fix
+from patchwarden.fixing.planning import diagnose
 from patchwarden.issues.load import from_files
 from patchwarden.publish.proposal import carried_by
 from patchwarden.records.approval import ApprovalRequest, Decision

@@ -1,9 +1,8 @@
 import pytest
 
-from patchwarden.capabilities.briefs import offer
 from patchwarden.capabilities.calls import CallRefused, plan_calls
 from patchwarden.capabilities.executor import Executor, authorised
-from patchwarden.capabilities.registry import Registry
+from patchwarden.capabilities.registry import Registry, offer
 from patchwarden.host.repository import SYMLINK, Entry
 from patchwarden.records.diagnosis import CapabilityCall, Diagnosis
 from tests.support.approvals import STAMP, call_of, promotion, revoked

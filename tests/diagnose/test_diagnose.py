@@ -3,7 +3,7 @@ import json
 import pytest
 
 from patchwarden.config.load import overrides
-from patchwarden.fixing.diagnose import diagnose
+from patchwarden.fixing.planning import diagnose
 from patchwarden.issues.load import from_files
 from patchwarden.records.diagnosis import Diagnosis
 from patchwarden.runs.chain import open_run

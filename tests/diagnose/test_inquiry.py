@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from patchwarden.diagnose.checks import Scene
 from patchwarden.diagnose.inquiry import Inquiry
-from patchwarden.diagnose.scene import Scene
 from patchwarden.records.attempt import Answer, ToolCall
 from patchwarden.records.base import digest_of
 from patchwarden.records.finding import Finding

@@ -4,8 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from patchwarden.evals.diagnosis_scores import EVALUATORS, Work, score_diagnosis
-from patchwarden.evals.fix_scores import UnsoundCase, resolves, score_fix
+from patchwarden.evals.scores import (
+    EVALUATORS,
+    UnsoundCase,
+    Work,
+    resolves,
+    score_diagnosis,
+    score_fix,
+)
 from patchwarden.records.attempt import ToolCall
 from patchwarden.records.diagnosis import Citation, Diagnosis, Location, ProposedAction
 from patchwarden.records.evaluation import DiagnosisReference

@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime
 
 from patchwarden.agent.agent import Agent
-from patchwarden.capabilities.drafts import promotion_of
+from patchwarden.capabilities.promote import promotion_of
 from patchwarden.capabilities.registry import Registry
 from patchwarden.fixing.brief import write_brief
 from patchwarden.host.repository import FILE, Entry

@@ -16,8 +16,7 @@ from pathlib import Path
 
 from patchwarden.action.events import read_event
 from patchwarden.action.inputs import Inputs, read_inputs
-from patchwarden.action.report import Report, publish
-from patchwarden.action.runner import Runner
+from patchwarden.action.runner import Report, Runner, publish
 from patchwarden.errors import HostError, PatchwardenError
 
 SOURCE = Path(__file__).parents[2]

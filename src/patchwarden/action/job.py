@@ -1,30 +1,64 @@
-"""What every task of one job shares: the inputs, GitHub, and the checkout."""
+"""What every task of one job shares: the inputs, GitHub, the checkout and the gate's ticket."""
 
 import os
+import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
-from pydantic import ValidationError
+from pydantic import AwareDatetime, ValidationError
 
-from patchwarden.action.checkout import branch_of, find_checkout, is_partial, origin_of
 from patchwarden.action.events import Event
 from patchwarden.action.inputs import Inputs
 from patchwarden.action.runner import Runner
-from patchwarden.action.ticket import Ticket
 from patchwarden.config.load import load_configuration
 from patchwarden.config.settings import Settings
 from patchwarden.errors import InvalidInput
 from patchwarden.host.deadline import Deadline
+from patchwarden.host.files import checkout_top
+from patchwarden.host.git import GitFailed, git
+from patchwarden.host.github_replies import Account
 from patchwarden.host.repository import Repository, fetch
+from patchwarden.records.approval import Decision
+from patchwarden.records.base import Record
 from patchwarden.runs.context import Options
 
 if TYPE_CHECKING:
     from patchwarden.host.github_repository import GitHubRepository
+
+
+_DEEPEST = 6
+_WRITERS = ("admin", "maintain", "write")
+
+
+class Ticket(Record):
+    subject: str
+    acted_at: AwareDatetime
+    """No text that was written or edited after this is used."""
+    text_digest: str | None = None
+    """Of an issue that the event does not hold, as the gate read it."""
+    branch: str = ""
+    commit: str = ""
+    """Where the gate's checkout stood, for work that starts from there."""
+    decision: Decision | None = None
+    """With which the gate used a proposal up."""
+    run_attempt: str = ""
+    """The attempt of the workflow run in which it did."""
+
+    @classmethod
+    def read(cls, text: str, subject: str) -> Self:
+        remedy = "Pass the gate's output `ticket`, and give every stage the same `issues`."
+        try:
+            ticket = cls.model_validate_json(text)
+        except ValidationError as error:
+            raise InvalidInput("This stage has no ticket from the gate.", remedy) from error
+        if ticket.subject != subject:
+            raise InvalidInput(f"The ticket is not for {subject}.", remedy)
+        return ticket
 
 
 @dataclass(frozen=True)
@@ -74,6 +108,9 @@ class Job:
             if gate.commit and gate.branch == self.branch:
                 return gate.commit
         return self.repository.resolve("HEAD")
+
+    def can_write(self, account: Account) -> bool:
+        return not account.is_bot and self.github.permission(account.login) in _WRITERS
 
     def require_on_branch(self) -> None:
         """Raise unless a pull request could start from the checkout."""
@@ -169,3 +206,59 @@ class Job:
         copy = Path(tempfile.mkdtemp(dir=self.scratch), path.name)
         copy.write_bytes(content)
         return copy
+
+
+def find_checkout(workspace: Path, repository: str) -> Path:
+    """Return the folder that holds `repository`, or else the only checkout."""
+    top = [workspace] if checkout_top(workspace) else []
+    if top and origin_of(workspace) in (None, repository.lower()):
+        return workspace
+    found = [*top, *_below(workspace)]
+    ours = [folder for folder in found if origin_of(folder) == repository.lower()]
+    chosen = ours or top or found
+    if not chosen:
+        raise InvalidInput(
+            "The workspace holds no Git checkout.",
+            "Add `uses: actions/checkout` before this step. If it is there, install Git before "
+            "it: without Git, it only downloads the files.",
+        )
+    if len(chosen) > 1:
+        names = ", ".join(os.path.relpath(folder, workspace) for folder in chosen)
+        raise InvalidInput(
+            f"The workspace holds several checkouts: {names}.",
+            f"Check out the one of {repository} that is to be worked on with no `path`.",
+        )
+    return chosen[0]
+
+
+def origin_of(checkout: Path) -> str | None:
+    """Return the OWNER/NAME that a checkout came from, unless that is a folder on this machine."""
+    url = _ask(checkout, "config", "remote.origin.url")
+    named = re.search(r"([^/:]+/[^/]+?)(?:\.git)?/?$", url)
+    return named[1].lower() if named and not url.startswith(("/", ".", "file:")) else None
+
+
+def branch_of(checkout: Path) -> str:
+    """Return nothing for a tag or a commit."""
+    return _ask(checkout, "symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/")
+
+
+def is_partial(checkout: Path) -> bool:
+    """Say whether `filter` or `sparse-checkout` may have left the content of files out."""
+    return _ask(checkout, "config", "--type=bool", "remote.origin.promisor") == "true"
+
+
+def _below(workspace: Path) -> Iterator[Path]:
+    for name, folders, files in os.walk(workspace):
+        folder = Path(name)
+        depth = len(folder.relative_to(workspace).parts)
+        if depth and ".git" in (*folders, *files):
+            yield folder
+            folders.clear()
+        folders[:] = sorted(f for f in folders if f != ".git" and depth < _DEEPEST)
+
+
+def _ask(checkout: Path, *arguments: str) -> str:
+    with suppress(GitFailed):
+        return git(checkout, *arguments).decode(errors="replace").strip()
+    return ""

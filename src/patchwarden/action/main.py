@@ -4,8 +4,7 @@ import os
 
 from patchwarden.action.events import read_event
 from patchwarden.action.inputs import read_inputs
-from patchwarden.action.report import Report, publish
-from patchwarden.action.runner import Runner
+from patchwarden.action.runner import Report, Runner, publish
 from patchwarden.errors import PatchwardenError
 
 

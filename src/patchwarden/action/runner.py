@@ -3,11 +3,13 @@
 import re
 import secrets
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple, Self
 
-from patchwarden.errors import HostError
+from patchwarden.errors import EXIT_CODES, HostError, Outcome, PatchwardenError
 from patchwarden.host.secrets import Secrets
 
 SUMMARY_BYTES = 1024 * 1024
@@ -17,6 +19,10 @@ OUTPUT_CHARACTERS = 50_000
 _ANNOTATION_CHARACTERS = 4000
 _LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
 _CUT = "\n\n(Cut short. The uploaded record holds the rest.)\n"
+
+
+_ANNOTATIONS = 30
+"""The runner shows ten of each level for a step."""
 
 
 class Runner:
@@ -97,3 +103,61 @@ def _append(path: str | None, content: bytes) -> None:
             f"Cannot write {path}: {error.strerror}.",
             "Check GITHUB_OUTPUT and GITHUB_STEP_SUMMARY, and that the disk has room.",
         ) from error
+
+
+class Annotation(NamedTuple):
+    severity: str
+    rule: str
+    text: str
+    path: str | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Report:
+    """How one trigger ended."""
+
+    outcome: Outcome
+    summary: str
+    """Markdown."""
+    annotations: tuple[Annotation, ...] = ()
+    grade: str = ""
+    pull_request_url: str = ""
+    run: str = ""
+    record_digest: str = ""
+    ticket: str = ""
+    subject: str = ""
+    """Names the issue or pull request, for a concurrency group."""
+
+    @classmethod
+    def of(cls, ending: PatchwardenError) -> Self:
+        severity = "note" if ending.outcome == "skipped" else "error"
+        summary = f"## Patchwarden: {ending.outcome}\n\n{quoted(str(ending))}"
+        return cls(ending.outcome, summary, (Annotation(severity, ending.rule, str(ending)),))
+
+
+def publish(reports: Sequence[Report], runner: Runner) -> int:
+    """Show every report. The outputs and the exit code are those of the worst."""
+    worst = max(reports, key=lambda r: (EXIT_CODES[r.outcome], r.outcome != "skipped"))
+    for report in reports:
+        for annotation in report.annotations[:_ANNOTATIONS]:
+            runner.annotate(*annotation)
+    runner.log(worst.outcome)
+    try:
+        runner.output(
+            {
+                "outcome": worst.outcome,
+                "grade": worst.grade,
+                "pull-request-url": worst.pull_request_url,
+                "run": worst.run,
+                "record-digest": worst.record_digest,
+                "records": "\n".join(report.run for report in reports if report.run),
+                "ticket": worst.ticket,
+                "subject": worst.subject,
+            }
+        )
+        runner.summarise("\n\n".join(report.summary for report in reports))
+    except PatchwardenError as error:
+        runner.annotate("error", error.rule, str(error))
+        return EXIT_CODES[error.outcome]
+    return EXIT_CODES[worst.outcome]

@@ -1,17 +1,24 @@
-"""The text that existed when the maintainer acted. Whoever wrote it can edit it afterwards."""
+"""An issue as it was when the maintainer acted. Whoever wrote it can edit it afterwards."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from functools import cache
 
-from patchwarden.action.job import Job
-from patchwarden.action.ticket import Ticket
-from patchwarden.action.triggers import IssueText, Request
+from patchwarden.action.job import Job, Ticket
+from patchwarden.action.triggers import Diagnose, Fix, IssueText, Request
 from patchwarden.errors import InvalidInput, Skipped
-from patchwarden.host.github_replies import Issue, Post
+from patchwarden.host.github_replies import Account, Issue, Post
+from patchwarden.host.secrets import Secrets
+from patchwarden.project import Project
 from patchwarden.publish.github_status import MARKER
 from patchwarden.records.base import digest_of
-from patchwarden.records.incident import Comment
+from patchwarden.records.finding import Finding
+from patchwarden.records.incident import Comment, Incident
+
+_LOOKUPS = 100
+"""Each costs one of the token's thousand requests an hour."""
+_ASSOCIATED = ("OWNER", "MEMBER", "COLLABORATOR")
 
 
 class IssueChanged(Skipped):
@@ -71,3 +78,76 @@ def as_comment(remark: Post) -> Comment:
 
 def _digest(issue: Issue) -> str:
     return digest_of(json.dumps([issue.title, issue.body]).encode())
+
+
+def issue_incident(
+    job: Job, trigger: Fix | Diagnose, ticket: Ticket, project: Project, secrets: Secrets
+) -> Incident:
+    from patchwarden.issues.issue import MOST_COMMENTS, make_incident
+
+    text = trigger.text or pinned_issue(job, trigger.number, ticket)
+    remarks = job.github.comments(trigger.number) if job.inputs.token else ()
+    room = MOST_COMMENTS - bool(trigger.hint)
+    chosen, left_out = choose_comments(job, as_of(remarks, ticket.acted_at), text.author, room)
+    comments = [as_comment(remark) for remark in chosen]
+    if trigger.hint:
+        comments.append(Comment(author=trigger.request.sender, body=trigger.hint))
+    incident = make_incident(
+        title=text.title,
+        body=text.body,
+        number=trigger.number,
+        url=text.url,
+        comments=comments,
+        settings=project.settings,
+        secrets=secrets,
+    )
+    return incident.model_copy(update={"findings": (*incident.findings, *left_out)})
+
+
+def choose_comments(
+    job: Job, remarks: Sequence[Post], reporter: str, room: int
+) -> tuple[list[Post], list[Finding]]:
+    """Keep the maintainers', then the reporter's, then the newest; in the order of writing."""
+    from patchwarden.issues.issue import gives_an_order
+
+    # A private member of an organisation shows no association, so it only sets the order of asking.
+    likely = sorted(remarks, key=lambda remark: remark.author_association not in _ASSOCIATED)
+    asked = set(list(dict.fromkeys(remark.user for remark in likely))[:_LOOKUPS])
+
+    @cache
+    def is_maintainer(account: Account) -> bool:
+        return account in asked and job.can_write(account)
+
+    ranked = list(reversed(remarks))
+    if len(ranked) > room:
+        ranked.sort(key=lambda r: (not is_maintainer(r.user), r.user.login != reporter))
+    kept: list[Post] = []
+    orders: list[Post] = []
+    for remark in ranked:
+        if len(kept) < room:
+            hostile = gives_an_order(remark.body) and not is_maintainer(remark.user)
+            (orders if hostile else kept).append(remark)
+    findings = []
+    if orders:
+        authors = ", ".join(sorted({remark.user.login for remark in orders})[:5])
+        findings.append(
+            Finding(
+                rule="comment-left-out",
+                severity="warning",
+                message=f"Comments that give orders to a model were left out: {len(orders)}, by "
+                f"people without write permission, among them {authors}.",
+                remedy="If one holds facts that matter, repeat them in a comment of your own.",
+            )
+        )
+    if len(kept) + len(orders) < len(remarks):
+        findings.append(
+            Finding(
+                rule="text-cut",
+                severity="warning",
+                message=f"Only {len(kept)} of {len(remarks)} comments were read: the maintainers' "
+                "first, then the reporter's, then the newest.",
+                remedy="Repeat what matters in a comment of your own.",
+            )
+        )
+    chosen = {remark.id for remark in kept}
+    return [remark for remark in remarks if remark.id in chosen], findings

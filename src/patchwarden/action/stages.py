@@ -4,28 +4,62 @@ The gate and delivery hold the write token, and call no model. The work holds th
 """
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from patchwarden.action import summary
 from patchwarden.action.events import Event
 from patchwarden.action.inputs import Inputs
-from patchwarden.action.job import Job
-from patchwarden.action.report import Report
-from patchwarden.action.runner import Runner
-from patchwarden.action.tasks.table import TASKS
+from patchwarden.action.job import Job, Ticket
+from patchwarden.action.runner import Annotation, Report, Runner, quoted
+from patchwarden.action.tasks.approve import ApproveTask
+from patchwarden.action.tasks.check import CheckTask
+from patchwarden.action.tasks.failed_run import FailedRunTask
+from patchwarden.action.tasks.fix import DiagnoseTask, FixTask
+from patchwarden.action.tasks.help import HelpTask
+from patchwarden.action.tasks.review import ReviewTask
+from patchwarden.action.tasks.revise import ReviseTask
 from patchwarden.action.tasks.task import AlreadyAnswered, Task
-from patchwarden.action.ticket import Ticket
-from patchwarden.deliver.flow import report_failure
+from patchwarden.action.triggers import (
+    Check,
+    Decide,
+    Diagnose,
+    FailedRun,
+    Fix,
+    Help,
+    Review,
+    Revise,
+    Trigger,
+)
+from patchwarden.deliver.flow import read_report, report_failure
 from patchwarden.errors import Cancelled, HostError, InvalidInput, Skipped
 from patchwarden.host.deadline import Deadline, cancel_on_signals
+from patchwarden.publish import markdown, payloads
 from patchwarden.publish.github_status import StatusComment
+from patchwarden.records.delivery import Delivery
+from patchwarden.records.finding import Finding
+from patchwarden.records.result import Result
+from patchwarden.review.deliver import is_review, preview
 from patchwarden.runs.lifecycle import explain
 
+TASKS: dict[type[Trigger], type[Task[Any]]] = {
+    Fix: FixTask,
+    Decide: ApproveTask,
+    Diagnose: DiagnoseTask,
+    Revise: ReviseTask,
+    FailedRun: FailedRunTask,
+    Check: CheckTask,
+    Review: ReviewTask,
+    Help: HelpTask,
+}
+
+
 AnyTask = Task[Any]
+
+
+_DIFF_CHARACTERS = 100_000
 
 
 def handle(event: Event, inputs: Inputs, runner: Runner) -> list[Report]:
@@ -70,7 +104,7 @@ def work(task: AnyTask, ticket: str) -> Report:
     result = task.work(replace(task.options(), event=event), passed)
     if any(finding.rule == Cancelled.rule for finding in result.findings):
         task.job.deadline.cancel()  # Leave the comment, but wait for nothing and start nothing.
-    return summary.of_work(result, task.may_write)
+    return _work_report(result, task.may_write)
 
 
 def deliver(task: AnyTask, done: Report | None = None) -> Report:
@@ -83,14 +117,14 @@ def deliver(task: AnyTask, done: Report | None = None) -> Report:
     run = Path(done.run) if done else inputs.record
     digest = done.record_digest if done else inputs.record_digest
     if digest and run and run.exists():
-        return summary.of_delivery(task.deliver(run, digest), done)
+        return _delivery_report(task.deliver(run, digest), done)
     if done:
         reason = " ".join(annotation.text for annotation in done.annotations)
     else:
         _admit(task)
         reason = "The work was cancelled, or failed before its record was uploaded."
     delivery = report_failure(HostError(reason), task.target(), task.job.github, task.job.link)
-    return done or summary.of_delivery(delivery, None)
+    return done or _delivery_report(delivery, None)
 
 
 _STAGES: dict[str, Callable[[AnyTask], Report]] = {
@@ -143,3 +177,71 @@ def _reported(stage: Callable[[AnyTask], Report], task: AnyTask) -> Report:
 
 def _status(task: AnyTask) -> StatusComment:
     return StatusComment(task.job.github, task.target())
+
+
+def _work_report(result: Result, will_be_sent: bool) -> Report:
+    step = Report(
+        outcome=result.outcome,
+        summary=f"## Patchwarden: {result.outcome}",
+        annotations=_annotations(result.findings, failed=result.exit_code != 0),
+        grade=result.grade or "",
+    )
+    if result.run is None:
+        return _with(step, *(quoted(f"{f.message} {f.remedy}") for f in result.findings))
+    run, report = read_report(Path(result.run))
+    step = replace(step, run=result.run, record_digest=run.sealed_head or "")
+    if not will_be_sent:
+        step = _with(step, "Nothing was sent to GitHub. This is what would have been.")
+    if is_review(run):
+        return _with(step, "### Review", preview(run, report))
+    if report.verified and report.incident:
+        pull = payloads.pull_request(report)
+        diff = markdown.fit(run.read("patch.diff").decode(errors="replace"), _DIFF_CHARACTERS)
+        step = _with(
+            step,
+            f"### Draft pull request: {markdown.inline(pull.title)}",
+            f"From {markdown.code(pull.head)} into {markdown.code(pull.base)}.",
+            pull.body,
+            "### Patch",
+            markdown.block(diff, "diff"),
+        )
+        if will_be_sent:
+            return step
+    return _with(step, "### Comment", payloads.comment(report).body)
+
+
+def _delivery_report(delivery: Delivery, work: Report | None) -> Report:
+    """Say how it ended, and then what the work's step says, if the same job did the work."""
+    before = work or Report(delivery.outcome, "")
+    url = delivery.pull_request_url or ""
+    step = replace(
+        before,
+        outcome=delivery.outcome,
+        summary=f"## Patchwarden: {delivery.outcome}",
+        grade=delivery.grade or before.grade,
+        pull_request_url=url,
+        annotations=(*_annotations(delivery.findings, failed=True), *before.annotations),
+    )
+    said = [quoted(f"{finding.message} {finding.remedy}") for finding in delivery.findings]
+    if url:
+        said.insert(0, f"The draft pull request is <{url}>.")
+    _, _, below_heading = before.summary.partition("\n\n")
+    return _with(step, *said, below_heading)
+
+
+def _with(step: Report, *parts: str) -> Report:
+    return replace(step, summary="\n\n".join((step.summary, *parts)))
+
+
+def _annotations(findings: Iterable[Finding], failed: bool) -> tuple[Annotation, ...]:
+    return tuple(
+        Annotation(
+            # A skipped run gives its reason as an error, but the job is green.
+            "note" if found.severity == "error" and not failed else found.severity,
+            found.rule,
+            f"{found.message} {found.remedy}".strip(),
+            found.path,
+            found.line,
+        )
+        for found in findings
+    )

@@ -3,14 +3,23 @@
 import shutil
 import tempfile
 from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
+from patchwarden.approval.ledger import LocalLedger
+from patchwarden.capabilities.promote import promote
+from patchwarden.capabilities.propose import propose
+from patchwarden.capabilities.review import gate, review
 from patchwarden.config.load import overrides
 from patchwarden.config.parse import parse_toml, validate
 from patchwarden.config.settings import CONFIG_PATH
 from patchwarden.errors import InvalidInput, Outcome
+from patchwarden.fixing.approve import decide_locally
+from patchwarden.fixing.flow import fix
 from patchwarden.host.git import git
+from patchwarden.issues.load import Intake, from_files
+from patchwarden.records.approval import ApprovalRequest, Decision
 from patchwarden.records.base import Record
 from patchwarden.records.registry import CHANGE_FILE
 from patchwarden.records.result import Result
@@ -54,11 +63,6 @@ def choose(name: str | None) -> tuple[str, Demo]:
 
 
 def play(name: str, runs: Path | None, report: Callable[[str], None]) -> Result:
-    from patchwarden.admin import demo_person as person
-    from patchwarden.approval.local_ledger import LocalLedger
-    from patchwarden.fixing.flow import fix
-    from patchwarden.issues.load import from_files
-
     folder = _FOLDER / name
     issue = folder / "issue.md" if (folder / "issue.md").exists() else _FOLDER / "issue.md"
     intake = from_files(issue)
@@ -70,7 +74,7 @@ def play(name: str, runs: Path | None, report: Callable[[str], None]) -> Result:
             return Options(repo, runs=runs, overrides=model, report=report)
 
         if (promotion := folder / "promotion").exists():
-            promoted = person.see_promoted(scripted(promotion), intake, promotion / "cases.toml")
+            promoted = _see_promoted(scripted(promotion), intake, promotion / "cases.toml")
             if promoted.outcome != "done":
                 return promoted
             report(f"The maintainer (simulated) merges the promotion of {promoted.details['id']}")
@@ -79,7 +83,7 @@ def play(name: str, runs: Path | None, report: Callable[[str], None]) -> Result:
         ledger = LocalLedger(repo, Path(scratch, "approvals"))
         result = fix(scripted(folder), intake, ledger=ledger)
         if result.outcome == "awaiting_approval":
-            result = person.approve(result, scripted(folder), intake, ledger)
+            result = _approve(result, scripted(folder), intake, ledger)
         return result
 
 
@@ -103,3 +107,39 @@ def _make_repository(repo: Path, demo: Path) -> Path:
 def _commit(repo: Path, subject: str) -> None:
     git(repo, "add", "--all")
     git(repo, "commit", "--quiet", f"--message={subject}", env=_COMMITTER)
+
+
+def _approve(waiting: Result, options: Options, intake: Intake, ledger: LocalLedger) -> Result:
+    plan = ApprovalRequest.model_validate(waiting.details["proposal"]).plan
+    wishes = [f"change {', '.join(plan.paths)}", *(f"run {p.call.id}" for p in plan.calls)]
+    options.report(f"The run ends awaiting_approval, and proposes to {' and to '.join(wishes)}")
+    options.report(f"The approver (simulated) approves {waiting.details['digest']}")
+    return decide_locally(Path(str(waiting.run)), _approval(waiting), options, intake, ledger)
+
+
+def _see_promoted(options: Options, intake: Intake, cases: Path) -> Result:
+    """Take a capability from its proposal to its promotion, or to the step that fails."""
+    report = options.report
+    if (drafted := propose(options, intake)).outcome != "done":
+        return drafted
+    for finding in drafted.findings:
+        report(finding.message)
+    report(f"The reviewer (simulated) approves the capability {drafted.details['digest']}")
+    draft = Path(str(drafted.run))
+    review(draft, _approval(drafted))
+    if (gated := gate(draft, cases, options)).outcome != "done":
+        return gated
+    report("The gate passes")
+    return promote(draft, options)
+
+
+def _approval(shown: Result) -> Decision:
+    """The person in a demo approves whatever is shown, and the record says so."""
+    return Decision(
+        format=1,
+        digest=str(shown.details["digest"]),
+        verdict="approve",
+        by="demo",
+        via="simulated",
+        at=datetime.now(UTC),
+    )

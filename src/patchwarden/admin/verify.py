@@ -48,7 +48,7 @@ def _as_recorded(report: RunReport) -> Result:
 
 def _replay(run: StoredRun, report: RunReport, options: Options) -> Result:
     # Loaded here, so that checking a folder needs neither the Docker SDK nor the stages.
-    from patchwarden.fixing.replay import replay
+    from patchwarden.fixing.check import replay
 
     if report.verified is None:
         raise InvalidInput(

@@ -1,16 +1,19 @@
-"""From a checked diagnosis to the record that a person is asked to approve."""
+"""The record that a person is asked to approve, and warnings of what they might misread in it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
+
+from pydantic import JsonValue
 
 from patchwarden.approval.contract import policy_of, subject_of
 from patchwarden.config.load import Configuration
 from patchwarden.config.settings import Layout
 from patchwarden.errors import InvalidInput
 from patchwarden.host.secrets import Secrets
+from patchwarden.issues.hidden import flag
 from patchwarden.languages.roles import role_of
 from patchwarden.records.approval import ApprovalRequest, Budget, FixPlan, Origin
-from patchwarden.records.base import canonical
+from patchwarden.records.base import Record, canonical
 from patchwarden.records.diagnosis import Diagnosis
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
@@ -25,6 +28,14 @@ PATHS_BIND = (
 
 # A comment must hold the record whole, and beside it an account of about the same size.
 _LARGEST = 28_000
+
+
+_HIDDEN = Finding(
+    rule="hidden-text",
+    severity="warning",
+    message="The record holds characters or markup that a page may not show.",
+    remedy="Read the record itself, where every character is spelt out.",
+)
 
 
 def make_proposal(
@@ -70,3 +81,33 @@ def untestable(diagnosis: Diagnosis, layout: Layout) -> Iterator[Finding]:
             message="The action's paths hold no test file, so no fix within them could be proved.",
             remedy="Name the file that will hold the new test.",
         )
+
+
+def spoofing_warnings(record: Record, names: Iterable[str]) -> list[Finding]:
+    """`names` are paths and arguments, in which one letter can stand for another."""
+    flagged = (found for text in _texts(record.model_dump(mode="json")) for found in flag(text))
+    # Intake's own words say that the text was removed. A record stays as it is.
+    findings = [
+        _HIDDEN if found.rule == _HIDDEN.rule else found
+        for found in flagged
+        if found.severity == "warning"
+    ]
+    findings += [_look_alike(name) for name in names if not name.isascii()]
+    return list(dict.fromkeys(findings))
+
+
+def _texts(value: JsonValue) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+def _look_alike(name: str) -> Finding:
+    return Finding(
+        rule="look-alike-name",
+        severity="warning",
+        message=f"The name {name!a} is not plain ASCII, and may only look like another.",
+        remedy="Check that it is the one you take it for.",
+    )

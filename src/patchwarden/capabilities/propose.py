@@ -1,7 +1,9 @@
 """The first step of a capability's life: a model proposes a record, or a person hands one in."""
 
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from pydantic import ConfigDict, JsonValue
 
@@ -10,15 +12,16 @@ from patchwarden.agent.providers import context_tokens
 from patchwarden.agent.survey import outline
 from patchwarden.agent.templates import scale_for
 from patchwarden.agent.workspace import visible_files
-from patchwarden.approval.spoofing import spoofing_warnings
-from patchwarden.capabilities.briefs import render
-from patchwarden.capabilities.drafts import from_proposer, vetted
-from patchwarden.capabilities.registry import parse_json
+from patchwarden.approval.proposals import spoofing_warnings
+from patchwarden.capabilities.registry import parse_json, render
 from patchwarden.config.parse import validate
-from patchwarden.diagnose.flow import inquire, require_diagnosis
+from patchwarden.config.settings import CONFIG_PATH
+from patchwarden.diagnose.checks import Seen
+from patchwarden.diagnose.inquiry import inquire, require_diagnosis
 from patchwarden.diagnose.replies import Malformed, parse
-from patchwarden.diagnose.scene import Seen
 from patchwarden.errors import InvalidInput, PatchwardenError
+from patchwarden.host.path_rules import matches
+from patchwarden.host.secrets import Secrets
 from patchwarden.host.text import read_bytes
 from patchwarden.issues.load import Intake, load_issue
 from patchwarden.project import Project, open_project
@@ -28,16 +31,22 @@ from patchwarden.records.capability import Capability, Prerequisite
 from patchwarden.records.diagnosis import Diagnosis
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
-from patchwarden.records.registry import DRAFT_FILE, Draft
+from patchwarden.records.registry import DRAFT_FILE, Draft, entry_path
 from patchwarden.records.result import Result
 from patchwarden.runs.context import Conclusion, Options, RunContext
 from patchwarden.runs.lifecycle import start_run
+from patchwarden.runs.store import redacted
 
 _ANSWERS = 2
 _OUTLINE = 8000
 _LARGEST_KB = 64
 
 Vetted = tuple[Capability, list[Finding]]
+
+
+Observed = Callable[[Prerequisite], bool]
+
+_OUT_OF_REACH = (CONFIG_PATH, entry_path("any"), ".github/workflows/any.yml")
 
 
 class NoCapability(PatchwardenError):
@@ -138,4 +147,56 @@ def _save(run: RunContext, found: Vetted, seen_commit: str | None) -> Conclusion
     run.log.append("draft", draft, {DRAFT_FILE: canonical(capability)})
     return Conclusion(
         "done", draft.findings, output={"digest": draft.digest, "capability": capability}
+    )
+
+
+def from_proposer(said: Mapping[str, Any], diagnosis: Diagnosis) -> Capability:
+    """Complete a model's record with what code has checked, or raise `InvalidInput`."""
+    ours = {"format": 1, "source_evidence": diagnosis.model_dump(mode="json")["citations"]}
+    capability = validate(Capability, {**said, **ours}, "The record")
+    cited = {citation.category for citation in diagnosis.citations}
+    if unseen := set(capability.required_evidence) - cited:
+        raise InvalidInput(
+            f"The record requires evidence of the kind {min(unseen)}, which was not cited.",
+            f"Require only kinds among: {', '.join(sorted(cited))}.",
+        )
+    return capability
+
+
+def vetted(
+    capability: Capability, observed: Observed, secrets: Secrets
+) -> tuple[Capability, list[Finding]]:
+    """Strip the prerequisites that were never observed. Raise if the rest cannot be saved."""
+    kept = tuple(filter(observed, capability.prerequisites))
+    if not kept:
+        wanted = "; ".join(needed.in_words for needed in capability.prerequisites)
+        raise InvalidInput(
+            f"None of the record's prerequisites was observed in the commit: {wanted}.",
+            "Name a committed file on which the command depends. A model must have read all of it.",
+        )
+    stripped = [_stripped(needed) for needed in capability.prerequisites if needed not in kept]
+    capability = capability.model_copy(update={"prerequisites": kept})
+    for fault in _faults(capability, secrets):
+        raise InvalidInput(f"The record cannot be saved: {fault}.", "Mend that.")
+    return capability, stripped
+
+
+def _faults(capability: Capability, secrets: Secrets) -> Iterator[str]:
+    data = capability.model_dump(mode="json")
+    if redacted(data, secrets) != data:
+        yield "it holds what looks like a secret"
+    for path in _OUT_OF_REACH:
+        if matches(capability.max_blast_radius.paths, path):
+            yield f"its blast radius reaches {path}; narrow it, or add the pattern !.github/**"
+    for command in (capability.command, *capability.verification_steps):
+        if not all(part.isascii() and part.isprintable() for part in command):
+            yield "a command holds a character that is not printable ASCII"
+
+
+def _stripped(needed: Prerequisite) -> Finding:
+    return Finding(
+        rule="prerequisite-stripped",
+        severity="warning",
+        message=f"The prerequisite {needed.path!a} was never observed as stated, and was removed.",
+        remedy="Check that the capability is safe without it.",
     )

@@ -1,9 +1,11 @@
-"""The promoted capabilities of one commit. The checkout's files are never read."""
+"""The promoted capabilities of one commit, and their offer to a model. The checkout is not read."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from patchwarden.agent.templates import prompts_in
 from patchwarden.config.parse import validate
 from patchwarden.errors import InvalidInput
 from patchwarden.host.repository import Repository
@@ -12,6 +14,13 @@ from patchwarden.records.finding import Finding
 from patchwarden.records.registry import REGISTRY, Promotion, entry_path
 
 _LARGEST_ENTRY = 256 * 1024
+
+
+_FOLDER = Path(__file__).with_name("prompts")
+_TOLD = {
+    *("id", "title", "summary", "command", "parameters", "allowed_targets"),
+    *("required_evidence", "causal_paths", "max_blast_radius"),
+}
 
 
 @dataclass(frozen=True)
@@ -69,3 +78,19 @@ def _ignored(path: str, why: str) -> Finding:
         path=path,
         remedy="It cannot be called. Put it through `patchwarden capability`, or remove it.",
     )
+
+
+def offer(entries: Sequence[Promotion]) -> str:
+    """Return the end of the diagnoser's prompt. It is trusted: a person reviewed each record."""
+    records = [
+        json.dumps(
+            {"version": entry.version, "digest": entry.digest}
+            | entry.capability.model_dump(mode="json", include=_TOLD)
+        )
+        for entry in entries
+    ]
+    return render("offer.md", records=records) if records else ""
+
+
+def render(template: str, scale: float = 1, **values: object) -> str:
+    return prompts_in(_FOLDER, scale).get_template(template).render(**values)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 from patchwarden.cli import options as o
-from patchwarden.cli.approve import Reject, decided, run_holding, user
+from patchwarden.cli.fix import Reject, decided, run_holding, user
 from patchwarden.cli.terminal import finish, progress
 from patchwarden.errors import InvalidInput
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from patchwarden.cli import options as o
-from patchwarden.cli.diagnose import Reflect
+from patchwarden.cli.fix import Reflect
 from patchwarden.cli.terminal import finish, progress
 
 evaluate = typer.Typer(name="eval", help="Measure a model on a data set.", rich_markup_mode=None)

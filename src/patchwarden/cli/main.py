@@ -7,24 +7,13 @@ from typing import Annotated
 import typer
 
 from patchwarden import __version__
-from patchwarden.cli.approve import approve
 from patchwarden.cli.capability import capability
-from patchwarden.cli.check import check
-from patchwarden.cli.cleanup import cleanup
-from patchwarden.cli.deliver import deliver
-from patchwarden.cli.demo import demo
-from patchwarden.cli.diagnose import diagnose
-from patchwarden.cli.dump_policy import dump_policy
 from patchwarden.cli.evaluate import evaluate
-from patchwarden.cli.init import init
-from patchwarden.cli.preflight import preflight
-from patchwarden.cli.prepare import prepare
-from patchwarden.cli.report import report
+from patchwarden.cli.fix import approve, check, diagnose, run
 from patchwarden.cli.review import review
-from patchwarden.cli.run import run
-from patchwarden.cli.streams import lost_output, steady_streams
-from patchwarden.cli.terminal import show
-from patchwarden.cli.verify import verify
+from patchwarden.cli.runs import cleanup, deliver, report, verify
+from patchwarden.cli.setup import demo, dump_policy, init, preflight, prepare
+from patchwarden.cli.terminal import lost_output, show, steady_streams
 from patchwarden.errors import Cancelled, HostError, InvalidInput
 from patchwarden.host.deadline import Interrupted, interrupt_on_signals
 

@@ -2,19 +2,30 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from patchwarden.agent.templates import prompts_in
-from patchwarden.diagnose.checks import diagnosis_of, faults, no_calls
+from patchwarden.agent.agent import Agent
+from patchwarden.agent.providers import context_tokens
+from patchwarden.agent.survey import outline
+from patchwarden.agent.templates import prompts_in, scale_for
+from patchwarden.agent.workspace import visible_files
+from patchwarden.diagnose.checks import Scene, Seen, diagnosis_of, faults, no_calls
 from patchwarden.diagnose.replies import Claim, Critique, Malformed, parse
-from patchwarden.diagnose.scene import Scene, Seen
 from patchwarden.errors import PatchwardenError
+from patchwarden.project import Project
 from patchwarden.records.attempt import Answer, Ask, Question
 from patchwarden.records.diagnosis import Check, Diagnosis
 from patchwarden.records.finding import Finding, errors
+from patchwarden.records.incident import Incident
+from patchwarden.runs.context import RunContext
 
 _PROMPTS = Path(__file__).with_name("prompts")
+
+
+DIAGNOSIS = "diagnosis.json"
+_OUTLINE = 8000
 
 
 class NoDiagnosis(PatchwardenError):
@@ -117,3 +128,58 @@ def _concluded(
         diagnosis=verdict.diagnosis.model_copy(update={"reflection": reflection}),
         findings=verdict.findings + added,
     )
+
+
+def inquire(
+    run: RunContext,
+    project: Project,
+    agent: Agent,
+    incident: Incident,
+    *,
+    reflect: bool = False,
+    extra_prompt: str = "",
+    extra_checks: Sequence[Check] = (),
+) -> Verdict:
+    """Ask the model for a diagnosis, and check its answer.
+
+    `extra_prompt` ends the diagnoser's system prompt. `extra_checks` see an answer once its
+    citations hold; without any, an answer with capability calls is refused.
+    """
+
+    def ask(question: Question) -> Answer:
+        run.scope.report(f"The {question.role} is reading")
+        return agent.ask(question)
+
+    def record(number: int, findings: tuple[Finding, ...]) -> None:
+        found = [finding.model_dump(mode="json") for finding in findings]
+        run.log.append("answer", {"worker": f"diagnoser-{number}", "findings": [*found]})
+
+    base, settings = project.base, project.settings.agent
+    files = visible_files(project.repository, base.tree, base.hidden)
+    scale = scale_for(context_tokens(settings))
+    return Inquiry(
+        Scene(incident, base, files, partial(project.repository.read, base.tree)),
+        ask,
+        outline=outline(files, int(_OUTLINE * scale)),
+        guidance=settings.guidance,
+        extra_prompt=extra_prompt,
+        extra_checks=extra_checks,
+        scale=scale,
+        on_verdict=record,
+    ).run(reflect)
+
+
+def require_diagnosis(run: RunContext, verdict: Verdict) -> Diagnosis:
+    """Record and return a diagnosis that passed every check. Raises `NoDiagnosis`."""
+    run.note(verdict.findings)
+    if verdict.diagnosis is None:
+        raise NoDiagnosis(
+            "The model gave no diagnosis that passed the checks.",
+            "Add evidence or an exact input, or try a more capable model.",
+        )
+    # Files and proposals are made of it, and those are stored exactly as they are given.
+    plain = run.log.publishable("diagnosis", verdict.diagnosis)
+    diagnosis = Diagnosis.model_validate(plain)
+    content = f"{diagnosis.model_dump_json(indent=2)}\n".encode()
+    run.log.append("diagnosis", diagnosis, {DIAGNOSIS: content})
+    return diagnosis

@@ -15,11 +15,9 @@ from patchwarden import __version__
 from patchwarden.agent.providers import check_model, parse_model
 from patchwarden.config.load import load_configuration
 from patchwarden.errors import Cancelled, InvalidInput, PatchwardenError
-from patchwarden.evals import dataset, results, tables
-from patchwarden.evals.comparison import compare
-from patchwarden.evals.diagnosis_scores import Work, score_diagnosis
-from patchwarden.evals.fix_scores import resolves, score_fix
-from patchwarden.evals.results import Evaluation
+from patchwarden.evals import dataset, results
+from patchwarden.evals.results import Evaluation, compare
+from patchwarden.evals.scores import Work, resolves, score_diagnosis, score_fix
 from patchwarden.host.repository import FILE, Entry
 from patchwarden.project import open_project
 from patchwarden.records.attempt import ToolCall
@@ -89,8 +87,8 @@ def _setup(options: Options, data: dataset.DataSet, reflect: bool) -> Setup:
 
 
 def _play(options: Options, data: dataset.DataSet, name: str, setup: Setup) -> Score:
-    from patchwarden.fixing.diagnose import diagnose
     from patchwarden.fixing.flow import fix
+    from patchwarden.fixing.planning import diagnose
     from patchwarden.issues.load import from_files
 
     case, started, clock = data.cases[name], datetime.now(UTC), time.monotonic()
@@ -175,7 +173,7 @@ def _is_resolved(options: Options, patch: bytes, reference: FixReference) -> boo
 
 
 def _report(evaluation: Evaluation, earlier: Evaluation | None = None) -> Report:
-    lines, findings = [*tables.overview(evaluation)], [*evaluation.caveats()]
+    lines, findings = [*results.overview(evaluation)], [*evaluation.caveats()]
     details: dict[str, JsonValue] = {
         "setup": evaluation.setup.model_dump(mode="json"),
         "means": {**evaluation.means()},
@@ -187,7 +185,7 @@ def _report(evaluation: Evaluation, earlier: Evaluation | None = None) -> Report
     }
     if earlier:
         changes = compare(earlier, evaluation)
-        lines += tables.side_by_side(earlier.setup, changes)
+        lines += results.side_by_side(earlier.setup, changes)
         findings += earlier.caveats()
         details["against"] = earlier.setup.model_dump(mode="json")
         details["changes"] = {name: change._asdict() for name, change in changes.items()}

@@ -1,9 +1,10 @@
-"""An evaluation's folder. A file for each case lets it resume, and lets shards be merged."""
+"""An evaluation's scores: kept in a file for each case, merged, compared and shown as Markdown."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
@@ -101,3 +102,86 @@ def _gathered(setup: Setup, found: Mapping[Path, Score]) -> Evaluation:
         elif not score.error and score != earlier:
             raise InvalidInput(f"The case {score.case} has two scores.", f"Remove one: {path}.")
     return Evaluation(setup, scores)
+
+
+class Change(NamedTuple):
+    before: float
+    after: float
+    rose: list[str]
+    """The cases whose score is higher now."""
+    fell: list[str]
+
+
+def compare(before: Evaluation, after: Evaluation) -> dict[str, Change]:
+    """Return the change in each score, and in the mean cost and time of a case."""
+    if before.setup.data_set != after.setup.data_set:
+        raise InvalidInput(
+            "The two evaluations were made on different data sets.", "Run both on the same one."
+        )
+    shared = [case for case in after.scored if case in before.scored]
+    if not shared:
+        raise InvalidInput("No case has a score in both evaluations.", "Merge all their shards.")
+    pairs = {case: (_figures(before, case), _figures(after, case)) for case in shared}
+    changes = {}
+    for name in dict.fromkeys(name for _, new in pairs.values() for name in new):
+        both = {c: (a[name], b[name]) for c, (a, b) in pairs.items() if name in a and name in b}
+        if both:
+            changes[name] = Change(
+                before=fmean(old for old, _ in both.values()),
+                after=fmean(new for _, new in both.values()),
+                rose=[case for case, (old, new) in both.items() if new > old],
+                fell=[case for case, (old, new) in both.items() if new < old],
+            )
+    return changes
+
+
+def _figures(evaluation: Evaluation, case: str) -> dict[str, float]:
+    score = evaluation.scores[case]
+    cost = {} if score.usage.cost_usd is None else {"cost_usd": score.usage.cost_usd}
+    return {**score.values, **cost, "seconds": score.seconds}
+
+
+def overview(evaluation: Evaluation) -> Iterator[str]:
+    data_set, means = evaluation.setup.data_set, evaluation.means()
+    yield (
+        f"{_who(evaluation.setup)} on {data_set.name}, version {data_set.version}: "
+        f"{len(evaluation.scored)} of {len(data_set.cases)} cases scored."
+    )
+
+    def row(values: Mapping[str, float], cost: float | None, seconds: float) -> list[str]:
+        shown = [f"{values[name]:.2f}" if name in values else "" for name in means]
+        return [*shown, "unknown" if cost is None else f"${cost:.2f}", f"{seconds:.0f} s"]
+
+    rows = [
+        [case, "error" if s.error else s.outcome, *row(s.values, s.usage.cost_usd, s.seconds)]
+        for case, s in sorted(evaluation.scores.items())
+    ]
+    last = [
+        "Mean score, total cost",
+        "",
+        *row(means, evaluation.usage.cost_usd, evaluation.seconds),
+    ]
+    yield from _table(["case", "outcome", *means, "cost", "time"], [*rows, last])
+
+
+def side_by_side(before: Setup, changes: Mapping[str, Change]) -> Iterator[str]:
+    yield f"Against {_who(before)}, as means over the cases that both have scored."
+    rows = [
+        [name, f"{old:.2f}", f"{new:.2f}", f"{new - old:+.2f}", str(len(rose)), str(len(fell))]
+        for name, (old, new, rose, fell) in changes.items()
+    ]
+    yield from _table(["", "before", "after", "change", "cases up", "cases down"], rows)
+
+
+def _who(setup: Setup) -> str:
+    return setup.model + " (SCRIPTED)" * setup.scripted + " with reflection" * setup.reflect
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    lines = [header, *rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    yield ""
+    for line in lines:
+        yield f"| {' | '.join(map(str.ljust, line, widths))} |"
+    yield ""

@@ -18,7 +18,7 @@ from patchwarden.approval.contract import (
     require_match,
     require_standing,
 )
-from patchwarden.approval.local_ledger import LocalLedger
+from patchwarden.approval.ledger import LocalLedger
 from patchwarden.capabilities.calls import require_as_shown
 from patchwarden.capabilities.registry import read_registry
 from patchwarden.config.settings import CONFIG_PATH

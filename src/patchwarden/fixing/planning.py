@@ -1,26 +1,27 @@
-"""The diagnosis before a fix, where approval is required or capabilities are on offer."""
+"""Diagnosis with the capabilities on offer: as a command, and as the plan before a fix."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
-from patchwarden.agent.agent import Agent
-from patchwarden.approval.ledger import Ledger
-from patchwarden.approval.local_ledger import LocalLedger
-from patchwarden.approval.proposals import PATHS_BIND, make_proposal, untestable
-from patchwarden.approval.spoofing import spoofing_warnings
-from patchwarden.capabilities.briefs import offer
+from patchwarden.agent.agent import Agent, create_agent
+from patchwarden.approval.ledger import Ledger, LocalLedger
+from patchwarden.approval.proposals import PATHS_BIND, make_proposal, spoofing_warnings, untestable
 from patchwarden.capabilities.calls import call_faults, plan_calls
-from patchwarden.capabilities.registry import Registry, read_registry
-from patchwarden.diagnose.flow import inquire, require_diagnosis
-from patchwarden.diagnose.inquiry import Verdict
+from patchwarden.capabilities.registry import Registry, offer, read_registry
+from patchwarden.diagnose.inquiry import Verdict, inquire, require_diagnosis
 from patchwarden.errors import Skipped
-from patchwarden.project import Project
+from patchwarden.issues.load import Intake, load_issue
+from patchwarden.project import Project, open_project
+from patchwarden.publish.payloads import outbox
 from patchwarden.records.approval import PROPOSAL_FILE, FixPlan
 from patchwarden.records.base import canonical, digest
 from patchwarden.records.diagnosis import Diagnosis
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
-from patchwarden.runs.context import Conclusion, RunContext
+from patchwarden.records.result import Result
+from patchwarden.runs.context import Conclusion, Options, RunContext
+from patchwarden.runs.lifecycle import start_run
 from patchwarden.sandbox.plan import plan as plan_environment
 
 _UNDIAGNOSED = Finding(
@@ -28,6 +29,28 @@ _UNDIAGNOSED = Finding(
     severity="note",
     message="The model gave no diagnosis that passed the checks, so no capability was called.",
 )
+
+
+def diagnose(options: Options, intake: Intake, *, reflect: bool = False) -> Result:
+    def flow(run: RunContext) -> Conclusion:
+        project = open_project(run)
+        incident = load_issue(run, project, intake)
+        agent = create_agent(run, project, incident)
+        registry = read_registry(project.repository, project.base.tree)
+        calls = partial(call_faults, registry, project.repository, project.base.tree)
+        verdict = inquire(
+            run,
+            project,
+            agent,
+            incident,
+            reflect=reflect,
+            extra_prompt=offer(registry.active),
+            extra_checks=[calls] if registry.active else [],
+        )
+        diagnosis = require_diagnosis(run, verdict)
+        return Conclusion("done", diagnosis=diagnosis, output={"diagnosis": diagnosis})
+
+    return start_run("diagnose", options, flow, outbox)
 
 
 @dataclass(frozen=True)

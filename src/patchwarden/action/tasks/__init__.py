@@ -1,1 +1,1 @@
-"""One module for each thing that the Action can do, and one row for it in `table.py`."""
+"""What the Action can do. Each task has a row in `TASKS`, in `stages.py`."""

@@ -9,11 +9,10 @@ from datetime import UTC, datetime
 from functools import cached_property, partial
 from pathlib import Path
 
-from patchwarden.action.authority import NotAuthorised
+from patchwarden.action.job import Ticket
+from patchwarden.action.snapshot import issue_incident
 from patchwarden.action.tasks.fix import branch_for, require_no_pull_request
-from patchwarden.action.tasks.issue import issue_incident
-from patchwarden.action.tasks.task import Task
-from patchwarden.action.ticket import Ticket
+from patchwarden.action.tasks.task import NotAuthorised, Task
 from patchwarden.action.triggers import Decide, Fix, IssueText, Request
 from patchwarden.approval.contract import (
     Lapsed,

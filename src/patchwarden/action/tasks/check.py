@@ -1,7 +1,7 @@
 """Referee a pull request, whoever wrote it. Policy and environment come from its base."""
 
+from patchwarden.action.job import Ticket
 from patchwarden.action.tasks.task import Task
-from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import Check
 from patchwarden.records.delivery import Target
 from patchwarden.records.result import Result

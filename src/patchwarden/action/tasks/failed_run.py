@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from patchwarden.action.job import Ticket
 from patchwarden.action.tasks.task import Task
-from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import FailedRun
 from patchwarden.errors import GitHubError, Skipped
 from patchwarden.host.secrets import Secrets

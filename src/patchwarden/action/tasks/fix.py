@@ -1,13 +1,11 @@
-"""Fix an issue: asked by the label, by `/patchwarden fix`, or by a dispatch."""
+"""Fix or diagnose an issue: asked by a label, by a command or, for a fix, by a dispatch."""
 
 from functools import partial
 
-from patchwarden.action.job import Job
-from patchwarden.action.snapshot import pin_issue
-from patchwarden.action.tasks.issue import issue_incident
+from patchwarden.action.job import Job, Ticket
+from patchwarden.action.snapshot import issue_incident, pin_issue
 from patchwarden.action.tasks.task import AlreadyAnswered, Task
-from patchwarden.action.ticket import Ticket
-from patchwarden.action.triggers import Fix
+from patchwarden.action.triggers import Diagnose, Fix
 from patchwarden.approval.github_ledger import GitHubLedger
 from patchwarden.approval.ledger import Rehearsal
 from patchwarden.publish.github_branch import require_free
@@ -67,3 +65,22 @@ def require_no_pull_request(job: Job, issue: int) -> None:
             "Comment `/patchwarden revise TEXT` there, or close it and ask again.",
             job.github.pull_url(pull),
         )
+
+
+class DiagnoseTask(Task[Diagnose]):
+    doing = "looking for the cause"
+    command = "diagnose"
+
+    @property
+    def subject(self) -> str:
+        # A queue of its own, so that it never displaces a fix that is waiting.
+        return f"diagnose-{self.trigger.number}"
+
+    def target(self) -> Target:
+        return Target(purpose="diagnose", base_branch=self.job.branch, thread=self.trigger.number)
+
+    def work(self, options: Options, ticket: Ticket) -> Result:
+        from patchwarden.fixing.planning import diagnose
+
+        read = partial(issue_incident, self.job, self.trigger, ticket)
+        return diagnose(options, self.for_model(read))

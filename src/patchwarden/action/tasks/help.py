@@ -1,8 +1,7 @@
 """Answer `/patchwarden help`, and any command that is mistyped or out of place."""
 
-from patchwarden.action.authority import NotAuthorised
-from patchwarden.action.tasks.task import Task
-from patchwarden.action.ticket import Ticket
+from patchwarden.action.job import Ticket
+from patchwarden.action.tasks.task import NotAuthorised, Task
 from patchwarden.action.triggers import Help
 from patchwarden.errors import Skipped
 from patchwarden.publish.proposal import post_answer

@@ -3,8 +3,8 @@
 from functools import cached_property
 from pathlib import Path
 
+from patchwarden.action.job import Ticket
 from patchwarden.action.tasks.task import Task
-from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import Commits, Review
 from patchwarden.errors import Skipped
 from patchwarden.host.github_replies import Pull

@@ -3,10 +3,9 @@
 import re
 from functools import cache, cached_property
 
-from patchwarden.action.authority import can_write
+from patchwarden.action.job import Ticket
 from patchwarden.action.snapshot import as_comment, as_of, changed_since
 from patchwarden.action.tasks.task import AlreadyAnswered, Task
-from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import IssueText, Revise
 from patchwarden.errors import Skipped
 from patchwarden.host.github_replies import Pull
@@ -99,5 +98,5 @@ class ReviseTask(Task[Revise]):
     def _review(self, ticket: Ticket) -> tuple[Comment, ...]:
         github, number = self.job.github, self.trigger.number
         remarks = as_of([*github.comments(number), *github.review_remarks(number)], ticket.acted_at)
-        is_maintainer = cache(lambda account: can_write(self.job, account))
+        is_maintainer = cache(self.job.can_write)
         return tuple(as_comment(r) for r in remarks if r.body and is_maintainer(r.user))

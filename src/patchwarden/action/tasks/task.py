@@ -2,17 +2,16 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
-from patchwarden.action.authority import authorise
-from patchwarden.action.job import Job
+from patchwarden.action.job import Job, Ticket
 from patchwarden.action.snapshot import acted_at
-from patchwarden.action.ticket import Ticket
-from patchwarden.action.triggers import Trigger
+from patchwarden.action.triggers import Request, Trigger
 from patchwarden.deliver.flow import deliver
 from patchwarden.errors import GitHubError, InvalidInput, Skipped
+from patchwarden.host.github_replies import Account
 from patchwarden.host.secrets import Secrets
 from patchwarden.project import Project
 from patchwarden.publish import markdown
@@ -26,6 +25,7 @@ from patchwarden.runs.context import Options
 if TYPE_CHECKING:
     from patchwarden.issues.load import Intake
 
+
 T = TypeVar("T", bound=Trigger)
 
 _UNCHECKED = Finding(
@@ -33,6 +33,35 @@ _UNCHECKED = Finding(
     severity="note",
     message="The sender was not checked for write permission, as the job has no token.",
 )
+
+
+class NotAuthorised(Skipped):
+    rule = "not-authorised"
+
+
+def authorise(job: Job, request: Request, allowed_bots: Callable[[], Iterable[str]]) -> None:
+    """Raise `NotAuthorised` unless the sender may spend the model's key."""
+    sender = request.sender
+    if request.by_bot:
+        # GitHub knows no permission for an app, so the list alone decides.
+        if _bare(sender) not in map(_bare, allowed_bots()):
+            raise NotAuthorised(
+                f"{sender} is a bot.", "To let it start runs, list it in github.allowed_bots."
+            )
+    elif job.inputs.token and not (sender and job.can_write(Account(login=sender))):
+        raise NotAuthorised(
+            f"{sender or 'The sender'} has no write permission on this repository.",
+            "Someone who has it must ask.",
+        )
+    if not job.inputs.token and request.via not in ("label", "dispatch"):
+        raise NotAuthorised(
+            "With no token to check the sender, only a label or a dispatch starts a run.",
+            "Set the input github-token.",
+        )
+
+
+def _bare(login: str) -> str:
+    return login.lower().removesuffix("[bot]")
 
 
 class AlreadyAnswered(Skipped):

@@ -1,4 +1,4 @@
-"""patchwarden approve, and what it shares with the other commands in which a person decides."""
+"""The commands that start from an issue or a patch: run, approve, check and diagnose."""
 
 import getpass
 import os
@@ -12,8 +12,55 @@ from patchwarden.cli import options as o
 from patchwarden.cli.terminal import finish, progress
 from patchwarden.errors import InvalidInput
 
+Reflect = Annotated[bool, o.option("reflect", "Add one critique, and at most one revision.")]
+
+
+def run(
+    issue: o.Issue,
+    repo: o.Repo = o.HERE,
+    model: o.Model = None,
+    base_url: o.BaseUrl = None,
+    evidence: o.EvidenceFiles = None,
+    probes: o.Probes = None,
+    worker: o.Worker = None,
+    max_attempts: o.MaxAttempts = None,
+    budget_seconds: o.BudgetSeconds = None,
+    max_turns: o.MaxTurns = None,
+    max_cost: o.MaxCost = None,
+    config: o.Config = None,
+    runs: o.Runs = None,
+    as_json: o.Json = False,
+) -> None:
+    """Have a model propose a fix for an issue, and prove it."""
+    from patchwarden.config.load import overrides
+    from patchwarden.fixing.flow import fix
+    from patchwarden.issues.load import from_files
+    from patchwarden.runs.context import Options
+
+    given = overrides(
+        model=model,
+        base_url=base_url,
+        worker=worker,
+        max_attempts=max_attempts,
+        budget_seconds=budget_seconds,
+        max_turns=max_turns,
+        max_cost=max_cost,
+    )
+    with progress() as report:
+        options = Options(repo, config, probes, runs, given, report=report)
+        result = fix(options, from_files(issue, evidence or ()))
+    if result.outcome != "awaiting_approval":
+        reason = result.details.get("reason")
+        finish(result, as_json, (f"The model says: {reason}",) if reason else ())
+    inputs = {"repo": repo, "issue": issue, "model": model, "base-url": base_url, "worker": worker}
+    inputs |= {"probes": probes, "config": config, "runs": runs}
+    again = [*inputs.items(), *(("evidence", path) for path in evidence or ())]
+    finish(result, as_json, tuple(proposal_in_words(result, again)))
+
+
 if TYPE_CHECKING:
     from patchwarden.records.approval import Decision
+    from patchwarden.records.diagnosis import Diagnosis, Location
     from patchwarden.records.result import Result
 
 Digest = Annotated[str, o.option("digest", "The digest of the proposal that you read.", "SHA256")]
@@ -114,3 +161,81 @@ def proposal_in_words(result: "Result", inputs: Sequence[tuple[str, object]]) ->
     command += [word for name, value in inputs if value for word in (f"--{name}", str(value))]
     yield f"Until {proposal.expires_at:%Y-%m-%d %H:%M %Z}, approve with this, or add --reject:"
     yield f"  {shlex.join(command)}"
+
+
+def check(
+    repo: o.Repo = o.HERE,
+    patch: Annotated[Path | None, o.option("patch", "The patch to check.", "FILE")] = None,
+    base: Annotated[str, o.option("base", "The trusted commit. Default: HEAD.", "REF")] = "HEAD",
+    head: Annotated[str | None, o.option("head", "Check this commit, not a file.", "REF")] = None,
+    probes: o.Probes = None,
+    config: o.Config = None,
+    runs: o.Runs = None,
+    as_json: o.Json = False,
+) -> None:
+    """Prove anyone's patch, with no model."""
+    from patchwarden.fixing import check as flow
+    from patchwarden.runs.context import Options
+
+    with progress() as report:
+        options = Options(repo, config, probes, runs, commit=base, report=report)
+        result = flow.check(options, patch, head)
+    finish(result, as_json)
+
+
+def diagnose(
+    issue: o.Issue,
+    repo: o.Repo = o.HERE,
+    model: o.Model = None,
+    base_url: o.BaseUrl = None,
+    evidence: o.EvidenceFiles = None,
+    reflect: Reflect = False,
+    worker: o.Worker = None,
+    budget_seconds: o.BudgetSeconds = None,
+    max_turns: o.MaxTurns = None,
+    max_cost: o.MaxCost = None,
+    config: o.Config = None,
+    runs: o.Runs = None,
+    as_json: o.Json = False,
+) -> None:
+    """Have a model find an issue's cause, and check what it cites."""
+    from patchwarden.config.load import overrides
+    from patchwarden.fixing import planning as flow
+    from patchwarden.issues.load import from_files
+    from patchwarden.records.diagnosis import Diagnosis
+    from patchwarden.runs.context import Options
+
+    given = overrides(
+        model=model,
+        base_url=base_url,
+        worker=worker,
+        budget_seconds=budget_seconds,
+        max_turns=max_turns,
+        max_cost=max_cost,
+    )
+    with progress() as report:
+        options = Options(repo, config, runs=runs, overrides=given, report=report)
+        result = flow.diagnose(options, from_files(issue, evidence or ()), reflect=reflect)
+    found = result.details.get("diagnosis")
+    finish(
+        result,
+        as_json,
+        tuple(_diagnosis_in_words(Diagnosis.model_validate(found))) if found else (),
+    )
+
+
+def _diagnosis_in_words(diagnosis: "Diagnosis") -> Iterator[str]:
+    yield f"Cause ({diagnosis.confidence} confidence): {diagnosis.cause}"
+    for location in diagnosis.locations:
+        yield f"  at {_place(location)}"
+    for cited in diagnosis.citations:
+        name = _place(cited.location) if cited.location else f"{cited.evidence} ({cited.source})"
+        yield f"  {name}: {cited.shows}"
+    yield f"Action ({diagnosis.action.kind}): {diagnosis.action.summary}"
+    for path in diagnosis.action.paths:
+        yield f"  would change {path}"
+
+
+def _place(location: "Location") -> str:
+    first, last = location.lines
+    return f"{location.path}:{first}" + (f"-{last}" if last > first else "")

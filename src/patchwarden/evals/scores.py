@@ -1,4 +1,4 @@
-"""The evaluators of a diagnosis. Each gives a number from 0 to 1, and asks no model."""
+"""The evaluators of a diagnosis and of a fix. Each scores from 0 to 1, and asks no model."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -7,11 +7,13 @@ from posixpath import normpath
 from statistics import fmean
 
 from patchwarden.config.settings import Layout
+from patchwarden.errors import PatchwardenError
 from patchwarden.languages.roles import role_of
 from patchwarden.records.attempt import ToolCall
 from patchwarden.records.diagnosis import Diagnosis, Location
 from patchwarden.records.evaluation import DiagnosisReference
 from patchwarden.records.incident import Evidence
+from patchwarden.records.suite import SuiteRun
 
 _SLACK_LINES = 10
 """A location may be this much longer than the fault, so that blaming a whole file earns nothing."""
@@ -104,3 +106,26 @@ def _hits(blamed: Location, fault: Location) -> bool:
 def _share(facts: Iterable[bool], of_none: float) -> float:
     listed = list(facts)
     return fmean(listed) if listed else of_none
+
+
+class UnsoundCase(PatchwardenError):
+    """A case's hidden tests cannot tell a fix from no fix."""
+
+    rule = "unsound-case"
+
+
+def resolves(before: SuiteRun, after: SuiteRun) -> bool:
+    """Judge the hidden tests' run on the patch, beside their run on the base."""
+    if before.ending == "finished" and not (before.ids("failed") or before.load_failures):
+        raise UnsoundCase("No hidden test fails on the base.", "Mend the case.")
+    passed = after.ids("passed")
+    is_clean = after.ending == "finished" and not (after.ids("failed") or after.load_failures)
+    return is_clean and bool(passed) and before.ids("failed") <= passed
+
+
+def score_fix(verified: bool, resolved: bool) -> dict[str, float]:
+    return {
+        "verified": float(verified),
+        "resolved": float(resolved),
+        "verified_but_wrong": float(verified and not resolved),
+    }
