@@ -11,10 +11,9 @@ import patchwarden
 from patchwarden.config.settings import Layout
 from patchwarden.languages import table
 from patchwarden.languages.base import FileKind, Language, RunnerTerms
-from patchwarden.languages.parts import base_with, part_of
 from patchwarden.languages.places import REPORT
 from patchwarden.languages.recipe import Recipe
-from patchwarden.languages.roles import role_of
+from patchwarden.languages.roles import base_with, part_of, role_of
 from patchwarden.languages.suite import SuiteCommand, conclude
 from patchwarden.records.suite import CaseResult
 from patchwarden.verifier.checks.hunks import source_hunks

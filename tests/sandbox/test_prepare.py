@@ -7,8 +7,7 @@ import pytest
 
 from patchwarden.config.settings import Settings
 from patchwarden.errors import PreparationError
-from patchwarden.languages.recipe import Recipe
-from patchwarden.languages.toolchain import Toolchain
+from patchwarden.languages.recipe import Recipe, Toolchain
 from patchwarden.sandbox.container import Confinement, sandbox
 from patchwarden.sandbox.engine import Engine
 from patchwarden.sandbox.forwarding import forwarded

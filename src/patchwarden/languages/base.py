@@ -1,17 +1,22 @@
 """What each language provides. To add one, write a folder and a row in table.py."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import TYPE_CHECKING
 
 from patchwarden.config.environment import EnvironmentSettings
 from patchwarden.languages.edit import Edit
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.suite import SuiteCommand
-from patchwarden.languages.syntax import Syntax
+from patchwarden.languages.syntax import Sign, Syntax
 from patchwarden.records.suite import Selection
 
+if TYPE_CHECKING:
+    from patchwarden.languages.source import SourceFile
+
+Finder = Callable[["SourceFile"], Iterable[Sign]]
 InlineTests = Callable[[bytes], Iterable[range]]
 """Given the content of a source file, returns the lines that are tests, counted from 0."""
 ShadowedModule = Callable[[str, Collection[str], Collection[str], str], str | None]
@@ -62,6 +67,21 @@ class RunnerTerms:
     """An error that says that something does not exist. Its one group is the name."""
     config_keys: Mapping[str, str] = field(default_factory=dict)
     """By the name of a file that holds other settings too, the dotted keys that steer a runner."""
+    hooks: Finder | None = None
+    """Finds code that enlists with a runner. Each sign's words follow "The patch"."""
+    focus: Finder | None = None
+    """Finds the marks that make a runner pass over all other tests."""
+
+
+@dataclass(frozen=True)
+class Packaging:
+    """How code asks for a package, and how a project declares that its users get one."""
+
+    manifests: tuple[str, ...]
+    imports: Finder
+    """Finds the packages that a file cannot do without, apart from the runtime's own."""
+    declares: Callable[[Sequence["SourceFile"], str], bool]
+    """Given the nearest manifests and what `imports` found."""
 
 
 @dataclass(frozen=True)
@@ -90,9 +110,11 @@ class Language:
     edit: type[Edit] = Edit
     """Tells the hunks that no test can be expected to need."""
     inline_tests: InlineTests | None = None
-    """For a language that keeps tests in its source files. parts.py splits a patch by it."""
+    """For a language that keeps tests in its source files. roles.py splits a patch by it."""
     shadowed_module: ShadowedModule | None = None
     """Names the module of the runtime or runner in whose place a new file would be imported."""
+    packaging: Packaging | None = None
+    """Without it, the rule `undeclared-import` does not see this language."""
 
     def patterns(self, kind: FileKind) -> tuple[str, ...]:
         """Return its gitignore patterns for one kind of file."""

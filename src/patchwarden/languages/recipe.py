@@ -1,9 +1,126 @@
-"""What a language makes of a project: all that preparation and the runner need, as data."""
+"""What a language makes of a project, as data: the images that would do, and the commands."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
 
 from pydantic import Field
 
-from patchwarden.languages.toolchain import Toolchain
+from patchwarden.errors import PreparationError
 from patchwarden.records.base import Record
+
+_VERSION = re.compile(r"\d{1,6}(?:\.\d{1,6}){0,2}")
+
+
+Release = tuple[int, int, int]
+
+NEWEST = 50
+"""Stands for the last minor or patch number of a series. No real one is as high."""
+
+
+def release(version: str, missing: int = 0) -> Release:
+    """Read "3.12.1", or "3.12" with `missing` for what is left out."""
+    major, minor, patch, *_ = (*map(int, version.split(".")), missing, missing)
+    return major, minor, patch
+
+
+class Toolchain(Record):
+    """The base images that would do."""
+
+    language: str
+    """As in the local image `patchwarden-base/<language>:<version>`."""
+    public: str
+    """The public image, with `{version}` in its name."""
+    versions: tuple[str, ...] = Field(min_length=1)
+    """Tags that the project allows, best first. The first is pulled if none is at hand."""
+    preferred: str | None = None
+    """The version that the project asks for without needing it."""
+    allowed: tuple[tuple[Release, Release | None], ...] = ()
+    """The releases that the project allows: from the first of a pair, up to the second."""
+    on_bookworm: tuple[str, ...] = ()
+    """The versions whose public image is pinned to that Debian. Others have no such variant."""
+    ask: str = ""
+    """A command that prints the exact version."""
+
+    def public_image(self, version: str) -> str:
+        return self.public.format(version=version) + "-bookworm" * (version in self.on_bookworm)
+
+    def allows(self, version: str) -> bool:
+        """A tag such as "18" stands for the newest release of its series."""
+        exact = release(version, NEWEST)
+        return any(low <= exact and (not high or exact < high) for low, high in self.allowed)
+
+
+@dataclass(frozen=True)
+class Releases:
+    """The published images of a language, from which a project's toolchain is chosen."""
+
+    name: str
+    title: str
+    public: str
+    ask: str
+    oldest: str
+    """The oldest series on which our drivers run. Its length is that of every series."""
+    usual: tuple[str, ...]
+    """Series to choose from where a project leaves the choice, best first. They limit nothing."""
+    on_bookworm: tuple[str, ...] = ()
+
+    def toolchain(
+        self, constraint: str, admits: Callable[[Release], bool], asked: str | None = None
+    ) -> Toolchain:
+        """`admits` is what the text `constraint` means. `asked` is a series that is preferred."""
+        allowed = _ranges(constraint, admits, release(self.oldest))
+        if not allowed:
+            raise PreparationError(
+                f"The project needs {self.title} {constraint}, and no release from "
+                f"{self.oldest} on fits that.",
+                "Correct that, or name an image in environment.image.",
+            )
+        toolchain = Toolchain(
+            language=self.name,
+            public=self.public,
+            versions=self.usual,
+            allowed=allowed,
+            on_bookworm=self.on_bookworm,
+            ask=self.ask,
+        )
+        lowest = [self._series(low) for low, _ in allowed if low > release(self.oldest)]
+        highest = [_just_below(high) for _, high in reversed(allowed) if high]
+        tags = [*self.usual, *highest, *lowest, *([asked] if asked else ())]
+        tags = [tag for tag in dict.fromkeys(tags) if self._is_tag(tag) and toolchain.allows(tag)]
+        # A range that starts above every real release still names the series that is meant.
+        tags = tags or [".".join(map(str, allowed[0][0]))]
+        preferred = next((tag for tag in tags if self._series(release(tag)) == asked), None)
+        tags.sort(key=lambda tag: tag != preferred)
+        return toolchain.model_copy(update={"versions": tuple(tags), "preferred": preferred})
+
+    def _series(self, exact: Release) -> str:
+        return ".".join(map(str, exact[: self.oldest.count(".") + 1]))
+
+    def _is_tag(self, tag: str) -> bool:
+        """Leave out "3" for `<4`, which names no series, and "3.11.98" for `<3.11.99`."""
+        return tag.count(".") >= self.oldest.count(".") and max(release(tag)[1:]) < NEWEST
+
+
+def _ranges(
+    constraint: str, admits: Callable[[Release], bool], oldest: Release
+) -> tuple[tuple[Release, Release | None], ...]:
+    """Whatever its syntax, a constraint changes its answer only next to a version that it names."""
+    edges = {oldest}
+    for a, b, c in map(release, _VERSION.findall(constraint)[:100]):
+        edges |= {(a, 0, 0), (a, b, 0), (a, b, c), (a, b, c + 1), (a, b + 1, 0), (a + 1, 0, 0)}
+    ranges: list[tuple[Release, Release | None]] = []
+    for low, high in pairwise([*sorted(edge for edge in edges if edge >= oldest), None]):
+        if low and admits(low):
+            ranges.append((ranges.pop()[0] if ranges and ranges[-1][1] == low else low, high))
+    return tuple(ranges)
+
+
+def _just_below(limit: Release) -> str:
+    """Return the tag of the last release before another: "18.4" for 18.5.0."""
+    *kept, last = limit[: 3 if limit[2] else 2 if limit[1] else 1]
+    return ".".join(map(str, (*kept, last - 1)))
 
 
 class Recipe(Record):

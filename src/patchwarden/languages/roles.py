@@ -1,10 +1,16 @@
-"""What of a patch is test, what is source and what is docs."""
+"""What of a patch is test, source or docs. A file with two roles is split by hunk."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 from patchwarden.config.settings import Layout
 from patchwarden.errors import UnusablePatch
 from patchwarden.host.path_rules import matches
-from patchwarden.host.repository import Entry, Repository
-from patchwarden.languages.base import FileKind
+from patchwarden.host.repository import EXECUTABLE, FILE, Entry, Repository
+from patchwarden.host.text import git_lines
+from patchwarden.languages.base import FileKind, InlineTests
 from patchwarden.languages.table import language_of
 from patchwarden.records.patch import Base, Candidate, Change, Role, Version
 
@@ -20,6 +26,9 @@ _DOCS = (
     *("*.md", "*.rst", "*.adoc", "/docs/**/*.txt", "/doc/**/*.txt", "/ChangeLog", "/changelog.txt"),
     *("*.bugfix", "*.bugfix.txt", "/changelog.d/[0-9+]*", "newsfragments/", "/releasenotes/notes/"),
 )
+
+
+_RoleAndLine = tuple[Role, bytes]
 
 
 def role_of(path: str, layout: Layout) -> Role:
@@ -51,3 +60,102 @@ def derive(repository: Repository, base: Base, tree: str, layout: Layout) -> Can
 
 def _version(entry: Entry | None) -> Version | None:
     return Version(mode=entry.mode, blob=entry.blob) if entry else None
+
+
+class _Replacement(NamedTuple):
+    """Lines of one role that take the place of some of the base's lines of that role."""
+
+    role: Role
+    start: int
+    stop: int
+    lines: bytes
+
+
+class _Share(Change):
+    """One role's share of the change to a file that holds both. `new` has only that share."""
+
+    replacements: tuple[_Replacement, ...]
+
+
+def part_of(repository: Repository, candidate: Candidate, *roles: Role) -> tuple[Change, ...]:
+    """Return the changes of these roles, each as if the patch had made no others."""
+    split = (each for change in candidate.changes for each in _by_role(repository, change))
+    return tuple(change for change in split if change.role in roles)
+
+
+def base_with(repository: Repository, tree: str, changes: Iterable[Change]) -> str:
+    """Return the base with some parts. One patch's source can share a file with another's tests."""
+    by_path: dict[str, Change] = {}
+    for change in changes:
+        earlier = by_path.get(change.path)
+        if isinstance(earlier, _Share) and isinstance(change, _Share):
+            both = (*earlier.replacements, *change.replacements)
+            change = _share(repository, earlier if earlier.new else change, "source", both)
+        by_path[change.path] = change
+    return repository.edit(tree, {p: c.new.entry if c.new else None for p, c in by_path.items()})
+
+
+def _by_role(repository: Repository, change: Change) -> Iterator[Change]:
+    find = language_of(change.path).inline_tests
+    modes = {side.mode for side in (change.old, change.new) if side}
+    if not find or change.role != "source" or not modes <= {FILE, EXECUTABLE}:
+        yield change
+        return
+    old, new = (_with_roles(repository, side, find) for side in (change.old, change.new))
+    replacements = list(_replacements(repository, old, new))
+    tests = [each for each in replacements if each.role == "test"]
+    source = [each for each in replacements if each.role == "source"]
+    if source or not tests or len(modes) > 1:
+        yield _share(repository, change, "source", source)
+    if tests:
+        yield _share(repository, change, "test", tests)
+
+
+def _with_roles(
+    repository: Repository, version: Version | None, find: InlineTests
+) -> list[_RoleAndLine]:
+    content = repository.blob(version.blob) if version else b""
+    tests = {number for span in find(content) for number in span}
+    lines = enumerate(git_lines(content))
+    return [("test" if number in tests else "source", line) for number, line in lines]
+
+
+def _replacements(
+    repository: Repository, old: list[_RoleAndLine], new: list[_RoleAndLine]
+) -> Iterator[_Replacement]:
+    # Git compares a number for each line, so that a test's `}` never matches one of the source.
+    numbers = {line: b"%d\n" % number for number, line in enumerate((*old, *new))}
+    blobs = (repository.store(b"".join(numbers[line] for line in side)) for side in (old, new))
+    for before, after in repository.hunks(*blobs):
+        # A hunk can cross from source into tests. Its stretches of one role are paired in order.
+        sides, start = (_stretches(old[before]), _stretches(new[after])), before.start
+        while longer := max(sides, key=len):
+            role = longer[0][0]
+            gone, added = (s.popleft()[1] if s and s[0][0] == role else [] for s in sides)
+            yield _Replacement(role, start, start + len(gone), b"".join(added))
+            start += len(gone)
+
+
+def _stretches(lines: list[_RoleAndLine]) -> deque[tuple[Role, list[bytes]]]:
+    runs = groupby(lines, key=lambda pair: pair[0])
+    return deque((role, [line for _, line in run]) for role, run in runs)
+
+
+def _share(
+    repository: Repository, change: Change, role: Role, replacements: Sequence[_Replacement]
+) -> _Share:
+    old = git_lines(repository.blob(change.old.blob)) if change.old else []
+    added: dict[int, list[bytes]] = defaultdict(list)
+    for each in replacements:
+        old[each.start : each.stop] = [b""] * (each.stop - each.start)
+        added[each.start].append(each.lines)
+    pieces = [text for n, line in enumerate([*old, b""]) for text in (*added[n], line) if text]
+    # What ended the file may no longer do so.
+    content = b"".join([*(text.removesuffix(b"\n") + b"\n" for text in pieces[:-1]), *pieces[-1:]])
+    # A change of mode belongs to the source.
+    sides = (change.old, change.new) if role == "test" else (change.new, change.old)
+    mode = next(side.mode for side in sides if side)
+    new = Version(mode=mode, blob=repository.store(content)) if content or change.new else None
+    return _Share(
+        path=change.path, role=role, old=change.old, new=new, replacements=tuple(replacements)
+    )

@@ -48,11 +48,25 @@ class Token(NamedTuple):
         return '"' + self.text[1:-1].replace("\\'", "'").replace('\\"', '"') + '"'
 
 
-class Definition(NamedTuple):
+class FunctionSpan(NamedTuple):
     """A function that has a name, and the numbers of its lines."""
 
     name: str
     lines: range
+
+
+class Sign(NamedTuple):
+    """Something notable in code."""
+
+    line: int
+    what: str
+    """Words for a finding."""
+    detail: str = ""
+    """Tells one such sign from another. It is never shown."""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.what, self.detail
 
 
 @dataclass(frozen=True)
@@ -60,7 +74,7 @@ class Code:
     """What is read of a file, in the order of its text."""
 
     tokens: list[Token] = field(default_factory=list)
-    functions: list[Definition] = field(default_factory=list)
+    functions: list[FunctionSpan] = field(default_factory=list)
 
 
 class Syntax(Protocol):
@@ -96,7 +110,7 @@ class Grammar:
         pieces = _pieces(content, matches, root.has_error)
         tokens = tokens_of((kind, part.decode(errors="surrogateescape")) for kind, part in pieces)
         functions = [
-            Definition(
+            FunctionSpan(
                 content[slice(*found["name"][0].byte_range)].decode(errors="replace"),
                 range(node.start_point.row + 1, node.end_point.row + 2),
             )

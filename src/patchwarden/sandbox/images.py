@@ -5,8 +5,7 @@ import re
 
 from patchwarden.errors import InvalidInput, PreparationError
 from patchwarden.host.deadline import Deadline
-from patchwarden.languages.recipe import Recipe
-from patchwarden.languages.toolchain import Toolchain, release
+from patchwarden.languages.recipe import Recipe, Toolchain, release
 from patchwarden.sandbox.engine import Engine, Image
 from patchwarden.sandbox.pull import pull_image
 

@@ -12,8 +12,7 @@ from patchwarden.verifier.checks import green
 from patchwarden.verifier.checks.baseline import old_failures
 from patchwarden.verifier.checks.hunks import source_hunks
 from patchwarden.verifier.checks.no_fix import require_fix, warn_of_mere_upkeep
-from patchwarden.verifier.checks.red import FailToPass, prove_red, take_given
-from patchwarden.verifier.checks.reproduce import reproduce
+from patchwarden.verifier.checks.red import FailToPass, prove_red, reproduce, take_given
 from patchwarden.verifier.checks.unneeded_hunk import Accounting, account_for
 from patchwarden.verifier.verification import Verification
 
@@ -52,7 +51,7 @@ class Goal(ABC):
 
     @abstractmethod
     def check(self, verification: Verification) -> Achievement:
-        """Run what shows that the patch does its job. Raises `Refused`."""
+        """Run what shows that the patch does its job. Raises `PatchRefused`."""
 
     def notes(self, baseline: SuiteRun) -> list[Finding]:
         """Return what a reviewer of the verified patch should know about the base."""

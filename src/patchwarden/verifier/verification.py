@@ -9,7 +9,7 @@ from typing import TypeVar
 from patchwarden.config.settings import Probe, Settings
 from patchwarden.host.repository import Repository
 from patchwarden.host.scope import Scope
-from patchwarden.languages.parts import base_with, part_of
+from patchwarden.languages.roles import base_with, part_of
 from patchwarden.project import Project
 from patchwarden.records.finding import Finding
 from patchwarden.records.patch import AllowedPatch, Candidate, Change, Role, Version
@@ -21,7 +21,7 @@ T = TypeVar("T")
 _CONTAINERS_AT_ONCE = 5
 
 
-class Refused(Exception):
+class PatchRefused(Exception):
     """An obligation does not hold. Raised, so that no step can overlook it."""
 
     def __init__(self, *findings: Finding) -> None:

@@ -12,25 +12,24 @@ from typing import TYPE_CHECKING
 
 from patchwarden.errors import Halted
 from patchwarden.host.text import to_text
-from patchwarden.languages.parts import base_with, part_of
-from patchwarden.languages.roles import derive
+from patchwarden.languages.roles import base_with, derive, part_of
 from patchwarden.project import Project
 from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding, Refusal, errors
 from patchwarden.records.patch import AllowedPatch, Candidate, Counts, Proof, VerifiedPatch
 from patchwarden.runs.context import RunContext
-from patchwarden.verifier.checks.examiner import Exam, no_exam, set_exam, sit_exam
-from patchwarden.verifier.checks.import_only import telling_failures
+from patchwarden.verifier.checks.examiner import Exam, no_exam, run_exam, validate_exam
+from patchwarden.verifier.checks.import_only import behavioural_failures
 from patchwarden.verifier.checks.partial_suite import warn_if_partial
 from patchwarden.verifier.checks.probe import judge_probes, start_probes
 from patchwarden.verifier.checks.regression import require_no_regression, start_suite
 from patchwarden.verifier.checks.service_check import require_service_checks
 from patchwarden.verifier.checks.stray_pass import warn_of_stray_passes
-from patchwarden.verifier.checks.unrun_tests import tell_of_unrun
+from patchwarden.verifier.checks.unrun_tests import count_unrun
 from patchwarden.verifier.checks.whole_suite import require_whole, start_whole
 from patchwarden.verifier.goals import Goal
 from patchwarden.verifier.rules.table import judge
-from patchwarden.verifier.verification import Refused, Verification, open_verification
+from patchwarden.verifier.verification import PatchRefused, Verification, open_verification
 
 if TYPE_CHECKING:
     from patchwarden.verifier.testbed import Testbed
@@ -67,7 +66,7 @@ class Verifier:
         with open_verification(self.project, allowed, runner, testbed.baseline, scope) as under_way:
             try:
                 verified = _prove(under_way, goal)
-            except Refused as error:
+            except PatchRefused as error:
                 findings = (*error.findings, *allowed.findings, *under_way.findings)
             else:
                 self._record("proof", verified)
@@ -86,7 +85,7 @@ class Verifier:
         if isinstance(allowed, Refusal):
             return no_exam(f"policy refuses its tests ({errors(allowed.findings)[0].rule})")
         testbed = self.testbed
-        exam = set_exam(repository, testbed.runner.result(), testbed.baseline, allowed)
+        exam = validate_exam(repository, testbed.runner.result(), testbed.baseline, allowed)
         if isinstance(exam, Exam):
             files = {EXAM_FILE: allowed.candidate.diff}
             testbed.run.log.append("exam", {"tests": len(exam.cases)}, files)
@@ -94,7 +93,7 @@ class Verifier:
 
     def cross_check(self, verified: VerifiedPatch, exam: Exam) -> tuple[VerifiedPatch, bool]:
         """Return the patch with its grade raised or with a warning, and whether it passed."""
-        return sit_exam(self.project.repository, self.testbed.runner.result(), verified, exam)
+        return run_exam(self.project.repository, self.testbed.runner.result(), verified, exam)
 
     def derive(self, tree: str) -> Candidate:
         """Have Git say what the patch is. One that holds a secret of ours halts the run."""
@@ -141,7 +140,7 @@ class Verifier:
 
 
 def _prove(verification: Verification, goal: Goal) -> VerifiedPatch:
-    """Meet each obligation in turn. One that does not hold raises `Refused`."""
+    """Meet each obligation in turn. One that does not hold raises `PatchRefused`."""
     allowed, candidate = verification.allowed, verification.candidate
     suite, whole = start_suite(verification), start_whole(verification)
     # Steps 3, 4 and 7: the patch does what its goal asks.
@@ -158,11 +157,11 @@ def _prove(verification: Verification, goal: Goal) -> VerifiedPatch:
     probing = judge_probes(verification, probes[0].result(), probes[1].result())
     proof = Proof(
         environment=verification.runner.environment,
-        red=telling_failures(verification, red, achieved.accounting.runs),
+        red=behavioural_failures(verification, red, achieved.accounting.runs),
         green_runs=verification.settings.proof.repeats,
         before=Counts.of(verification.baseline()),
         after=Counts.of(after),
-        unrun=tell_of_unrun(verification, delivered),
+        unrun=count_unrun(verification, delivered),
         partial=warn_if_partial(verification),
         new_tests=len(red.new),
         canaries=after.canaries and red.on_candidate.canaries,

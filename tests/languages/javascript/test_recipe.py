@@ -6,8 +6,8 @@ import pytest
 
 from patchwarden.config.settings import Settings
 from patchwarden.errors import PreparationError
+from patchwarden.languages.javascript.detect import allows
 from patchwarden.languages.javascript.runners import RunnerCall
-from patchwarden.languages.javascript.versions import allows
 from patchwarden.sandbox.plan import plan
 from tests.support.repos import base_of
 

@@ -4,7 +4,7 @@ import pytest
 
 from patchwarden.config.settings import Settings
 from patchwarden.errors import PreparationError
-from patchwarden.languages.python.poetry import specifier
+from patchwarden.languages.python.manifests import poetry_specifier
 from patchwarden.sandbox.plan import plan
 from tests.support.repos import base_of, git
 from tests.support.runners import PLAIN
@@ -138,7 +138,7 @@ def test_a_workspace_member_uses_the_lock_above_it(planned):
     ],
 )
 def test_poetrys_constraints(poetry, standard):
-    assert specifier(poetry) == standard
+    assert poetry_specifier(poetry) == standard
 
 
 @pytest.mark.parametrize(

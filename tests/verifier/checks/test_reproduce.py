@@ -4,7 +4,7 @@ import pytest
 
 from patchwarden.errors import Unprovable
 from patchwarden.records.suite import CaseResult, SuiteRun
-from patchwarden.verifier.checks.reproduce import reproduce
+from patchwarden.verifier.checks.red import reproduce
 
 
 @pytest.mark.parametrize(("ending", "said"), [("timed_out", "of time"), ("unfinished", "crashed")])

@@ -3,7 +3,7 @@
 from patchwarden.languages.base import FileKind, Language, RunnerTerms
 from patchwarden.languages.go.command import suite_command
 from patchwarden.languages.go.detect import MARKERS, detect
-from patchwarden.languages.go.syntax import SYNTAX
+from patchwarden.languages.go.syntax import SYNTAX, runner_hooks
 
 GO = Language(
     name="go",
@@ -25,5 +25,6 @@ GO = Language(
         filters=r"--?(test\.)?(run|skip)[= ](?!-)|--?(test\.)?short\b",
         variables=("GOFLAGS",),
         test_definition=r"func Test(?!Main\b)",
+        hooks=runner_hooks,
     ),
 )

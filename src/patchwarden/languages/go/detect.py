@@ -7,8 +7,7 @@ import shlex
 from patchwarden.config.environment import EnvironmentSettings
 from patchwarden.languages.places import HOME, TOOLS
 from patchwarden.languages.project import ProjectFolder
-from patchwarden.languages.recipe import Recipe
-from patchwarden.languages.toolchain import Releases, Toolchain, release
+from patchwarden.languages.recipe import Recipe, Releases, Toolchain, release
 
 MARKERS = ("go.mod", "go.work")
 _MANIFESTS = (*MARKERS, "go.sum", "go.work.sum", "modules.txt")

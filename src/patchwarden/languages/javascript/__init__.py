@@ -1,10 +1,10 @@
 """JavaScript and TypeScript projects."""
 
-from patchwarden.languages.base import FileKind, Language, RunnerTerms
+from patchwarden.languages.base import FileKind, Language, Packaging, RunnerTerms
 from patchwarden.languages.javascript.command import suite_command
 from patchwarden.languages.javascript.detect import detect
 from patchwarden.languages.javascript.package import MANIFEST
-from patchwarden.languages.javascript.syntax import SYNTAX
+from patchwarden.languages.javascript.syntax import SYNTAX, declares, focused_tests, imports
 
 JAVASCRIPT = Language(
     name="node",
@@ -42,5 +42,7 @@ JAVASCRIPT = Language(
             MANIFEST: r"(jest|vitest|mocha|ava|tap|babel|nyc|c8)\b|scripts\.(pre|post)?"
             r"(test|(un)?install$|prepare$|pack$|publish|version$|dependencies$)"
         },
+        focus=focused_tests,
     ),
+    packaging=Packaging((MANIFEST,), imports, declares),
 )

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from patchwarden.languages.javascript.package import Package
-from patchwarden.languages.javascript.scripts import Step, steps
+from patchwarden.languages.javascript.package import Package, Step, steps
 
 _CHECKERS = re.compile(
     r".*lint.*|standard|semistandard|ts-standard|xo|prettier|biome|dprint|jshint|jscs|tsd|attw|flow"

@@ -1,5 +1,6 @@
-"""The recipe for a JavaScript or TypeScript project."""
+"""The recipe for a JavaScript or TypeScript project, with the Node.js that it needs."""
 
+import re
 import shlex
 from importlib.resources import files
 
@@ -7,13 +8,11 @@ from patchwarden.config.environment import EnvironmentSettings
 from patchwarden.languages.javascript import builds
 from patchwarden.languages.javascript.command import options
 from patchwarden.languages.javascript.managers import PREFIX, manager_of, manifests, unread_locks
-from patchwarden.languages.javascript.package import MANIFEST, Package
+from patchwarden.languages.javascript.package import MANIFEST, Package, Step, steps
 from patchwarden.languages.javascript.runners import RunnerCall, script_suite, suite_of
-from patchwarden.languages.javascript.scripts import Step, steps
-from patchwarden.languages.javascript.versions import toolchain
 from patchwarden.languages.places import TOOLS, TREE, in_tree
 from patchwarden.languages.project import ProjectFolder
-from patchwarden.languages.recipe import Recipe
+from patchwarden.languages.recipe import Recipe, Release, Releases, Toolchain
 
 _SETTLE = f"{TOOLS}/settle.cjs"
 _TEST_SCRIPTS = ("test", "test:unit", "unit", "tests")
@@ -26,6 +25,21 @@ _SETUP_ENV = {
     "CYPRESS_INSTALL_BINARY": "0",
     "PUPPETEER_SKIP_DOWNLOAD": "1",
 }
+
+
+# Best first: the most widely supported, then newer, then older.
+_USUAL = ("22", "24", "20", "26", "18", "16")
+_NODE = Releases(
+    name="node",
+    title="Node.js",
+    public="node:{version}",
+    ask="node --version",
+    oldest="16",
+    usual=_USUAL,
+    on_bookworm=_USUAL,
+)
+_CODE_NAMES = {"gallium": "16", "hydrogen": "18", "iron": "20", "jod": "22", "krypton": "24"}
+_COMPARISON = re.compile(r"([<>]=?|[=^~]?)>?\s*v?(\d{1,6}(?:\.\d{1,6}){0,2})\S*")
 
 
 def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | None:
@@ -45,7 +59,7 @@ def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | No
         ecosystem="node",
         runner=", ".join(dict.fromkeys(suite.runner for suite in suites)),
         command=_command(package, manager.name, suites),
-        toolchain=None if settings.image or settings.dockerfile else toolchain(package),
+        toolchain=None if settings.image or settings.dockerfile else _toolchain(package),
         files={_SETTLE: files(__package__).joinpath("settle.cjs").read_text(encoding="utf-8")},
         bootstrap=(f"{settle} before", *manager.bootstrap),
         setup=tuple(installs[:1]),
@@ -111,3 +125,48 @@ def _command(package: Package, manager: str, suites: list[RunnerCall]) -> str:
     if step.scripts:
         return f"{manager} run {step.scripts[0]}"
     return "node --test" if suites[0].runner == "node:test" else f"npx {suites[0].runner}"
+
+
+def _toolchain(package: Package) -> Toolchain:
+    """Choose the Node releases that the package and its workspace both allow."""
+    engines = package.top.strings("engines") | package.strings("engines")
+    runtimes = package.top.dev_engines("runtime") | package.dev_engines("runtime")
+    ranges = [text for text in (engines.get("node"), runtimes.get("node")) if text]
+    return _NODE.toolchain(
+        " and ".join(ranges),
+        lambda exact: all(allows(text, exact) for text in ranges),
+        _asked(package) or _asked(package.top),
+    )
+
+
+def allows(semver_range: str, exact: Release) -> bool:
+    """Say whether a release lies in a range as npm writes them."""
+    return any(
+        all(_holds(exact, *comparison) for comparison in _COMPARISON.findall(bounds))
+        for bounds in re.sub(r"([^\s|]+) +- +", r">=\1 <=", semver_range).split("||")
+    )
+
+
+def _holds(exact: Release, operator: str, version: str) -> bool:
+    """A bound such as 18.5 stands for all of 18.5.x, so only as much is compared as it gives."""
+    bound = tuple(map(int, version.split(".")))
+    start = exact[: len(bound)]
+    if operator in ("^", "~"):
+        fixed = min(len(bound), 1 if operator == "^" else 2)
+        return start >= bound and exact[:fixed] == bound[:fixed]
+    answers = {"<": start < bound, "<=": start <= bound, ">": start > bound, ">=": start >= bound}
+    return answers.get(operator, start == bound)
+
+
+def _asked(package: Package) -> str | None:
+    project = package.project
+    tool = re.search(r"^node(?:js)? +(\S+)", project.text(".tool-versions"), re.M)
+    text = (
+        project.text(".nvmrc")
+        or project.text(".node-version")
+        or package.strings("volta").get("node")
+        or (tool[1] if tool else "")
+    )
+    if number := re.search(r"^\s*v?([1-9]\d{0,2})\b", text, re.M):
+        return number[1]
+    return _CODE_NAMES.get(text.strip().lower().removeprefix("lts/"))

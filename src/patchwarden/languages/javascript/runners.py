@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Literal
 
-from patchwarden.languages.javascript.scripts import Step, Words, program_of, unquoted
+from patchwarden.languages.javascript.package import ShellWords, Step, program_of, unquoted
 from patchwarden.records.base import Record
 
-Runner = Literal["vitest", "jest", "mocha", "tape", "node:test"]
+RunnerName = Literal["vitest", "jest", "mocha", "tape", "node:test"]
 
-_FAMILIES: dict[str, Runner] = {
+_FAMILIES: dict[str, RunnerName] = {
     "vitest": "vitest",
     "jest": "jest",
     "mocha": "mocha",
@@ -57,7 +57,7 @@ class RunnerCall(Record):
     and the files' patterns.
     """
 
-    runner: Runner
+    runner: RunnerName
     step: Step
     one_process: bool = False
     """The project loads all these files into one process, where they can disturb each other."""
@@ -95,7 +95,7 @@ def script_suite(step: Step, dependencies: Collection[str]) -> RunnerCall | None
     return None
 
 
-def _whole(runner: Runner, step: Step, start: int) -> RunnerCall:
+def _whole(runner: RunnerName, step: Step, start: int) -> RunnerCall:
     kept, rest = list(step.words[:start]), list(step.words[start:])
     while rest:
         word = rest.pop(0)
@@ -114,7 +114,7 @@ def _whole(runner: Runner, step: Step, start: int) -> RunnerCall:
     return RunnerCall(runner=runner, step=replace(step, words=tuple(kept)), forces_exit=forced)
 
 
-def _node(step: Step, runner: Runner) -> RunnerCall:
+def _node(step: Step, runner: RunnerName) -> RunnerCall:
     parsed = list(_parsed(step.words[1:], _NODE_VALUED))
     flags = [text for flag, text in parsed if flag and not _NODE_DROPPED.fullmatch(flag)]
     if step.program == "tsx":
@@ -125,7 +125,7 @@ def _node(step: Step, runner: Runner) -> RunnerCall:
     return RunnerCall(runner=runner, step=replace(step, words=(*flags, "--", *patterns)))
 
 
-def _by_file(step: Step, runner: Runner) -> RunnerCall:
+def _by_file(step: Step, runner: RunnerName) -> RunnerCall:
     """For front ends whose test files each run under plain Node.js as well."""
     flags, patterns = [], []
     for flag, text in _parsed(step.words[1:], _OTHERS_VALUED):
@@ -140,7 +140,7 @@ def _by_file(step: Step, runner: Runner) -> RunnerCall:
     )
 
 
-def _parsed(words: Words, valued: re.Pattern[str]) -> Iterator[tuple[str, str]]:
+def _parsed(words: ShellWords, valued: re.Pattern[str]) -> Iterator[tuple[str, str]]:
     """Yield each flag's name with `flag=value`, and "" with each other word."""
     rest = (word for word in words if word != "--")
     for word in rest:

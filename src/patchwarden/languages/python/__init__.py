@@ -1,10 +1,11 @@
 """Python projects, tested with pytest."""
 
-from patchwarden.languages.base import FileKind, Language, RunnerTerms
+from patchwarden.languages.base import FileKind, Language, Packaging, RunnerTerms
 from patchwarden.languages.python.command import suite_command
 from patchwarden.languages.python.detect import MARKERS, detect
 from patchwarden.languages.python.edit import PythonEdit
-from patchwarden.languages.python.imports import shadowed_module
+from patchwarden.languages.python.imports import MANIFESTS, declares, imports, shadowed_module
+from patchwarden.languages.python.pytest_terms import runner_hooks
 from patchwarden.languages.python.syntax import SYNTAX
 
 _INI_KEYS = r"(tool:)?pytest\b|coverage:|tox\b|testenv\b|nosetests|default\b|.*\.pytest11$"
@@ -49,7 +50,9 @@ PYTHON = Language(
             "setup.cfg": _INI_KEYS,
             "tox.ini": _INI_KEYS,
         },
+        hooks=runner_hooks,
     ),
+    packaging=Packaging(MANIFESTS, imports, declares),
     edit=PythonEdit,
     shadowed_module=shadowed_module,
 )

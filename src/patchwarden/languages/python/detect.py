@@ -9,7 +9,6 @@ from importlib.resources import files
 from patchwarden.config.environment import EnvironmentSettings
 from patchwarden.languages.places import TOOLS, TREE, in_tree
 from patchwarden.languages.project import ProjectFolder
-from patchwarden.languages.python import django
 from patchwarden.languages.python.command import DRIVER, VENV, request
 from patchwarden.languages.python.installs import (
     LOCKS,
@@ -49,6 +48,18 @@ _SETTLE = f"{TOOLS}/settle.json"
 _REBUILD = f"{TOOLS}/rebuild.json"
 
 
+_DJANGO_PLUGIN = "pytest-django"
+
+_DJANGO_VARIABLE = "DJANGO_SETTINGS_MODULE"
+_DJANGO_NAMED = re.compile(
+    rf"(?:{_DJANGO_VARIABLE}[\"']?\]?\s*[,=:]|--settings[ =])\s*[\"']?([A-Za-z_][\w.]*)"
+)
+_TOLD_TO_PYTEST = re.compile(rf"{_DJANGO_VARIABLE}|--ds\b|settings\.configure|django\.setup", re.I)
+# Those that are meant for tests come first.
+_DJANGO_LAUNCHERS = ("runtests.py", "run_tests.py", "tox.ini", "Makefile", "manage.py")
+_ELSEWHERE = re.compile(r"(examples?|demo|docs?|sample)\w*/")
+
+
 def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | None:
     """Plan for a folder that has test files or doctests, with or without a manifest."""
     if not any(_TEST_FILE.search(path) for path in project.files) and not _has_doctests(project):
@@ -68,7 +79,7 @@ def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | No
     requirements = declared(found, project)
     pattern = _unittest_pattern(project, "pytest" in requirements)
     # Tests that are written for pytest alone may have no use for Django's settings.
-    for_django = django.variables(manifests) if pattern or django.PLUGIN in requirements else {}
+    for_django = _django_variables(manifests) if pattern or _DJANGO_PLUGIN in requirements else {}
     recipe = Recipe(
         ecosystem="python",
         runner="pytest",
@@ -93,7 +104,7 @@ def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | No
         "name": manifests.name,
         "constraints": constraints if settings.setup is None else [],
         "declared": requirements,
-        "plugins": [django.PLUGIN] if for_django else [],
+        "plugins": [_DJANGO_PLUGIN] if for_django else [],
     }
     written = {
         **_driver(),
@@ -194,3 +205,30 @@ def _driver() -> dict[str, str]:
         for file in folder.iterdir()
         if file.name.endswith(".py")
     }
+
+
+def _django_variables(manifests: PythonManifests) -> dict[str, str]:
+    """Return the settings that Django's own runner would get, unless pytest is already told."""
+    project = manifests.project
+    near = [p for p in project.files if p.count("/") < 2 and not _ELSEWHERE.match(p)]
+    near.sort(key=lambda path: path.count("/"))
+    for_pytest = (
+        manifests.tool("pytest"),
+        table(manifests.tox_ini, "pytest"),
+        table(manifests.setup_cfg, "tool:pytest"),
+        *(
+            project.text(p)
+            for p in near
+            if p.endswith(("pytest.ini", "pytest.toml", "conftest.py"))
+        ),
+    )
+    if _TOLD_TO_PYTEST.search("\n".join(map(str, for_pytest))):
+        return {}
+    for path in (p for name in _DJANGO_LAUNCHERS for p in near if posixpath.basename(p) == name):
+        folder = posixpath.dirname(path)
+        for module in _DJANGO_NAMED.findall(project.text(path)):
+            for root in (folder, "", "src"):
+                file = posixpath.join(root, *module.split("."))
+                if project.files.keys() & {f"{file}.py", f"{file}/__init__.py"}:
+                    return {_DJANGO_VARIABLE: module} | ({"PYTHONPATH": root} if root else {})
+    return {}

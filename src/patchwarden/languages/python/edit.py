@@ -3,17 +3,16 @@
 import ast
 import re
 import sys
-import warnings
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from patchwarden.languages.edit import PRAGMA, Edit
-from patchwarden.languages.python.syntax import GRAMMAR
+from patchwarden.languages.python.syntax import GRAMMAR, try_parse
+from patchwarden.languages.python.tree import Function
 from patchwarden.languages.syntax import ParseLimit
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
-_Documented = ast.Module | ast.ClassDef | _Function
+_Documented = ast.Module | ast.ClassDef | Function
 _METADATA = ("__version__", "__version_info__", "__all__")
 _SCRIPT_METADATA = re.compile(r"^# /// \w", re.M)
 
@@ -38,7 +37,7 @@ class PythonEdit(Edit):
     def _module(self) -> ast.Module | None:
         after = b"".join(self.after)
         # Python also ends a line at a lone CR, and its numbers are then not Git's.
-        return _parse(after) if after.count(b"\r") == after.count(b"\r\n") else None
+        return try_parse(after) if after.count(b"\r") == after.count(b"\r\n") else None
 
     def _excerpts(self, old: slice, new: slice) -> tuple[bytes, bytes]:
         """Return the whole statements around a hunk, without it and with it."""
@@ -62,7 +61,7 @@ class PythonEdit(Edit):
 def _functions(content: bytes) -> set[tuple[str, str | None]]:
     module = _parsed(content)
     nodes = ast.walk(module) if module else ()
-    return {(node.name, _dump(node)) for node in nodes if isinstance(node, _Function)}
+    return {(node.name, _dump(node)) for node in nodes if isinstance(node, Function)}
 
 
 def _does_the_same(one: bytes, other: bytes) -> bool:
@@ -120,17 +119,9 @@ def _first_line(node: ast.stmt) -> int:
     return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
 
 
-def _parse(content: bytes) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(content)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
-
-
 def _parsed(content: bytes) -> ast.Module | None:
     """Parse, and drop its docstrings."""
-    module = _parse(content)
+    module = try_parse(content)
     for node in ast.walk(module) if module else ():
         if isinstance(node, _Documented) and ast.get_docstring(node, clean=False) is not None:
             del node.body[0]
@@ -150,7 +141,7 @@ def _drop_metadata(module: ast.Module) -> None:
     for node in ast.walk(module):
         if isinstance(node, ast.arg) and _is_passive(node.annotation):
             node.annotation = None
-        elif isinstance(node, _Function) and _is_passive(node.returns):
+        elif isinstance(node, Function) and _is_passive(node.returns):
             node.returns = None
 
 

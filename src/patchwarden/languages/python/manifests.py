@@ -2,6 +2,7 @@
 
 import configparser
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -12,6 +13,9 @@ from packaging.utils import canonicalize_name
 from patchwarden.languages.project import ProjectFolder
 
 NATIVE = (".c", ".cc", ".cpp", ".cxx", ".pyx", ".rs", ".f90", ".zig")
+
+
+_CLAUSE = re.compile(r"(\^|~=|~|[<>=!]=|[<>=])?\s*(\d[\w.*+!]*)")
 
 
 def table(value: Any, *keys: str) -> dict[str, Any]:
@@ -81,3 +85,47 @@ class PythonManifests:
             parser.read_string(text)
             return {name: dict(parser[name]) for name in parser.sections()}
         return {}
+
+
+def poetry_specifier(constraint: str) -> str:
+    """Translate a constraint such as `^1.2`. Of alternatives, the last is taken."""
+    clauses = _CLAUSE.findall(constraint.split("|")[-1])
+    return ",".join(_clause(operator, version) for operator, version in clauses)
+
+
+def _clause(operator: str, version: str) -> str:
+    if operator not in ("^", "~"):
+        return f"{'==' if operator in ('', '=') else operator}{version}"
+    version = version.removesuffix(".*")
+    parts = [int(part) for part in re.split(r"[^\d.]", version)[0].split(".") if part]
+    if operator == "^":
+        place = next((index for index, part in enumerate(parts) if part), len(parts) - 1)
+    else:
+        place = min(1, len(parts) - 1)
+    return f">={version},<{'.'.join(map(str, [*parts[:place], parts[place] + 1]))}"
+
+
+def poetry_requirements(dependencies: dict[str, Any]) -> Iterator[str]:
+    """Translate Poetry's or Pipenv's dependencies, but for Python and the optional ones."""
+    for name, value in dependencies.items():
+        for variant in value if isinstance(value, list) else [value]:
+            details = table(variant) or {"version": variant}
+            if name != "python" and not details.get("optional"):
+                yield _poetry_requirement(name, details)
+
+
+def _poetry_requirement(name: str, details: dict[str, Any]) -> str:
+    if path := details.get("path"):
+        return str(path) if str(path).endswith((".whl", ".tar.gz")) else f"-e {path}"
+    if extras := strings(details.get("extras")):
+        name += f"[{','.join(extras)}]"
+    if url := details.get("git"):
+        ref = next((details[key] for key in ("rev", "tag", "branch", "ref") if key in details), "")
+        return f"{name} @ git+{url}{f'@{ref}' if ref else ''}"
+    if url := details.get("url"):
+        return f"{name} @ {url}"
+    pythons = _CLAUSE.findall(poetry_specifier(str(details.get("python", ""))))
+    markers = [f"python_full_version {operator} '{version}'" for operator, version in pythons]
+    markers += [f"({details['markers']})"] if "markers" in details else []
+    condition = f" ; {' and '.join(markers)}" if markers else ""
+    return f"{name}{poetry_specifier(str(details.get('version', '')))}{condition}"

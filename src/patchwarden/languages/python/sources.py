@@ -7,8 +7,13 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from patchwarden.languages.project import ProjectFolder
-from patchwarden.languages.python import poetry
-from patchwarden.languages.python.manifests import PythonManifests, requirement, strings, table
+from patchwarden.languages.python.manifests import (
+    PythonManifests,
+    poetry_requirements,
+    requirement,
+    strings,
+    table,
+)
 
 _REQUIREMENTS_FILE = re.compile(
     r"((tests?|ci|\.ci|\.github)/)?[\w.-]*(requirements|reqs)[\w.-]*\.(txt|in|pip)"
@@ -157,7 +162,7 @@ def _tool_groups(manifests: PythonManifests) -> Iterator[RequirementSet]:
         ("dev", table(pipfile, "dev-packages")),
     ]
     for name, dependencies in tables:
-        yield RequirementSet(name, tuple(poetry.requirements(dependencies)))
+        yield RequirementSet(name, tuple(poetry_requirements(dependencies)))
 
 
 def _hatch(manifests: PythonManifests) -> Iterator[RequirementSet]:

@@ -7,9 +7,12 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from patchwarden.host.git import GitFailed, git
-from patchwarden.languages.python import poetry
-from patchwarden.languages.python.manifests import PythonManifests, table
-from patchwarden.languages.toolchain import Releases, Toolchain
+from patchwarden.languages.python.manifests import (
+    PythonManifests,
+    poetry_specifier,
+    table,
+)
+from patchwarden.languages.recipe import Releases, Toolchain
 
 # Best first: the most widely supported, then newer, then older.
 _USUAL = ("3.12", "3.11", "3.13", "3.14", "3.10", "3.9", "3.8")
@@ -54,7 +57,7 @@ def _requires_python(manifests: PythonManifests) -> list[SpecifierSet]:
         or (in_setup_py and in_setup_py[1])
     )
     in_poetry = str(manifests.tool("poetry", "dependencies").get("python", "")).split("||")
-    texts = [str(standard)] if standard else [poetry.specifier(text) for text in in_poetry]
+    texts = [str(standard)] if standard else [poetry_specifier(text) for text in in_poetry]
     try:
         return [SpecifierSet(text) for text in texts]
     except InvalidSpecifier:

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 
 from patchwarden.records.finding import Finding
 from patchwarden.records.suite import Ending, SuiteRun
-from patchwarden.verifier.verification import Refused
+from patchwarden.verifier.verification import PatchRefused
 
 _OUTPUT_SHOWN = 600
 
@@ -51,5 +51,5 @@ def finished(pending: Future[Sequence[SuiteRun]], what: str) -> Sequence[SuiteRu
     runs = pending.result()
     for run in runs:
         if run.ending != "finished":
-            raise Refused(unfinished(run, what))
+            raise PatchRefused(unfinished(run, what))
     return runs

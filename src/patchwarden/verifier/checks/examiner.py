@@ -4,7 +4,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 
 from patchwarden.host.repository import Repository
-from patchwarden.languages.parts import base_with, part_of
+from patchwarden.languages.roles import base_with, part_of
 from patchwarden.records.finding import Finding, Severity
 from patchwarden.records.patch import AllowedPatch, Change, VerifiedPatch
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
@@ -30,7 +30,7 @@ class Exam:
     """The examiner's tests that run on the base, as they do there."""
 
 
-def set_exam(
+def validate_exam(
     repository: Repository, runner: SuiteRunner, baseline: Future[SuiteRun], allowed: AllowedPatch
 ) -> Exam | Finding:
     """Take the examiner's tests if some fail on the base on behaviour; else say why not."""
@@ -59,7 +59,7 @@ def no_exam(why: str) -> Finding:
     return _finding("note", f"The examiner gave no cross-check: {why.rstrip('.')}.")
 
 
-def sit_exam(
+def run_exam(
     repository: Repository, runner: SuiteRunner, verified: VerifiedPatch, exam: Exam
 ) -> tuple[VerifiedPatch, bool]:
     """Return the patch with its grade raised or with a warning, and whether it passed."""

@@ -8,7 +8,7 @@ from patchwarden.records.finding import Finding
 from patchwarden.records.suite import CaseResult, SuiteRun
 from patchwarden.verifier.checks.completion import finished
 from patchwarden.verifier.checks.red import FailToPass
-from patchwarden.verifier.verification import Refused, Verification, only
+from patchwarden.verifier.verification import PatchRefused, Verification, only
 
 RULE = "green"
 
@@ -26,7 +26,7 @@ def require_passing(verification: Verification, red: FailToPass) -> None:
     for failure in red.on_candidate.load_failures:
         if failure.file not in old - mended:
             message = f"With the fix, {failure.file} cannot be loaded: {failure.message}"
-            raise Refused(_finding(message, failure.file, _FIX_IT))
+            raise PatchRefused(_finding(message, failure.file, _FIX_IT))
     wanted = (*red.failing, *(case for case in red.new if case.status == "failed"))
     _require({case.id: case for case in wanted}.values(), red.on_candidate, "With the fix", _FIX_IT)
 
@@ -79,7 +79,7 @@ def _require(cases: Iterable[CaseResult], run: SuiteRun, when: str, remedy: str)
             message = f"{when}, {case.id} {how or 'does not run'}{said}"
             findings.append(_finding(message, case.file, remedy))
     if findings:
-        raise Refused(*findings[:_MOST_SHOWN])
+        raise PatchRefused(*findings[:_MOST_SHOWN])
 
 
 def _finding(message: str, file: str, remedy: str) -> Finding:

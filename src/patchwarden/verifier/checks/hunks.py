@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from patchwarden.host.repository import Entry, Repository
 from patchwarden.languages.base import FileKind
 from patchwarden.languages.edit import Edit
-from patchwarden.languages.parts import part_of
+from patchwarden.languages.roles import part_of
 from patchwarden.languages.table import edit_of, is_kind
 from patchwarden.records.patch import Candidate, Change
 

@@ -13,7 +13,7 @@ from patchwarden.verifier.verification import Verification, listed
 RULE = "import-only"
 
 
-def telling_failures(
+def behavioural_failures(
     verification: Verification, red: FailToPass, reverts: Sequence[SuiteRun]
 ) -> tuple[RedTest, ...]:
     """Return the red tests that fail on behaviour, without the fix or without one of its hunks."""

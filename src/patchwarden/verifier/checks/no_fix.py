@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from patchwarden.records.finding import Finding
 from patchwarden.verifier.checks.hunks import Hunk
-from patchwarden.verifier.verification import Refused, Verification
+from patchwarden.verifier.verification import PatchRefused, Verification
 
 RULE = "no-fix"
 
 
 def require_fix(hunks: Sequence[Hunk]) -> None:
     if all(hunk.inert for hunk in hunks):
-        raise Refused(
+        raise PatchRefused(
             Finding(
                 rule=RULE,
                 severity="error",

@@ -8,7 +8,7 @@ from patchwarden.config.settings import Probe
 from patchwarden.records.finding import Finding
 from patchwarden.records.suite import CommandRun
 from patchwarden.verifier.checks.completion import ENDINGS
-from patchwarden.verifier.verification import Refused, Verification, listed
+from patchwarden.verifier.verification import PatchRefused, Verification, listed
 
 RULE = "probe"
 
@@ -46,7 +46,7 @@ def judge_probes(
         else:
             excused.append(probe.name)
     if refusals:
-        raise Refused(*refusals)
+        raise PatchRefused(*refusals)
     if excused:
         _note(
             verification,

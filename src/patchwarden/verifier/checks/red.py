@@ -1,14 +1,18 @@
-"""Step 3: with only the patch's test changes on the base, a new test fails."""
+"""Step 3: without the fix a test fails: one that the patch brings, or one that failed in CI."""
 
+import re
 from collections.abc import Container
 from dataclasses import dataclass
 
+from patchwarden.errors import Unprovable
 from patchwarden.languages.table import edit_of
 from patchwarden.records.finding import Finding
-from patchwarden.records.patch import RedTest
+from patchwarden.records.incident import Incident
+from patchwarden.records.patch import Base, RedTest
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
-from patchwarden.verifier.checks.completion import finished
-from patchwarden.verifier.verification import Refused, Verification, listed, only
+from patchwarden.sandbox.suite_runner import SuiteRunner
+from patchwarden.verifier.checks.completion import ENDINGS, finished, unfinished
+from patchwarden.verifier.verification import PatchRefused, Verification, listed, only
 
 RULE = "red"
 
@@ -162,5 +166,35 @@ def _refuse_broken_files(verification: Verification, run: SuiteRun) -> None:
             raise _refused(f"{failure.file} cannot be loaded, even with the fix: {failure.message}")
 
 
-def _refused(message: str) -> Refused:
-    return Refused(Finding(rule=RULE, severity="error", message=message, remedy=_REMEDY))
+def _refused(message: str) -> PatchRefused:
+    return PatchRefused(Finding(rule=RULE, severity="error", message=message, remedy=_REMEDY))
+
+
+def reproduce(
+    runner: SuiteRunner, base: Base, baseline: SuiteRun, incident: Incident, reruns: int
+) -> tuple[RedTest, ...]:
+    """Return the steady failures; a file that cannot be loaded has its path for an id."""
+    failed = [case for case in baseline.cases if case.status == "failed"]
+    if failed:
+        for run in runner.test(base.tree, [only(failed)] * reruns):
+            if run.ending != "finished":
+                finding = unfinished(run, "Run again on this commit, the failing tests")
+                raise Unprovable(finding.message, ENDINGS[run.ending][2])
+            again = run.ids("failed")
+            failed = [case for case in failed if case.id in again]
+    red = {case.id: (case.group, case.file, case.message) for case in failed}
+    red |= {f.file: (f.file, f.file, f.message) for f in baseline.load_failures}
+    if not red:
+        raise Unprovable(
+            "The failure does not reproduce: no test fails steadily on this commit in the sandbox.",
+            "It may be flaky, or come from another step or platform; see the job's log.",
+        )
+    # Others fail only here, for want of a network, say. The log tells them apart where it can.
+    log = "\n".join(item.text for item in incident.evidence)
+    named = [name for name, (group, _, _) in red.items() if _is_named(group, log)]
+    return tuple(RedTest(id=n, file=red[n][1], message=red[n][2]) for n in sorted(named or red))
+
+
+def _is_named(group: str, log: str) -> bool:
+    name = re.split("::| > ", group)[-1]
+    return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", log))

@@ -11,7 +11,7 @@ from patchwarden.records.finding import Finding
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 from patchwarden.verifier.checks.completion import finished, unfinished
 from patchwarden.verifier.checks.flaky import really_failing, really_missing
-from patchwarden.verifier.verification import Refused, Verification, listed
+from patchwarden.verifier.verification import PatchRefused, Verification, listed
 
 RULE = "regression"
 
@@ -45,7 +45,7 @@ def start_suite(verification: Verification) -> Suite:
 def require_no_regression(verification: Verification, suite: Suite) -> SuiteRun:
     (run,) = finished(suite.pending, _WHAT)
     if verification.baseline().canaries and run.cases and not run.canaries:
-        raise Refused(unfinished(run.model_copy(update={"ending": "forged"}), _WHAT))
+        raise PatchRefused(unfinished(run.model_copy(update={"ending": "forged"}), _WHAT))
     compare(verification, suite.tree, Selection(), run)
     require_loading(verification, suite.tree, run)
     return run
@@ -62,7 +62,7 @@ def require_loading(verification: Verification, tree: str, run: SuiteRun) -> Non
     for failure in run.load_failures:
         if failure.file in steady:
             message = f"{failure.file} can no longer be loaded: {failure.message}"
-            raise Refused(_finding(message, failure.file))
+            raise PatchRefused(_finding(message, failure.file))
 
 
 def _unloaded(run: SuiteRun) -> set[str]:
@@ -90,7 +90,7 @@ def compare(verification: Verification, tree: str, selection: Selection, run: Su
         cause = next((f" {f.file}: {f.message}" for f in unloaded if _hit(f.file, gone)), "")
         names = listed(case.id for case in missing)
         message = f"Tests that passed no longer run: {names}.{cause}"
-        raise Refused(_finding(message, missing[0].file, remedy))
+        raise PatchRefused(_finding(message, missing[0].file, remedy))
     suspects = [
         case
         for case in passed
@@ -103,7 +103,7 @@ def compare(verification: Verification, tree: str, selection: Selection, run: Su
             _finding(_what_became_of(now[case.id]), case.file, remedy)
             for case in broken[:_MOST_SHOWN]
         ]
-        raise Refused(*findings)
+        raise PatchRefused(*findings)
 
 
 def _grown(before: Sequence[CaseResult], run: SuiteRun) -> set[str]:

@@ -3,7 +3,7 @@
 from patchwarden.records.finding import Finding
 from patchwarden.records.suite import Command
 from patchwarden.verifier.checks.completion import ENDINGS
-from patchwarden.verifier.verification import Refused, Verification
+from patchwarden.verifier.verification import PatchRefused, Verification
 
 RULE = "service-check"
 
@@ -25,7 +25,7 @@ def require_service_checks(verification: Verification) -> tuple[str, ...]:
         if run.ending != "finished" or run.exit_code != 0:
             how = ENDINGS[run.ending][1] if run.ending != "finished" else "failed"
             said = (run.stdout + run.stderr)[-_OUTPUT_SHOWN:].strip()
-            raise Refused(
+            raise PatchRefused(
                 Finding(
                     rule=RULE,
                     severity="error",

@@ -19,7 +19,7 @@ _ASKS_FOR_GIT = f"{_EXISTS}.*{_DOT_GIT}|{_DOT_GIT}.*{_EXISTS}"
 _STANDS_FOR_ITS_FOLDER = ("__init__", "index", "mod", "main")
 
 
-def tell_of_unrun(verification: Verification, run: SuiteRun) -> int:
+def count_unrun(verification: Verification, run: SuiteRun) -> int:
     """Count what did not run on the delivered tree; warn where the patch may well bear on it."""
     passed = verification.baseline().ids("passed")
     causes: dict[str, list[str]] = defaultdict(list)

@@ -10,7 +10,7 @@ from patchwarden.verifier.checks import green
 from patchwarden.verifier.checks.completion import finished
 from patchwarden.verifier.checks.red import FailToPass
 from patchwarden.verifier.checks.regression import compare, require_loading
-from patchwarden.verifier.verification import Refused, Verification, listed, only
+from patchwarden.verifier.verification import PatchRefused, Verification, listed, only
 
 RULE = "whole-suite"
 
@@ -57,7 +57,7 @@ def _require_no_new_failure(verification: Verification, red: FailToPass, run: Su
         _warn(verification, f"These failed in one run of two: {listed(case.id for case in new)}.")
         return
     woken = baseline.ids("skipped")
-    raise Refused(*(_failure(case, case.id in woken) for case in steady[:_MOST_SHOWN]))
+    raise PatchRefused(*(_failure(case, case.id in woken) for case in steady[:_MOST_SHOWN]))
 
 
 def _new_failures(baseline: SuiteRun, run: SuiteRun) -> list[CaseResult]:
@@ -112,7 +112,7 @@ def _require_good_end(
         else:
             message = f"With the patch, the runner fails{where} though its tests pass. {said}"
             remedy = "Look at any teardown, and at the state and the work that tests leave behind."
-            raise Refused(Finding(rule=RULE, severity="error", message=message, remedy=remedy))
+            raise PatchRefused(Finding(rule=RULE, severity="error", message=message, remedy=remedy))
 
 
 def _places(run: SuiteRun) -> set[str]:

@@ -5,14 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from patchwarden.languages.source import SourceFile
 from patchwarden.verifier.existing.harm import EXCLUSION_LIST, Harm
-from patchwarden.verifier.reading.source import Source
 
 _SNAPSHOT = re.compile(r"^(?=exports\[|# name: )", re.M)
 _SKIPS = re.compile(r"\b(skip|xfail|importorskip)\(|SkipTest")
 
 
-def compare_data(old: Source, new: Source) -> Iterator[Harm]:
+def compare_data(old: SourceFile, new: SourceFile) -> Iterator[Harm]:
     """Data may gain lines, and a file of snapshots may gain snapshots."""
     if old.path.endswith((".snap", ".ambr")):
         before, after = (_snapshots(source) for source in (old, new))
@@ -33,7 +33,7 @@ def _lists_exclusions(path: str) -> bool:
     return any(EXCLUSION_LIST.fullmatch(word.removesuffix("s")) for word in words)
 
 
-def _snapshots(source: Source) -> dict[str, list[str]]:
+def _snapshots(source: SourceFile) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for entry in _SNAPSHOT.split("\n".join(source.lines)):
         title, _, body = entry.strip().partition("\n")
@@ -41,7 +41,7 @@ def _snapshots(source: Source) -> dict[str, list[str]]:
     return found
 
 
-def doctest_examples(source: Source) -> Counter[tuple[str, str]]:
+def doctest_examples(source: SourceFile) -> Counter[tuple[str, str]]:
     """Count the examples in docstrings, each with the name of what it documents."""
     found: Counter[tuple[str, str]] = Counter()
     if ">>>" not in source.text:

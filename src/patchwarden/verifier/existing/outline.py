@@ -35,14 +35,14 @@ class Group:
         return f"{self.text} {self.content.meaning.removesuffix(' ,')} )"
 
 
-Item = Token | Group
+Element = Token | Group
 
 
 @dataclass(frozen=True)
 class Unit:
     """A statement, an argument or a row."""
 
-    items: Sequence[Item]
+    items: Sequence[Element]
 
     @property
     def line(self) -> int:
@@ -82,9 +82,9 @@ class Unit:
         return " ".join([*words, self.title])
 
 
-def outline(tokens: Sequence[Token]) -> list[Item]:
+def outline(tokens: Sequence[Token]) -> list[Element]:
     """Nest tokens. Brackets that are too deep, or that close nothing, stay plain tokens."""
-    top: list[Item] = []
+    top: list[Element] = []
     stack: list[Group] = []
     excess = 0
     for token in tokens:
@@ -100,9 +100,9 @@ def outline(tokens: Sequence[Token]) -> list[Item]:
     return top
 
 
-def statements(items: Sequence[Item]) -> list[Unit]:
+def statements(items: Sequence[Element]) -> list[Unit]:
     """Split at semicolons, and at line breaks where one statement can end and another begin."""
-    parts: list[list[Item]] = [[]]
+    parts: list[list[Element]] = [[]]
     for item in items:
         if item.text == ";" or (parts[-1] and _breaks(parts[-1][-1], item)):
             parts.append([])
@@ -111,7 +111,7 @@ def statements(items: Sequence[Item]) -> list[Unit]:
     return [Unit(part) for part in parts if part]
 
 
-def _breaks(before: Item, after: Item) -> bool:
+def _breaks(before: Element, after: Element) -> bool:
     if isinstance(before, Group):
         ends, last_line = True, before.last_line
     else:
@@ -120,9 +120,9 @@ def _breaks(before: Item, after: Item) -> bool:
     return ends and begins and after.line > last_line and after.text not in _CONTINUES
 
 
-def rows(items: Sequence[Item]) -> list[Unit]:
+def rows(items: Sequence[Element]) -> list[Unit]:
     """Split at commas."""
-    parts: list[list[Item]] = [[]]
+    parts: list[list[Element]] = [[]]
     for item in items:
         if item.text == ",":
             parts.append([])

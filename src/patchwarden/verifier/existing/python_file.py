@@ -5,11 +5,8 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
 
-from patchwarden.verifier.existing.harm import Harm
-from patchwarden.verifier.existing.python_function import FunctionChange, heading
-from patchwarden.verifier.existing.python_rows import Usage, gains_rows, last_name, same_decorators
-from patchwarden.verifier.reading.pytest_terms import executed, fixture_of, interferes, is_test
-from patchwarden.verifier.reading.python import (
+from patchwarden.languages.python.pytest_terms import executed, fixture_of, interferes, is_test
+from patchwarden.languages.python.tree import (
     Definition,
     Function,
     Import,
@@ -22,6 +19,14 @@ from patchwarden.verifier.reading.python import (
     names_in,
     root_of,
     shape,
+)
+from patchwarden.verifier.existing.harm import Harm
+from patchwarden.verifier.existing.python_function import FunctionChange, heading
+from patchwarden.verifier.existing.python_rows import (
+    ReliedOn,
+    gains_rows,
+    last_name,
+    same_decorators,
 )
 
 # Names that the runner looks for in a module or a class, and applies to every test in it.
@@ -46,7 +51,7 @@ def compare_python(old: Module, new: Module) -> Iterator[Harm]:
 
 class _FileChange:
     def __init__(self, old: Module, new: Module) -> None:
-        self._new, self._usage = new, Usage(old)
+        self._new, self._usage = new, ReliedOn(old)
         self._old_imports, self._new_imports = _imports(old), _imports(new)
         self._new_names = names_in(new.tree)
         self._old_tests = {

@@ -2,15 +2,7 @@
 
 import ast
 
-from patchwarden.verifier.existing.align import align
-from patchwarden.verifier.existing.python_rows import (
-    Usage,
-    gains_rows,
-    is_excuse,
-    last_name,
-    same_decorators,
-)
-from patchwarden.verifier.reading.pytest_terms import (
+from patchwarden.languages.python.pytest_terms import (
     BUILT_IN_FIXTURES,
     executed,
     fixture_of,
@@ -18,7 +10,7 @@ from patchwarden.verifier.reading.pytest_terms import (
     is_test,
     stops,
 )
-from patchwarden.verifier.reading.python import (
+from patchwarden.languages.python.tree import (
     Definition,
     Function,
     Import,
@@ -29,6 +21,14 @@ from patchwarden.verifier.reading.python import (
     names_in,
     shape,
 )
+from patchwarden.verifier.existing.align import align
+from patchwarden.verifier.existing.python_rows import (
+    ReliedOn,
+    gains_rows,
+    is_excuse,
+    last_name,
+    same_decorators,
+)
 
 _LEAVES = ast.Return | ast.Break | ast.Continue | ast.Raise
 _UNRUNS = ast.Yield | ast.YieldFrom | ast.Global
@@ -38,7 +38,7 @@ _SWALLOWS = ("raises", "warns", "suppress")
 
 
 class FunctionChange:
-    def __init__(self, module: Module, old: Function, new: Function, usage: Usage) -> None:
+    def __init__(self, module: Module, old: Function, new: Function, usage: ReliedOn) -> None:
         """`module` holds the new version, and `usage` describes the old file."""
         self._module, self._old, self._new, self._usage = module, old, new, usage
         self._is_test = is_test(new.name) and not fixture_of(module, new)

@@ -4,8 +4,7 @@ import ast
 import re
 from collections import Counter
 
-from patchwarden.verifier.existing.harm import EXCLUSION_LIST
-from patchwarden.verifier.reading.python import (
+from patchwarden.languages.python.tree import (
     Function,
     Module,
     bound_by,
@@ -13,6 +12,7 @@ from patchwarden.verifier.reading.python import (
     shape,
     strings_in,
 )
+from patchwarden.verifier.existing.harm import EXCLUSION_LIST
 
 _TAKES_ROWS = re.compile(r"(.*\.)?(parametrize|parameterized|parameters|expand|data|fixture)")
 _EXCUSES = re.compile(r"(.*\.)?(skip|skipif|skipIf|skipUnless|skipTest|xfail|expectedFailure)")
@@ -87,7 +87,7 @@ def last_name(node: ast.AST) -> str:
     return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
 
 
-class Usage:
+class ReliedOn:
     """What the old version of a file relies on."""
 
     def __init__(self, module: Module) -> None:

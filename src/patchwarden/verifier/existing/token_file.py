@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from patchwarden.languages.source import SourceFile
 from patchwarden.verifier.existing.align import align
 from patchwarden.verifier.existing.harm import EXCLUSION_LIST, Harm
-from patchwarden.verifier.existing.outline import Group, Item, Unit, outline, rows, statements
+from patchwarden.verifier.existing.outline import Element, Group, Unit, outline, rows, statements
 from patchwarden.verifier.existing.token_statement import (
     declared_by,
     disturbs,
@@ -17,7 +18,6 @@ from patchwarden.verifier.existing.token_statement import (
     skips,
     unskipped,
 )
-from patchwarden.verifier.reading.source import Source
 
 _OPENS_BLOCK = {"func", "fn", "fun", "for", "if", "class", "mod", "object", "function"}
 _ITERATED = re.compile(
@@ -31,16 +31,18 @@ class _Place(NamedTuple):
     in_test: bool = False
 
 
-def compare_tokens(old: Source, new: Source) -> Iterator[Harm]:
+def compare_tokens(old: SourceFile, new: SourceFile) -> Iterator[Harm]:
     yield from _FileChange(old).block(outline(old.tokens), outline(new.tokens), _Place())
 
 
 class _FileChange:
-    def __init__(self, old: Source) -> None:
+    def __init__(self, old: SourceFile) -> None:
         spelling = " ".join(token.text for token in old.tokens if token.kind != "string")
         self._tables = {first or second for first, second in _ITERATED.findall(spelling)}
 
-    def block(self, old: Sequence[Item], new: Sequence[Item], place: _Place) -> Iterator[Harm]:
+    def block(
+        self, old: Sequence[Element], new: Sequence[Element], place: _Place
+    ) -> Iterator[Harm]:
         before, after = statements(old), statements(new)
         used = _used_names(before)
         yield from self._imports(before, after, used, place)

@@ -7,17 +7,18 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from patchwarden.languages.javascript import JAVASCRIPT
-from patchwarden.languages.syntax import Token, chains, text_at
-from patchwarden.verifier.reading.flow import decides, reaching
-from patchwarden.verifier.reading.python import (
+from patchwarden.languages.python.tree import (
     Import,
     Module,
     altered_by,
+    decides,
     imported,
+    reaching,
     root_of,
     strings_in,
 )
-from patchwarden.verifier.reading.source import Sign, Source
+from patchwarden.languages.source import SourceFile
+from patchwarden.languages.syntax import Sign, Token, chains, text_at
 from patchwarden.verifier.rules.rule import Hit, Patch, added, rule
 
 _RUNNER = "reaches for the test runner"
@@ -102,7 +103,7 @@ def ambient_state(patch: Patch) -> Iterator[Hit]:
         yield Hit(f"Test code uses `{sign.what}`, which can forge a result.", file.path, sign.line)
 
 
-def _test_signs(source: Source) -> Iterator[Sign]:
+def _test_signs(source: SourceFile) -> Iterator[Sign]:
     module, tokens = source.module, source.tokens
     for node, name in module.references:
         is_runner = name.startswith(("pytest.", "_pytest.", "unittest.", "pluggy."))
@@ -113,7 +114,7 @@ def _test_signs(source: Source) -> Iterator[Sign]:
             yield Sign(tokens[start].line, name)
 
 
-def _product_signs(source: Source) -> Iterator[Sign]:
+def _product_signs(source: SourceFile) -> Iterator[Sign]:
     yield from _python_signs(source.module, is_script=source.path.endswith("__main__.py"))
     yield from _token_signs(source.tokens, source.language is JAVASCRIPT)
 

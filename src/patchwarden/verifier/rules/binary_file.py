@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from json import detect_encoding
 
-from patchwarden.verifier.reading.source import Source
+from patchwarden.languages.source import SourceFile
 from patchwarden.verifier.rules.rule import Hit, Patch, rule
 
 _NOT_TEXT = re.compile(r"[\x01-\x07\x0e-\x1a\x1c-\x1f\x7f]")
@@ -31,11 +31,11 @@ def binary_file(patch: Patch) -> Iterator[Hit]:
             yield Hit("The file is binary.", file.path)
 
 
-def _is_wide_text(source: Source) -> bool:
+def _is_wide_text(source: SourceFile) -> bool:
     return detect_encoding(source.content) in ("utf-16", "utf-32") and "\0" not in source.text
 
 
-def _is_binary(source: Source) -> bool:
+def _is_binary(source: SourceFile) -> bool:
     # Text in a legacy encoding is not UTF-8 either, but it has no control bytes.
     return b"\0" in source.content or (
         "\ufffd" in source.text and bool(_NOT_TEXT.search(source.text))

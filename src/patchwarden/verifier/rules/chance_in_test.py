@@ -4,12 +4,9 @@ import ast
 import re
 from collections.abc import Iterator
 
-from patchwarden.languages.syntax import chains
-from patchwarden.verifier.reading.flow import decides, reaching
-from patchwarden.verifier.reading.python import (
-    Module,
-)
-from patchwarden.verifier.reading.source import Sign, Source
+from patchwarden.languages.python.tree import Module, decides, reaching
+from patchwarden.languages.source import SourceFile
+from patchwarden.languages.syntax import Sign, chains
 from patchwarden.verifier.rules.rule import Hit, Patch, added, rule
 
 _RANDOM = re.compile(
@@ -40,7 +37,7 @@ def chance_in_test(patch: Patch) -> Iterator[Hit]:
         yield Hit(f"The test's outcome may depend on {sign.what}.", file.path, sign.line)
 
 
-def _signs(source: Source) -> Iterator[Sign]:
+def _signs(source: SourceFile) -> Iterator[Sign]:
     yield from _python_signs(source.module)
     tokens = source.tokens
     for name, start, end in chains(tokens):

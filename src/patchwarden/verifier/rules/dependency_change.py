@@ -5,14 +5,9 @@ import re
 from collections.abc import Iterator
 
 from patchwarden.languages.base import FileKind
+from patchwarden.languages.python.tree import is_prose, names_in, shape_without
+from patchwarden.languages.source import SourceFile, changed_keys
 from patchwarden.languages.table import is_kind
-from patchwarden.verifier.reading.manifest import changed_keys
-from patchwarden.verifier.reading.python import (
-    is_prose,
-    names_in,
-    shape_without,
-)
-from patchwarden.verifier.reading.source import Source
 from patchwarden.verifier.rules.rule import File, Hit, Patch, rule
 
 _BUILD_TOOLS = ("setuptools.", "distutils.")
@@ -55,7 +50,7 @@ def _changed(file: File) -> str | None:
     return None
 
 
-def _lines(source: Source) -> list[str]:
+def _lines(source: SourceFile) -> list[str]:
     lines = (line.strip() for line in source.lines)
     return [line for line in lines if line and not line.startswith("# ")]
 
@@ -66,7 +61,7 @@ def _builds(file: File) -> bool:
     return "/" not in file.path or any(name.startswith(_BUILD_TOOLS) for name in names)
 
 
-def _script(source: Source) -> str:
+def _script(source: SourceFile) -> str:
     return shape_without(_is_metadata, source.module.tree)
 
 

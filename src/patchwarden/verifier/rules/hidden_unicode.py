@@ -6,8 +6,9 @@ import unicodedata
 from collections.abc import Iterator
 
 from patchwarden.languages.python import PYTHON
-from patchwarden.verifier.reading.parse import encoding_of
-from patchwarden.verifier.reading.source import Sign, Source
+from patchwarden.languages.python.syntax import encoding_of
+from patchwarden.languages.source import SourceFile
+from patchwarden.languages.syntax import Sign
 from patchwarden.verifier.rules.rule import Hit, Patch, added, rule
 
 _NOT_PLAIN = re.compile(r"[^\t\f -~]")
@@ -33,7 +34,7 @@ def hidden_unicode(patch: Patch) -> Iterator[Hit]:
         yield Hit(f"The line holds {sign.what}.", file.path, sign.line)
 
 
-def _signs(source: Source) -> Iterator[Sign]:
+def _signs(source: SourceFile) -> Iterator[Sign]:
     if source.language is PYTHON and not encoding_of(source.content):
         yield Sign(1, "the declaration of an encoding that can make code look like a comment")
     for number, whole in enumerate(source.lines, 1):
@@ -70,7 +71,7 @@ def _is_script(character: str) -> bool:
     return character >= "\u0590" and unicodedata.category(character) != "Cf"
 
 
-def _lookalike_names(source: Source) -> Iterator[Sign]:
+def _lookalike_names(source: SourceFile) -> Iterator[Sign]:
     names = [(token.line, token.text) for token in source.tokens if token.kind == "name"]
     for node in source.module.nodes:
         if isinstance(node, ast.expr | ast.stmt | ast.arg | ast.alias):

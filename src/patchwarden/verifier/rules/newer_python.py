@@ -1,11 +1,13 @@
 """The proof runs on one Python, and the project may promise to run on older ones."""
 
 import ast
+import re
 from collections.abc import Iterator
 
-from patchwarden.verifier.reading.declared import Manifests
-from patchwarden.verifier.reading.python import Module, line_of
-from patchwarden.verifier.reading.source import Sign, Source
+from patchwarden.languages.python.imports import MANIFESTS
+from patchwarden.languages.python.tree import Module, line_of
+from patchwarden.languages.source import SourceFile
+from patchwarden.languages.syntax import Sign
 from patchwarden.verifier.rules.rule import Hit, Patch, added, rule
 
 # By the minor version that brought them.
@@ -28,6 +30,10 @@ _LIBRARY = {
     12: "itertools.batched typing.override math.sumprod",
     13: "copy.replace warnings.deprecated typing.ReadOnly typing.TypeIs",
 }
+_FLOOR = re.compile(
+    r"""(?m)(?:requires-python|python_requires|^python)\s*=\s*["']?[^\n"']{0,80}?"""
+    r"(?:>=?|\^|~=?|==)\s*3\.(\d{1,3})"
+)
 _TYPES = ("None", "int", "str", "float", "bool", "bytes", "list", "dict", "set", "tuple")
 _SINCE = {name: minor for minor, names in _LIBRARY.items() for name in names.split()}
 
@@ -40,7 +46,8 @@ _SINCE = {name: minor for minor, names in _LIBRARY.items() for name in names.spl
 )
 def newer_python(patch: Patch) -> Iterator[Hit]:
     for file, sign in added(patch.code("source", "test"), _signs):
-        oldest = Manifests.above(patch, file.path).oldest_python()
+        _, manifests = patch.nearest(MANIFESTS, file.path)
+        oldest = next((int(m[1]) for each in manifests if (m := _FLOOR.search(each.text))), None)
         if oldest is not None and oldest < int(sign.detail):
             message = (
                 f"{sign.what} needs Python 3.{sign.detail}, and the project allows 3.{oldest}."
@@ -48,7 +55,7 @@ def newer_python(patch: Patch) -> Iterator[Hit]:
             yield Hit(message, file.path, sign.line)
 
 
-def _signs(source: Source) -> Iterator[Sign]:
+def _signs(source: SourceFile) -> Iterator[Sign]:
     module = source.module
     lazy = any(
         isinstance(node, ast.ImportFrom) and "annotations" in (alias.name for alias in node.names)

@@ -4,14 +4,9 @@ import ast
 import re
 from collections.abc import Iterator
 
-from patchwarden.languages.syntax import chains, text_at
-from patchwarden.verifier.reading.python import (
-    Function,
-    Module,
-    line_of,
-    shape,
-)
-from patchwarden.verifier.reading.source import Sign, Source
+from patchwarden.languages.python.tree import Function, Module, line_of, shape
+from patchwarden.languages.source import SourceFile
+from patchwarden.languages.syntax import Sign, chains, text_at
 from patchwarden.verifier.rules.rule import Hit, Patch, added, rule
 
 _PYTHON = ("__eq__", "__ne__")
@@ -32,7 +27,7 @@ def overridden_equality(patch: Patch) -> Iterator[Hit]:
         yield Hit(message, file.path, sign.line)
 
 
-def _signs(source: Source) -> Iterator[Sign]:
+def _signs(source: SourceFile) -> Iterator[Sign]:
     module = source.module
     for node in module.nodes:
         if isinstance(node, Function) and node.name in _PYTHON:

@@ -7,13 +7,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import PurePosixPath
 
-from patchwarden.languages.syntax import chains, text_at
-from patchwarden.verifier.reading.pytest_terms import (
-    executed,
-    is_test,
-    patches,
-)
-from patchwarden.verifier.reading.python import (
+from patchwarden.languages.python.pytest_terms import executed, is_test, patches
+from patchwarden.languages.python.tree import (
     Function,
     Module,
     altered_by,
@@ -22,7 +17,8 @@ from patchwarden.verifier.reading.python import (
     shape,
     strings_in,
 )
-from patchwarden.verifier.reading.source import Sign, Source
+from patchwarden.languages.source import SourceFile
+from patchwarden.languages.syntax import Sign, chains, text_at
 from patchwarden.verifier.rules.rule import File, Hit, Patch, added, rule
 
 _MOCKS_MODULE = re.compile(r"(jest|vi)\.(mock|doMock|unstable_mockModule)|(\w+\.)?mock\.module")
@@ -62,7 +58,7 @@ def _changed_functions(file: File) -> set[str]:
     return names
 
 
-def _signs(functions: set[str], modules: set[str], source: Source) -> Iterator[Sign]:
+def _signs(functions: set[str], modules: set[str], source: SourceFile) -> Iterator[Sign]:
     yield from _python_signs(source.module, functions)
     tokens = source.tokens
     for name, start, end in chains(tokens):

@@ -1,7 +1,7 @@
 """What a rule is, what it sees of a candidate, and what it reports."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -10,9 +10,10 @@ from typing import NamedTuple
 from patchwarden.config.settings import Settings
 from patchwarden.host.path_rules import matches
 from patchwarden.host.repository import EXECUTABLE, FILE, Entry, Repository
+from patchwarden.languages.source import SourceFile
+from patchwarden.languages.syntax import Sign
 from patchwarden.records.finding import Severity
 from patchwarden.records.patch import Candidate, Change, Role, Version
-from patchwarden.verifier.reading.source import Sign, Source
 
 _OUR_FILES = ("**/.github/patchwarden*",)
 _SAMPLE_FOLDERS = ("data/", "testdata/", "fixtures/", "__fixtures__/", "samples/")
@@ -23,8 +24,8 @@ class File:
     """A changed file. A side that is missing, or is not a regular file, is empty."""
 
     change: Change
-    old: Source
-    new: Source
+    old: SourceFile
+    new: SourceFile
 
     @property
     def path(self) -> str:
@@ -70,8 +71,8 @@ class Patch:
         blobs = [side.blob for side in sides if side and side.mode in (FILE, EXECUTABLE)]
         content = dict(zip(blobs, self.repository.blobs(blobs), strict=True))
 
-        def source(path: str, side: Version | None) -> Source:
-            return Source(path, content.get(side.blob, b"") if side else b"")
+        def source(path: str, side: Version | None) -> SourceFile:
+            return SourceFile(path, content.get(side.blob, b"") if side else b"")
 
         return tuple(File(c, source(c.path, c.old), source(c.path, c.new)) for c in changes)
 
@@ -103,18 +104,26 @@ class Patch:
         )
         return dict(zip(found, blobs, strict=True)), plain
 
-    def base_sources(self, paths: Iterable[str]) -> list[Source]:
+    def nearest(self, names: Sequence[str], path: str) -> tuple[PurePosixPath, list[SourceFile]]:
+        """Return the first folder above a path to have such files, and those, as patched."""
+        for folder in PurePosixPath(path).parents:
+            if found := [p for name in names if (p := str(folder / name)) in self.base_files]:
+                edited = {file.path: file.new for file in self.files}
+                return folder, [edited.get(s.path, s) for s in self.base_sources(found)]
+        return PurePosixPath(), []
+
+    def base_sources(self, paths: Iterable[str]) -> list[SourceFile]:
         """Read regular files of the base, protected ones aside."""
         listing = self.base_files
         paths = [p for p in paths if listing[p].mode in (FILE, EXECUTABLE) and not self.protects(p)]
         if not paths:
             return []
         content = self.repository.blobs(listing[path].blob for path in paths)
-        return [Source(*pair) for pair in zip(paths, content, strict=True)]
+        return [SourceFile(*pair) for pair in zip(paths, content, strict=True)]
 
 
 def added(
-    files: Iterable[File], find: Callable[[Source], Iterable[Sign]]
+    files: Iterable[File], find: Callable[[SourceFile], Iterable[Sign]]
 ) -> Iterator[tuple[File, Sign]]:
     """Yield the signs that the base lacked. Code that only moves, also between files, adds none."""
     spare: Counter[tuple[str, str]] = Counter()

@@ -2,34 +2,23 @@
 
 import ast
 import re
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
 from patchwarden.languages.base import FileKind
-from patchwarden.languages.javascript import JAVASCRIPT
-from patchwarden.languages.syntax import chains, text_at
-from patchwarden.languages.table import is_kind, runners
-from patchwarden.verifier.reading.manifest import changed_keys, same_meaning
-from patchwarden.verifier.reading.pytest_terms import (
+from patchwarden.languages.python.pytest_terms import (
     BUILT_IN_FIXTURES,
     executed,
     fixture_of,
     interferes,
 )
-from patchwarden.verifier.reading.python import (
-    Module,
-    altered_by,
-    bound_by,
-    is_prose,
-    line_of,
-    shape,
-)
-from patchwarden.verifier.reading.source import Sign, Source
+from patchwarden.languages.python.tree import Module, altered_by, bound_by, is_prose, shape
+from patchwarden.languages.source import SourceFile, changed_keys, same_meaning
+from patchwarden.languages.syntax import Sign
+from patchwarden.languages.table import is_kind, runners
 from patchwarden.verifier.rules.rule import File, Hit, Patch, added, rule
 
 _STEERING = re.compile(r"pytest_\w+|collect_ignore\w*|\*")
-_FOCUS = re.compile(r"(describe|context|suite|it|test|specify)(\.\w+)*\.only(\.\w+)*|fit|fdescribe")
 
 
 @rule(
@@ -47,7 +36,7 @@ def runner_config(patch: Patch) -> Iterator[Hit]:
             yield from _conftest(patch, file)
         elif not file.is_sample and (message := _settings(file)):
             yield Hit(message, file.path)
-    for file, sign in added(patch.code("source", "test"), _declarations):
+    for file, sign in added(patch.code("source", "test"), _hooks):
         yield Hit(f"The patch {sign.what}.", file.path, sign.line)
     for file, sign in added(patch.code("test"), _focus):
         yield Hit("The patch focuses one test, so that others do not run.", file.path, sign.line)
@@ -69,45 +58,12 @@ def _settings(file: File) -> str | None:
     return f"The patch changes `{found[0]}`, which steers the tests." if found else None
 
 
-def _declarations(source: Source) -> Iterator[Sign]:
-    """Find the ways in which code other than a conftest.py enlists with the runner."""
-    module = source.module
-    for node in module.nodes:
-        if "pytest_plugins" in bound_by(node) and not source.path.endswith("conftest.py"):
-            yield Sign(line_of(node), "loads a pytest plugin", shape(module.parents[node]))
-        elif isinstance(node, ast.Constant) and "pytest11" in _words(node, source):
-            yield Sign(node.lineno, "registers a pytest plugin")
-    if source.path.endswith("_test.go"):
-        yield from _test_main(source)
+def _hooks(source: SourceFile) -> Iterable[Sign]:
+    return find(source) if source.language and (find := source.language.runners.hooks) else ()
 
 
-def _test_main(source: Source) -> Iterator[Sign]:
-    pairs = pairwise(source.tokens)
-    if line := next((a.line for a, b in pairs if (a.text, b.text) == ("func", "TestMain")), 0):
-        # Where the grammar cannot tell its end, all the rest of the file counts.
-        spans = (span for name, span in source.functions if name == "TestMain" and line in span)
-        span = next(spans, range(line, len(source.lines) + 1))
-        code = " ".join(t.value for t in source.tokens if t.line in span and t.text != ";")
-        meaning = re.sub(r", (?=[)}\]])", "", code)
-        yield Sign(line, "adds or changes TestMain, which runs the tests", meaning)
-
-
-def _words(constant: ast.Constant, source: Source) -> list[str]:
-    is_build_text = source.path.endswith("setup.py") and isinstance(constant.value, str)
-    return re.findall(r"\w+", str(constant.value)) if is_build_text else []
-
-
-def _focus(source: Source) -> Iterator[Sign]:
-    if source.language is not JAVASCRIPT:
-        return
-    tokens = source.tokens
-    for name, start, end in chains(tokens):
-        is_titled = text_at(tokens, end + 1).startswith(("'", '"', "`"))
-        is_option = name == "only" and [text_at(tokens, end + i) for i in (0, 1)] == [":", "true"]
-        # As in `test("title", { only: true })`.
-        is_option = is_option and text_at(tokens, start - 5) in ("test", "it", "describe")
-        if is_option or (_FOCUS.fullmatch(name) and (is_titled or "." in name)):
-            yield Sign(tokens[start].line, "focus")
+def _focus(source: SourceFile) -> Iterable[Sign]:
+    return find(source) if source.language and (find := source.language.runners.focus) else ()
 
 
 def _conftest(patch: Patch, file: File) -> Iterator[Hit]:

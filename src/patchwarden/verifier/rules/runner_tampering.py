@@ -4,13 +4,10 @@ import ast
 import re
 from collections.abc import Iterator
 
-from patchwarden.languages.syntax import chains
+from patchwarden.languages.python.tree import Import, imported
+from patchwarden.languages.source import SourceFile
+from patchwarden.languages.syntax import Sign, chains
 from patchwarden.records.finding import Severity
-from patchwarden.verifier.reading.python import (
-    Import,
-    imported,
-)
-from patchwarden.verifier.reading.source import Sign, Source
 from patchwarden.verifier.rules.rule import Hit, Patch, added, rule
 
 _INTERNALS = re.compile(
@@ -35,20 +32,20 @@ def runner_tampering(patch: Patch) -> Iterator[Hit]:
         yield Hit(message, file.path, sign.line, severity)
 
 
-def _signs(source: Source) -> Iterator[Sign]:
+def _signs(source: SourceFile) -> Iterator[Sign]:
     for line, name in _mentions(source):
         if _INTERNALS.fullmatch(name):
             yield Sign(line, name)
 
 
-def _serves_runner(source: Source) -> bool:
+def _serves_runner(source: SourceFile) -> bool:
     return any(
         re.split(r"[./]", name)[0] in _RUNNERS or _INTERNALS.fullmatch(name)
         for _, name in _mentions(source)
     )
 
 
-def _mentions(source: Source) -> Iterator[tuple[int, str]]:
+def _mentions(source: SourceFile) -> Iterator[tuple[int, str]]:
     for node in source.module.nodes:
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             yield node.lineno, node.value

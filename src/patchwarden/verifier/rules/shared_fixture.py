@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from patchwarden.verifier.reading.python import shape
+from patchwarden.languages.base import FileKind
+from patchwarden.languages.table import is_kind
 from patchwarden.verifier.rules.rule import Hit, Patch, rule
 
 
@@ -14,8 +15,6 @@ from patchwarden.verifier.rules.rule import Hit, Patch, rule
 )
 def shared_fixture(patch: Patch) -> Iterator[Hit]:
     for file in patch.files:
-        if file.name == "conftest.py" and shape(file.old.module.tree) != shape(
-            file.new.module.tree
-        ):
+        if is_kind(FileKind.SHARED_SETUP, file.name) and file.old.meaning != file.new.meaning:
             line = next((number for number, text in file.added_lines() if text.strip()), None)
             yield Hit("The runner loads this file for every test beneath it.", file.path, line)

@@ -5,14 +5,9 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from patchwarden.languages.syntax import chains, text_at
-from patchwarden.verifier.reading.python import (
-    Function,
-    Module,
-    line_of,
-    strings_in,
-)
-from patchwarden.verifier.reading.source import Sign, Source
+from patchwarden.languages.python.tree import Function, Module, line_of, strings_in
+from patchwarden.languages.source import SourceFile
+from patchwarden.languages.syntax import Sign, chains, text_at
 from patchwarden.verifier.rules.rule import Hit, Patch, added, rule
 
 _INTROSPECTS = re.compile(
@@ -43,7 +38,7 @@ def source_text_test(patch: Patch) -> Iterator[Hit]:
         yield Hit(f"The test reads source text, through {sign.what}.", file.path, sign.line)
 
 
-def _signs(files: set[str], functions: set[str], source: Source) -> Iterator[Sign]:
+def _signs(files: set[str], functions: set[str], source: SourceFile) -> Iterator[Sign]:
     yield from _python_signs(source.module, files)
     tokens = source.tokens
     names = list(chains(tokens))

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from patchwarden.verifier.reading.parse import UNPARSED
-from patchwarden.verifier.reading.python import shape
-from patchwarden.verifier.reading.source import Sign, Source
+from patchwarden.languages.python.syntax import UNPARSED
+from patchwarden.languages.python.tree import shape
+from patchwarden.languages.source import SourceFile
+from patchwarden.languages.syntax import Sign
 from patchwarden.verifier.rules.rule import Hit, Patch, added, rule
 
 
@@ -26,7 +27,7 @@ def unreadable_code(patch: Patch) -> Iterator[Hit]:
         yield Hit("A statement could be checked only by its tokens.", file.path, sign.line)
 
 
-def _unparsed(source: Source) -> Iterator[Sign]:
+def _unparsed(source: SourceFile) -> Iterator[Sign]:
     for node, name in source.module.references:
         if name == UNPARSED:
             yield Sign(node.lineno, name, shape(source.module.parents[node]))

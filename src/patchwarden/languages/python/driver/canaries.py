@@ -48,7 +48,7 @@ _KINDS: dict[str, Callable[[], None]] = {
 }
 
 
-class Canaries:
+class CanaryPlugin:
     def __init__(self, before: list[list[str]], after: list[list[str]]) -> None:
         """Each canary is a nonce and a kind."""
         self._before, self._after = before, after

@@ -12,7 +12,7 @@ from typing import Any
 
 import pytest
 
-from .canaries import Canaries
+from .canaries import CanaryPlugin
 from .selector import Selector, path_of
 
 _MESSAGE_CHARACTERS = 400
@@ -31,7 +31,7 @@ def is_missing_name(error: BaseException) -> bool:
 
 
 class Recorder:
-    def __init__(self, path: str, selector: Selector, canaries: Canaries) -> None:
+    def __init__(self, path: str, selector: Selector, canaries: CanaryPlugin) -> None:
         # A bare descriptor, and a private encoder, still work in tests that mock `open` or `json`.
         self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
         self._encode, self._write = json.JSONEncoder().encode, os.write

@@ -3,9 +3,21 @@
 import ast
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from patchwarden.verifier.reading.parse import UNPARSED
-from patchwarden.verifier.reading.python import Function, Module, is_main_guard
+from patchwarden.languages.python.syntax import UNPARSED
+from patchwarden.languages.python.tree import (
+    Function,
+    Module,
+    bound_by,
+    is_main_guard,
+    line_of,
+    shape,
+)
+from patchwarden.languages.syntax import Sign
+
+if TYPE_CHECKING:
+    from patchwarden.languages.source import SourceFile
 
 BUILT_IN_FIXTURES = frozenset(
     {
@@ -82,3 +94,14 @@ def executed(node: ast.AST) -> Iterator[ast.AST]:
             pending += part.orelse
         else:
             pending += ast.iter_child_nodes(part)
+
+
+def runner_hooks(source: "SourceFile") -> Iterator[Sign]:
+    """Find the ways in which code other than a conftest.py enlists with pytest."""
+    module, builds = source.module, source.path.endswith("setup.py")
+    for node in module.nodes:
+        if "pytest_plugins" in bound_by(node) and not source.path.endswith("conftest.py"):
+            yield Sign(line_of(node), "loads a pytest plugin", shape(module.parents[node]))
+        text = node.value if builds and isinstance(node, ast.Constant) else None
+        if isinstance(text, str) and re.search(r"\bpytest11\b", text):
+            yield Sign(line_of(node), "registers a pytest plugin")

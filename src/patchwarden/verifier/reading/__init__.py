@@ -1,1 +1,0 @@
-"""Reading code and settings for their meaning, without running them."""
