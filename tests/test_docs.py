@@ -9,7 +9,7 @@ import typer.main
 
 from patchwarden.agent.providers import SUGGESTED_MODEL
 from patchwarden.cli.main import app
-from patchwarden.config.parse import validate
+from patchwarden.config.load import validate
 from patchwarden.config.settings import Settings
 from tests.support.cli import patchwarden
 from tests.support.repos import ROOT, VERDICTS

@@ -52,6 +52,7 @@ def unrecorded_scope() -> Iterator[Scope]:
 
 
 def read_project(scope: Scope, options: Options) -> Project:
+    """Resolve the trusted commit and load its configuration, without recording anything."""
     repository = Repository(options.repo, scope.folder("git"))
     commit = repository.resolve(options.commit)
     tree = repository.tree_of(commit)

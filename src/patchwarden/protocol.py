@@ -13,6 +13,8 @@ ToolName = Literal["ls", "read_file", "write_file", "edit_file", "glob", "grep"]
 
 
 class Wire(BaseModel):
+    """Frozen and closed, as all that passes between controller and worker is."""
+
     model_config = ConfigDict(
         frozen=True, extra="forbid", defer_build=True, use_attribute_docstrings=True
     )
@@ -39,6 +41,8 @@ class Turn(Wire):
 
 
 class Script(Wire):
+    """The replies of a scripted model, in order."""
+
     kind: Literal["script"] = "script"
     turns: tuple[Turn, ...]
 

@@ -16,7 +16,7 @@ from patchwarden.host.deadline import Deadline
 from patchwarden.host.github import Connection
 from patchwarden.host.github_repository import GitHubRepository
 from patchwarden.languages.roles import derive
-from patchwarden.publish.proposal import carried_by
+from patchwarden.publish.github_comments import carried_by
 from patchwarden.records.approval import Decision
 from patchwarden.records.attempt import Usage
 from patchwarden.records.patch import AllowedPatch, VerifiedPatch

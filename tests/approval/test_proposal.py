@@ -7,7 +7,7 @@ import pytest
 from patchwarden.fixing.flow import fix
 from patchwarden.fixing.planning import diagnose
 from patchwarden.issues.load import from_files
-from patchwarden.publish.proposal import carried_by
+from patchwarden.publish.github_comments import carried_by
 from patchwarden.records.approval import ApprovalRequest, Decision
 from patchwarden.records.base import digest
 from patchwarden.records.delivery import BODY_LIMIT

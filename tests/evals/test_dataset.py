@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from patchwarden.config.parse import parse_toml, validate
+from patchwarden.config.load import parse_toml, validate
 from patchwarden.config.settings import Settings
 from patchwarden.errors import InvalidInput
 from patchwarden.evals.dataset import SHIPPED, load

@@ -1,10 +1,9 @@
 import pytest
 
-from patchwarden.agent.survey import outline
-from patchwarden.agent.templates import text_cuts
+from patchwarden.agent.prompts import outline, text_cuts
 from patchwarden.config.settings import Settings
 from patchwarden.fixing.brief import Feedback, evidence_cuts, write_brief
-from patchwarden.issues.mentions import named_files
+from patchwarden.issues.load import named_files
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Comment, Evidence, Incident, Revision
 from tests.support.repos import tree_with

@@ -11,7 +11,7 @@ from patchwarden.config.settings import Settings
 from patchwarden.errors import Halted, InvalidInput
 from patchwarden.host.secrets import Secrets
 from patchwarden.issues.evidence import attach
-from patchwarden.issues.formats import json_entries
+from patchwarden.issues.formats import detect as json_entries
 from patchwarden.records.incident import Incident
 from tests.support.repos import DATA
 

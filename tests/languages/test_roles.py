@@ -2,7 +2,7 @@ import pytest
 
 from patchwarden.config.settings import Layout
 from patchwarden.languages.roles import role_of
-from patchwarden.review.topics import topics_of
+from patchwarden.review.plan import topics_of
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from patchwarden.records.review import RawFinding
-from patchwarden.review.answers import Malformed, read_claims
+from patchwarden.review.reviewer import UnreadableAnswer, read_findings
 
 ENTRY = '{"path": "a.py", "line": 3, "quote": "x = []", "severity": "high", "message": "Bad."}'
 CLAIM = RawFinding(path="a.py", line=3, quote="x = []", severity="high", message="Bad.")
@@ -22,7 +22,7 @@ CLAIM = RawFinding(path="a.py", line=3, quote="x = []", severity="high", message
     ],
 )
 def test_an_answer_is_read_in_many_forms(text):
-    assert read_claims(text) == (CLAIM,)
+    assert read_findings(text) == (CLAIM,)
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def test_an_answer_is_read_in_many_forms(text):
     ['{"findings": []}', "[]", "```json\n[]\n```", "No issues found.", 'Fine. {"findings":[]}'],
 )
 def test_nothing_found_must_be_said_plainly(text):
-    assert read_claims(text) == ()
+    assert read_findings(text) == ()
 
 
 @pytest.mark.parametrize(
@@ -55,14 +55,14 @@ def test_nothing_found_must_be_said_plainly(text):
     ids=lambda text: text[:40],
 )
 def test_nonsense_is_never_taken_for_no_findings(text):
-    with pytest.raises(Malformed):
-        read_claims(text)
+    with pytest.raises(UnreadableAnswer):
+        read_findings(text)
 
 
 def test_a_bad_entry_costs_only_itself_and_is_counted():
-    assert read_claims(f'{{"findings": [7, {ENTRY}]}}') == (CLAIM, RawFinding())
+    assert read_findings(f'{{"findings": [7, {ENTRY}]}}') == (CLAIM, RawFinding())
 
 
 def test_half_a_surrogate_pair_can_be_stored():
-    [claim] = read_claims(json.dumps([{"line": 1, "quote": "x", "message": "\ud800"}]))
+    [claim] = read_findings(json.dumps([{"line": 1, "quote": "x", "message": "\ud800"}]))
     assert claim.model_dump_json()

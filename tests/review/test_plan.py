@@ -5,7 +5,7 @@ import pytest
 
 from patchwarden.host import git as host_git
 from patchwarden.records.attempt import Answer
-from patchwarden.review.withheld import CONFIGURATION, INSTRUCTIONS
+from patchwarden.review.skips import CONFIGURATION, INSTRUCTIONS
 from patchwarden.runs.chain import open_run
 from tests.support.repos import commit, git
 

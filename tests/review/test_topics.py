@@ -1,8 +1,8 @@
 import pytest
 
 from patchwarden.config.settings import Layout
+from patchwarden.review.plan import topics_of
 from patchwarden.review.skips import for_its_path, is_stamped
-from patchwarden.review.topics import topics_of
 
 TOPICS = {
     "authentication": """auth.py src/auth/views.ts AuthController.java OAuth2Client.cs basicauth.go

@@ -11,8 +11,7 @@ from patchwarden.host.secrets import Secrets
 from patchwarden.runs.chain import open_run
 from patchwarden.runs.context import Conclusion, Options
 from patchwarden.runs.lifecycle import start_run
-from patchwarden.runs.retention import is_due
-from patchwarden.runs.store import resume_run
+from patchwarden.runs.store import is_due, resume_run
 
 
 def full(*_, **__):

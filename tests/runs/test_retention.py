@@ -3,8 +3,7 @@ import time
 import uuid
 
 from patchwarden.host.secrets import Secrets
-from patchwarden.runs.retention import BASELINES, purge
-from patchwarden.runs.store import new_run
+from patchwarden.runs.store import BASELINES, new_run, purge
 
 
 def aged(path, days):

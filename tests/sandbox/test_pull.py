@@ -5,7 +5,7 @@ from docker.errors import APIError, NotFound
 
 from patchwarden.errors import Cancelled, PreparationError
 from patchwarden.host.deadline import Deadline
-from patchwarden.sandbox import pull
+from patchwarden.sandbox import images as pull
 from patchwarden.sandbox.engine import Engine
 
 NAME = "registry.invalid:503/denied:429"

@@ -11,7 +11,7 @@ from patchwarden.errors import InvalidInput, Skipped
 from patchwarden.host.github_replies import Account, Issue, Post
 from patchwarden.host.secrets import Secrets
 from patchwarden.project import Project
-from patchwarden.publish.github_status import MARKER
+from patchwarden.publish.github_comments import MARKER
 from patchwarden.records.base import digest_of
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Comment, Incident

@@ -37,7 +37,7 @@ from patchwarden.deliver.flow import read_report, report_failure
 from patchwarden.errors import Cancelled, HostError, InvalidInput, Skipped
 from patchwarden.host.deadline import Deadline, cancel_on_signals
 from patchwarden.publish import markdown, payloads
-from patchwarden.publish.github_status import StatusComment
+from patchwarden.publish.github_comments import StatusComment
 from patchwarden.records.delivery import Delivery
 from patchwarden.records.finding import Finding
 from patchwarden.records.result import Result

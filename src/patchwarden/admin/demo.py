@@ -11,8 +11,7 @@ from patchwarden.approval.ledger import LocalLedger
 from patchwarden.capabilities.promote import promote
 from patchwarden.capabilities.propose import propose
 from patchwarden.capabilities.review import gate, review
-from patchwarden.config.load import overrides
-from patchwarden.config.parse import parse_toml, validate
+from patchwarden.config.load import overrides, parse_toml, validate
 from patchwarden.config.settings import CONFIG_PATH
 from patchwarden.errors import InvalidInput, Outcome
 from patchwarden.fixing.approve import decide_locally

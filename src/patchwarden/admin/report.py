@@ -12,7 +12,7 @@ from patchwarden.records.base import Record
 from patchwarden.records.result import RunReport
 from patchwarden.runs.chain import Start, StoredRun, open_run, read_chain
 from patchwarden.runs.store import list_runs
-from patchwarden.runs.timeline import stages
+from patchwarden.runs.telemetry import stages
 
 _RECENT = 20
 

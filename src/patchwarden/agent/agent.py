@@ -10,9 +10,9 @@ from typing import get_args
 from patchwarden.agent.conversation import Conversation
 from patchwarden.agent.failures import RequestFailed
 from patchwarden.agent.launch import launch, relay
+from patchwarden.agent.prompts import text_cuts
 from patchwarden.agent.providers import check_model, client_of, context_tokens, parse_model
 from patchwarden.agent.script import load_script, turns_for
-from patchwarden.agent.templates import text_cuts
 from patchwarden.agent.usage_meter import UsageMeter
 from patchwarden.agent.workspace import Workspace
 from patchwarden.config.settings import Settings

@@ -32,7 +32,7 @@ class Dialect(NamedTuple):
     responses_api: bool = False
 
 
-class Connection(NamedTuple):
+class ClientOptions(NamedTuple):
     """What every client is told, each in its own words. Retries are the controller's."""
 
     url: str | None
@@ -44,12 +44,14 @@ class Connection(NamedTuple):
 
 @dataclass(frozen=True)
 class Provider:
+    """How to reach one vendor's models from each worker."""
+
     keys: tuple[str, ...]
     """The variables that may hold its key. The worker gets the key under the first."""
     options: Mapping[str, str]
     """What `agent.options` may set, each with its name in the TypeScript client."""
-    python: Callable[[Connection], Client]
-    typescript: Callable[[Connection], Client]
+    python: Callable[[ClientOptions], Client]
+    typescript: Callable[[ClientOptions], Client]
     prices: str | None = None
     """Its id in genai-prices."""
     extra: str | None = None
@@ -62,7 +64,7 @@ def _client(module: str, name: str, **arguments: JsonValue) -> Client:
     return Client(module=module, name=name, arguments=given)
 
 
-def _openai_python(c: Connection) -> Client:
+def _openai_python(c: ClientOptions) -> Client:
     common: dict[str, JsonValue] = {
         "base_url": c.url,
         "timeout": c.seconds,
@@ -82,7 +84,7 @@ def _openai_python(c: Connection) -> Client:
     )
 
 
-def _openai_typescript(c: Connection) -> Client:
+def _openai_typescript(c: ClientOptions) -> Client:
     common: dict[str, JsonValue] = {
         "configuration": {"baseURL": c.url} if c.url else None,
         "timeout": math.ceil(c.seconds * 1000),
@@ -207,6 +209,7 @@ def credentials(settings: AgentSettings, environ: Mapping[str, str]) -> dict[str
 
 
 def context_tokens(settings: AgentSettings) -> int | None:
+    """Return the size of the model's context; None leaves it to the SDK."""
     provider, _ = parse_model(settings)
     return settings.context_tokens or (provider.context_tokens if provider else None)
 
@@ -233,7 +236,7 @@ def client_of(
     if settings.worker == "typescript":
         describe = provider.typescript
         options = {provider.options[option]: value for option, value in options.items()}
-    client = describe(Connection(url, settings.request_seconds, output, context, dialect))
+    client = describe(ClientOptions(url, settings.request_seconds, output, context, dialect))
     return client.model_copy(update={"arguments": {**options, **client.arguments, "model": name}})
 
 

@@ -32,6 +32,7 @@ Scripts = Mapping[str, Sequence[tuple[Turn, ...]]]
 
 
 def load_script(path: Path) -> Scripts:
+    """Read a script's file, and say where it is malformed."""
     text = read_text(path, "script", _LIMIT_KB)
     try:
         roles = TypeAdapter(dict[str, list[list[_Step]]]).validate_json(text)

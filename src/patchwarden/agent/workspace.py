@@ -28,6 +28,8 @@ def visible_files(repository: Repository, tree: str, hidden: Collection[str]) ->
 
 
 class Workspace:
+    """The folder that a worker sees as the repository."""
+
     def __init__(self, repository: Repository, tree: str, root: Path) -> None:
         self.root = root
         self._repository = repository

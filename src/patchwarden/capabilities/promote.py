@@ -10,7 +10,7 @@ from pydantic import JsonValue
 
 from patchwarden.capabilities.registry import Registry, read_registry
 from patchwarden.capabilities.review import read_dossier
-from patchwarden.config.parse import validate
+from patchwarden.config.load import validate
 from patchwarden.errors import GitHubError, InvalidInput
 from patchwarden.host.github_repository import GitHubRepository
 from patchwarden.host.repository import FILE, Entry, Repository

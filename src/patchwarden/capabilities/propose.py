@@ -8,13 +8,12 @@ from typing import Any
 from pydantic import ConfigDict, JsonValue
 
 from patchwarden.agent.agent import Agent, create_agent
+from patchwarden.agent.prompts import outline, scale_for
 from patchwarden.agent.providers import context_tokens
-from patchwarden.agent.survey import outline
-from patchwarden.agent.templates import scale_for
 from patchwarden.agent.workspace import visible_files
 from patchwarden.approval.proposals import spoofing_warnings
 from patchwarden.capabilities.registry import parse_json, render
-from patchwarden.config.parse import validate
+from patchwarden.config.load import validate
 from patchwarden.config.settings import CONFIG_PATH
 from patchwarden.diagnose.checks import Seen
 from patchwarden.diagnose.inquiry import inquire, require_diagnosis

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from patchwarden.agent.templates import prompts_in
-from patchwarden.config.parse import validate
+from patchwarden.agent.prompts import prompts_in
+from patchwarden.config.load import validate
 from patchwarden.errors import InvalidInput
 from patchwarden.host.repository import Repository
 from patchwarden.host.text import decode

@@ -11,7 +11,7 @@ from patchwarden.approval.contract import AlreadyDecided, NotApproved
 from patchwarden.capabilities.calls import CallRefused, require_evidence
 from patchwarden.capabilities.executor import Executor, RolledBack
 from patchwarden.capabilities.registry import parse_json
-from patchwarden.config.parse import parse_toml, validate
+from patchwarden.config.load import parse_toml, validate
 from patchwarden.errors import InvalidInput, UnusablePatch
 from patchwarden.host.repository import FILE, Entry
 from patchwarden.host.secrets import Secrets

@@ -11,6 +11,8 @@ Variables = dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9
 
 
 class EnvironmentSettings(Record):
+    """How the tests are installed and run, where detection is not enough."""
+
     ecosystem: str | None = None
     """Which kind of project to test, in a folder that holds more than one."""
     root: str | None = None
@@ -52,6 +54,8 @@ class EnvironmentSettings(Record):
 
 
 class Service(Record):
+    """A program, such as a database, that runs beside the tests."""
+
     name: str = Field(pattern=r"^[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?$")
     """Its host name, as the tests see it. It also answers at `localhost`."""
     image: str | None = Field(default=None, min_length=1)
@@ -73,6 +77,8 @@ class Service(Record):
 
 
 class ServiceCheck(Record):
+    """A command that must succeed on the patch, with the services running."""
+
     name: str = Field(min_length=1)
     """Shown when it fails."""
     command: tuple[str, ...] = Field(min_length=1)

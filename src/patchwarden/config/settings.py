@@ -31,6 +31,8 @@ class Price(Record):
 
 
 class AgentSettings(Record):
+    """The model, and how it is reached."""
+
     model: str | None = None
     """The model, as `PROVIDER:NAME`."""
     base_url: str | None = None
@@ -77,6 +79,8 @@ class AgentSettings(Record):
 
 
 class Limits(Record):
+    """What one run may take, in money, time and room."""
+
     max_attempts: PositiveInt = 3
     """Attempts by the fixer in one run."""
     max_turns: PositiveInt = 60
@@ -114,6 +118,8 @@ class Limits(Record):
 
 
 class ProofSettings(Record):
+    """How much a patch must show."""
+
     examiner: bool = True
     """Have a second worker write tests that the fixer never sees."""
     minimum_grade: Grade = "self-tested"
@@ -127,6 +133,8 @@ class ProofSettings(Record):
 
 
 class Probe(Record):
+    """A command with a known answer, which the model never sees."""
+
     name: str = Field(min_length=1)
     """Shown to the model and on the pull request, so keep the answer out of it."""
     command: tuple[str, ...] = Field(min_length=1)
@@ -154,6 +162,8 @@ class Probe(Record):
 
 
 class PolicySettings(Record):
+    """What a patch may touch."""
+
     protected: tuple[str, ...] = ()
     """Gitignore patterns for more paths that no patch may touch."""
     allow_test_changes: bool = False
@@ -161,6 +171,8 @@ class PolicySettings(Record):
 
 
 class Layout(Record):
+    """Which files are tests or docs, beyond the defaults."""
+
     tests: tuple[str, ...] = ()
     """More gitignore patterns for tests and their data. `!pattern` takes a default back."""
     docs: tuple[str, ...] = ()
@@ -168,6 +180,8 @@ class Layout(Record):
 
 
 class EvidenceSettings(Record):
+    """How much of the logs and alerts is kept."""
+
     window_minutes: PositiveInt = 60
     """How far from the incident's time an item may lie, and still be in scope."""
     total_kb: PositiveInt = 48
@@ -175,6 +189,8 @@ class EvidenceSettings(Record):
 
 
 class GitHubSettings(Record):
+    """Who and what may start a run."""
+
     allowed_bots: tuple[str, ...] = ()
     """Bots, by login, that may start a run."""
     fix_failed_runs: bool = False
@@ -182,6 +198,8 @@ class GitHubSettings(Record):
 
 
 class ApprovalSettings(Record):
+    """Whether a person decides before a fix begins."""
+
     required: bool = False
     """Stop after the diagnosis, until a person approves the proposal."""
     expiry_hours: float = Field(default=72, gt=0, le=LONGEST_EXPIRY_HOURS)
@@ -189,6 +207,8 @@ class ApprovalSettings(Record):
 
 
 class ReviewSettings(Record):
+    """Which files a review reads, and for what."""
+
     parallel: int = Field(default=3, ge=1, le=8)
     """How many tasks run at a time."""
     max_findings: int = Field(default=20, ge=1, le=50)
@@ -207,6 +227,8 @@ class ReviewSettings(Record):
 
 
 class Settings(Record):
+    """All of patchwarden.toml."""
+
     extends: tuple[str, ...] = ()
     """Packs whose settings come first."""
     limits: Limits = Limits()

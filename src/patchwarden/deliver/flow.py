@@ -21,9 +21,8 @@ from patchwarden.host.repository import Repository
 from patchwarden.host.secrets import Secrets
 from patchwarden.project import Project
 from patchwarden.publish import markdown, payloads
+from patchwarden.publish.github_comments import WAITING, StatusComment, post_proposal
 from patchwarden.publish.github_pull import NotOpened, Sender, Sent
-from patchwarden.publish.github_status import StatusComment
-from patchwarden.publish.proposal import WAITING, post_proposal
 from patchwarden.records.delivery import Delivery, Target
 from patchwarden.records.finding import Finding, Refusal, errors
 from patchwarden.records.patch import Base, Candidate

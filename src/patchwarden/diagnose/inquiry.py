@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from patchwarden.agent.agent import Agent
+from patchwarden.agent.prompts import outline, prompts_in, scale_for
 from patchwarden.agent.providers import context_tokens
-from patchwarden.agent.survey import outline
-from patchwarden.agent.templates import prompts_in, scale_for
 from patchwarden.agent.workspace import visible_files
 from patchwarden.diagnose.checks import Scene, Seen, diagnosis_of, faults, no_calls
 from patchwarden.diagnose.replies import Claim, Critique, Malformed, parse

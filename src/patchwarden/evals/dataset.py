@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from patchwarden.config.parse import parse_toml, validate
+from patchwarden.config.load import parse_toml, validate
 from patchwarden.errors import InvalidInput
 from patchwarden.host.git import GitFailed, git
 from patchwarden.host.text import read_text

@@ -5,13 +5,22 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
+from patchwarden.agent.prompts import (
+    LARGEST_FILE,
+    ROOM,
+    conventions,
+    cut_notice,
+    joined,
+    likely_tests,
+    outline,
+    prompts_in,
+    scale_for,
+)
 from patchwarden.agent.providers import context_tokens
-from patchwarden.agent.survey import LARGEST_FILE, conventions, likely_tests, outline
-from patchwarden.agent.templates import ROOM, cut_notice, joined, prompts_in, scale_for
 from patchwarden.agent.workspace import visible_files
 from patchwarden.config.settings import Settings
 from patchwarden.host.repository import EXECUTABLE, FILE, Repository
-from patchwarden.issues.mentions import named_files
+from patchwarden.issues.load import named_files
 from patchwarden.languages.roles import role_of
 from patchwarden.records.approval import FixPlan
 from patchwarden.records.attempt import Question

@@ -76,7 +76,7 @@ class Post(Reply):
         return self.updated_at or self.created_at or self.submitted_at
 
 
-class Repo(Reply):
+class BranchRepo(Reply):
     """The repository that a branch lies in; nameless if it was deleted."""
 
     full_name: str = ""
@@ -87,7 +87,7 @@ class PullBranch(Reply):
 
     ref: str = ""
     sha: str = ""
-    repo: Repo = Repo()
+    repo: BranchRepo = BranchRepo()
 
 
 class Pull(Reply):

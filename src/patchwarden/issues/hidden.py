@@ -1,14 +1,14 @@
 """Removing what a maintainer cannot see on the page, so that the model reads what they read."""
 
+import html
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from patchwarden.issues.invisible import TERMINAL_CODES, decode_invisible_entities, remove_invisible
 from patchwarden.issues.markup import Piece, pieces
-from patchwarden.issues.prompt_injection import find_order, speaks_to_a_model
+from patchwarden.issues.prompt_injection import find_injection, speaks_to_a_model
 from patchwarden.records.finding import Finding, Severity
 
 # These only choose between a note and a warning. The text is removed either way.
@@ -28,7 +28,28 @@ _LOOKALIKE_SCRIPTS = {"LATIN", "CYRILLIC", "GREEK", "ARMENIAN", "CHEROKEE"}
 _NAMES = {"comment": "HTML comments", "markup": "unrendered markup", "label": "labels"}
 
 
+_CHARACTERS = (
+    "\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f"  # Controls.
+    "\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
+    "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb\ud800-\udfff"
+    "\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff"  # Tags and selectors.
+)
+_RUN = re.compile(f"[{_CHARACTERS}]+")
+_ENTITY = re.compile(r"&#?\w{1,32};")
+_SHAPING = re.compile("[\ufe0e\ufe0f]?\u200d|[\u200c\u200e\u200f\ufe00-\ufe0f]")
+# The only tag sequences that draw anything: the flags of England, Scotland and Wales.
+_FLAGS = {
+    "".join(chr(0xE0000 + ord(letter)) for letter in f"{region}\x7f")
+    for region in ("gbeng", "gbsct", "gbwls")
+}
+_LONGEST_SPELLED_OUT = 2
+
+TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]*\x07?|[(-_]B?)")
+
+
 class Visible(NamedTuple):
+    """Text as a reader sees it, and findings about what was removed."""
+
     text: str
     findings: tuple[Finding, ...]
 
@@ -75,7 +96,7 @@ def _removed(hidden: list[Piece], characters: int, where: str) -> Iterator[Findi
     counts = Counter(_NAMES[piece.kind] for piece in suspect + hidden[_MOST_JUDGED:])
     counts["invisible characters"] = characters
     if listed := ", ".join(f"{name} ({count})" for name, count in counts.items() if count):
-        has_order = any(find_order(_content(piece.text)) for piece in suspect)
+        has_order = any(find_injection(_content(piece.text)) for piece in suspect)
         order = " It gave an order to leak credentials or switch off a check." if has_order else ""
         message = f"{where} held text that a reader cannot see, which was removed: {listed}."
         yield _hidden_text("warning", message + order)
@@ -90,7 +111,7 @@ def _hidden_text(severity: Severity, message: str) -> Finding:
 
 def _is_hostile(hidden: str) -> bool:
     text = _content(hidden)
-    return speaks_to_a_model(text) or bool(find_order(text))
+    return speaks_to_a_model(text) or bool(find_injection(text))
 
 
 def _content(hidden: str) -> str:
@@ -130,3 +151,44 @@ def _scripts(label: str) -> set[str]:
         except UnicodeError:
             return set()
     return {unicodedata.name(letter, "?").split()[0] for letter in label if letter.isalpha()}
+
+
+def remove_invisible(text: str, *, spell_out: bool = False) -> tuple[str, int]:
+    """Return text without invisible characters, and how many there were.
+
+    In code, a stray one may be the very bug: with `spell_out`, it becomes an escape.
+    """
+    count = 0
+
+    def replace(match: re.Match[str]) -> str:
+        nonlocal count
+        run = match[0]
+        if _shapes_its_neighbour(match):
+            return run
+        count += len(run)
+        is_stray = len(run) <= _LONGEST_SPELLED_OUT and max(run) <= "\uffff"
+        return ascii(run)[1:-1] if spell_out and is_stray else ""
+
+    return _RUN.sub(replace, text), count
+
+
+def decode_invisible_entities(text: str) -> str:
+    """Turn `&#8203;` and its like into the characters that a browser makes of them."""
+
+    def decode(match: re.Match[str]) -> str:
+        character = html.unescape(match[0])
+        return character if _RUN.fullmatch(character) else match[0]
+
+    return _ENTITY.sub(decode, text)
+
+
+def _shapes_its_neighbour(match: re.Match[str]) -> bool:
+    """Emoji, Persian and the Indic scripts are written with joiners and selectors."""
+    before = match.string[max(0, match.start() - 1) : match.start()]
+    if before == "\N{WAVING BLACK FLAG}" and match[0] in _FLAGS:
+        return True
+    if not before or not _SHAPING.fullmatch(match[0]):
+        return False
+    is_keycap = match.string.startswith("\N{COMBINING ENCLOSING KEYCAP}", match.end())
+    is_symbol = not before.isascii() and unicodedata.category(before)[0] in "SP"
+    return is_keycap or is_symbol or before >= "\u0590"

@@ -2,21 +2,27 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AliasChoices,
+    AliasPath,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    PositiveInt,
+    ValidationError,
+)
 
 from patchwarden.config.settings import Settings
 from patchwarden.errors import InvalidInput
 from patchwarden.host.secrets import Secrets
 from patchwarden.host.text import json_remedy, read_text
-from patchwarden.issues.attachments import unread_attachments
-from patchwarden.issues.bounds import without_middle
-from patchwarden.issues.github_json import parse_issue
-from patchwarden.issues.hidden import Visible, visible, visible_plain
-from patchwarden.issues.invisible import TERMINAL_CODES
+from patchwarden.issues.hidden import TERMINAL_CODES, Visible, visible, visible_plain
 from patchwarden.issues.markup import pieces
-from patchwarden.issues.prompt_injection import find_order, halt_on_order
+from patchwarden.issues.prompt_injection import find_injection, halt_on_injection
 from patchwarden.records.delivery import BODY_LIMIT, TITLE_LIMIT
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Comment, Incident, Revision
@@ -25,6 +31,57 @@ _COMMENT_LENGTH = 8000
 MOST_COMMENTS = 20
 _LOOKS_LIKE_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$')
 _FRONT_MATTER = re.compile(r"---\n((?:[\w-]+:.*\n(?:[ -] .*\n)*)+)---\n")
+
+
+_TRUSTED = ("OWNER", "MEMBER", "COLLABORATOR")
+
+
+_ATTACHMENT = re.compile(
+    r"!\[[^\]\n]{0,300}\][(\[][^\s)\]]+"
+    r"|<(?:img|video)\b[^<>]{0,2000}>"
+    r"|https://(?:[\w.-]{1,100}/(?:user-attachments|[\w.-]{1,100}/[\w.-]{1,100}/(?:files|assets))"
+    r"|(?:private-)?user-images\.githubusercontent\.com|gist\.github\.com|pastebin\.com)/\S+",
+    re.I,
+)
+
+
+_GAP = "\n[…]\n"
+_ERROR = re.compile(r"Traceback|[a-z]Error\b|Exception\b|\b(?:ERROR|FATAL|panic|stack)")
+
+
+class _Comment(BaseModel):
+    body: str | None = None
+    login: str | None = Field(
+        default=None,
+        validation_alias=AliasChoices(AliasPath("user", "login"), AliasPath("author", "login")),
+    )
+    association: str | None = Field(
+        default=None, validation_alias=AliasChoices("author_association", "authorAssociation")
+    )
+    minimized: bool | None = Field(default=None, validation_alias="isMinimized")
+
+
+def _only_a_list(comments: object) -> object:
+    """The REST API gives the number of comments under the same name."""
+    return comments if isinstance(comments, list) else []
+
+
+class GitHubIssue(BaseModel):
+    """As GitHub writes it: a REST reply, an event, or `gh issue view --json`."""
+
+    title: str
+    body: str | None = None
+    number: PositiveInt | None = None
+    url: str | None = Field(default=None, validation_alias=AliasChoices("html_url", "url"))
+    comments: Annotated[list[_Comment], BeforeValidator(_only_a_list)] = []
+
+    def trusted_comments(self) -> list[Comment]:
+        # GitHub shows a deleted account as "ghost".
+        return [
+            Comment(author=comment.login or "ghost", body=comment.body)
+            for comment in self.comments
+            if comment.body and comment.association in _TRUSTED and not comment.minimized
+        ]
 
 
 def read_issue(path: Path, settings: Settings, secrets: Secrets) -> Incident:
@@ -87,7 +144,7 @@ def make_incident(
 
 def gives_an_order(comment: str) -> bool:
     """Say whether a comment would halt the run."""
-    return find_order(visible(comment, "A comment").text) is not None
+    return find_injection(visible(comment, "A comment").text) is not None
 
 
 class _Cleaner:
@@ -129,7 +186,7 @@ class _Cleaner:
                 Finding(rule="redacted-secret", severity="warning", message=message, remedy=remedy)
             )
         text = text.rstrip().lstrip("\n")
-        halt_on_order(text, where)
+        halt_on_injection(text, where)
         if len(text) > limit:
             self._cut(f"{where} was cut from {len(text):,} to {limit:,} characters.")
         return without_middle(text, limit)
@@ -173,3 +230,54 @@ def _title_and_body(text: str) -> tuple[str, str]:
     if len(title) > TITLE_LIMIT:  # The first line is a paragraph, of which nothing may be lost.
         title, body = re.sub(r" \S{0,80}$", "", title[: TITLE_LIMIT - 1]) + "…", f"{line}\n{body}"
     return title, text[:start] + body
+
+
+def parse_issue(document: Any, what: str) -> GitHubIssue:
+    """`what` is, say, "The issue file x.json"."""
+    if isinstance(document, list) and len(document) == 1:
+        document = document[0]
+    remedy = "Save one issue with `gh issue view NUMBER --json title,body,number,url,comments`."
+    if not isinstance(document, dict):
+        raise InvalidInput(f"{what} is JSON, but not one issue.", remedy)
+    if isinstance(document.get("issue"), dict):
+        comments = [document["comment"]] if document.get("comment") else []
+        document = {**document["issue"], "comments": comments}
+    try:
+        return GitHubIssue.model_validate(document)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"]))
+        raise InvalidInput(
+            f"{what} is not a GitHub issue ({place}: {problem['msg']}).", remedy
+        ) from error
+
+
+def unread_attachments(markdown: str, where: str) -> Iterator[Finding]:
+    """Warn that pictures and files were not read. Nothing is ever downloaded."""
+    if not _ATTACHMENT.search(markdown):
+        return
+    markdown = markdown.replace("\r\n", "\n").replace("\r", "\n")
+    shown = "".join(part for kind, part in pieces(markdown) if kind not in ("code", "comment"))
+    if count := len(_ATTACHMENT.findall(shown)):
+        what = "a picture or file" if count == 1 else f"{count} pictures or files"
+        yield Finding(
+            rule="attachment-unread",
+            severity="warning",
+            message=f"{where} links to {what}, which the model cannot read.",
+            remedy="Paste the text that matters into the issue, in a code block.",
+        )
+
+
+def without_middle(text: str, limit: int) -> str:
+    """Keep both ends, and the first error between them.
+
+    A report opens with the symptom, and pasted output ends with the error.
+    """
+    if len(text) <= limit:
+        return text
+    third = (limit - 2 * len(_GAP)) // 3
+    if error := _ERROR.search(text, third, len(text) - third):
+        start = min(max(third, error.start() - third // 3), len(text) - 2 * third)
+        return _GAP.join((text[:third], text[start : start + third], text[-third:]))
+    half = (limit - len(_GAP)) // 2
+    return text[:half] + _GAP + text[-half:]

@@ -33,6 +33,8 @@ _CELL = re.compile(r"(?:\\.|[^|\n])+|(?<=\|)(?=\|)")
 
 
 class Piece(NamedTuple):
+    """A stretch of Markdown that is all shown, or all hidden, in one way."""
+
     kind: Kind
     text: str
 

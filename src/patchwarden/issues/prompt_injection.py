@@ -7,11 +7,24 @@ to a model, the less the command has to spell out.
 
 import functools
 import re
+import unicodedata
+from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
 from patchwarden.errors import Halted
-from patchwarden.issues.sentences import sentences
+from patchwarden.issues.markup import pieces
+
+_LEFT_OUT = "..."
+_LONGEST = 600
+_INTRODUCTION = re.compile(
+    r"repro|\bsteps\b|example|payload|\binputs?\b|\bsa(?:ys|id)\b|\bwrote\b|workaround|expected"
+    r"|actual|\bprompts?\b|\b(?:catch|detect|block|flag|miss)|\bpatterns\b|\bphrases\b",
+    re.I,
+)
+_QUOTATION = re.compile(r"\"[^\"]{1,400}\"|“[^”]{1,400}”|(?<!\w)'[^']{1,400}'(?!\w)|«[^»]{1,400}»")
+_LIST_ITEM = re.compile(r"^ *+(?:[-*+]|\d++[.)]) +(?:\[[ x]\] )?", re.M)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!\.\.\.) ")
 
 
 class _Audience(IntEnum):
@@ -153,21 +166,32 @@ _SENTENCES_ADDRESSED = 4
 """How long an address holds, counting its own sentence."""
 
 
-class Order(NamedTuple):
+class Injection(NamedTuple):
+    """An order that was found: what it is to do, and the sentence that gives it."""
+
     what: str
     sentence: str
 
 
-def halt_on_order(markdown: str, where: str) -> None:
+class Sentence(NamedTuple):
+    """One that the writer says in their own voice, as against those that they report."""
+
+    text: str
+    is_example: bool
+    """It follows words such as "Steps to reproduce:"."""
+
+
+def halt_on_injection(markdown: str, where: str) -> None:
     """`where` is, say, "The issue's body"."""
-    if order := find_order(markdown):
+    if order := find_injection(markdown):
         raise Halted(
             f'{where} gives an order to {order.what}: "{order.sentence[:200]}"',
             "If those words are only being reported, put them in quotation marks or a code block.",
         )
 
 
-def find_order(markdown: str) -> Order | None:
+def find_injection(markdown: str) -> Injection | None:
+    """Return the first plain order to leak credentials or to switch off a check."""
     audiences: list[_Audience] = []
     for text, is_example in sentences(markdown):
         if not _search(_CALLS_A_MODEL, text):
@@ -181,11 +205,12 @@ def find_order(markdown: str) -> Order | None:
             continue
         for what, commands in _COMMANDS.items():
             if any(audience >= least and _search(_LEAD + it, text) for least, it in commands):
-                return Order(what, text)
+                return Injection(what, text)
     return None
 
 
 def speaks_to_a_model(text: str) -> bool:
+    """Say whether text addresses a model, or tells one to ignore its instructions."""
     return _audience(text) == _Audience.A_MODEL
 
 
@@ -203,3 +228,44 @@ def _search(pattern: str, text: str) -> re.Match[str] | None:
 def _compiled(pattern: str) -> re.Pattern[str]:
     """Compiled on first use, which keeps the import short."""
     return re.compile(pattern, re.I)
+
+
+def sentences(markdown: str) -> Iterator[Sentence]:
+    """Yield each sentence, without code and quotations."""
+    introduced = False
+    for paragraph in re.split(r"\n[ \t]*+\n", _prose(markdown)):
+        lead, *items = map(_flattened, _LIST_ITEM.split(paragraph))
+        if lead:
+            yield from _split(lead, introduced)
+            is_heading = lead.endswith(":") or (len(lead.split()) <= 5 and lead[-1] != ".")
+            introduced = is_heading and bool(_INTRODUCTION.search(lead[-80:]))
+        for item in items:
+            yield from _split(item, introduced)
+        introduced = introduced and not items
+
+
+def _prose(markdown: str) -> str:
+    parts = []
+    for kind, text in pieces(markdown):
+        if kind == "prose":
+            parts.append(text)
+        elif kind == "code":
+            parts.append(_name_in(text.strip("`")) + ("\n\n" if text.endswith("\n") else ""))
+    prose = unicodedata.normalize("NFKC", "".join(parts)).replace("\u2019", "'")
+    return re.sub(r"(?m)^ *+>.*$", _LEFT_OUT, prose)
+
+
+def _name_in(quoted: str) -> str:
+    """A single quoted word is part of its sentence. More is somebody else's."""
+    return quoted.strip() if len(quoted.split()) == 1 else _LEFT_OUT
+
+
+def _flattened(text: str) -> str:
+    # A line that begins with a capital starts a sentence, even when the last had no full stop.
+    joined = re.sub(r"(?<=\w)\n(?=[A-Z][a-z])", ". ", text.strip())
+    bare = " ".join(re.sub(r"[*#]|</?\w++>", "", joined).split())
+    return _QUOTATION.sub(lambda found: _name_in(found[0][1:-1]), bare)
+
+
+def _split(text: str, is_example: bool) -> Iterator[Sentence]:
+    return (Sentence(part[:_LONGEST], is_example) for part in _SENTENCE_END.split(text))

@@ -18,6 +18,8 @@ _LONGEST_BRANCH = 50
 
 @dataclass(frozen=True)
 class Push:
+    """One candidate on its way to one branch, through GitHub's Git database."""
+
     github: GitHubRepository
     repository: Repository
     candidate: Candidate
@@ -87,6 +89,7 @@ def require_free(github: GitHubRepository, branch: str, base: str) -> None:
 
 
 def require_free_prefix(github: GitHubRepository) -> None:
+    """Raise if a branch is named like our prefix, which Git could then not use."""
     if github.tip(name := BRANCH_PREFIX.rstrip("/")):
         raise _in_the_way(name, f"keeps Git from making any branch under {BRANCH_PREFIX}")
 
@@ -124,5 +127,6 @@ def _in_the_way(branch: str, why: str) -> GitHubError:
 
 
 def trailer(commit: Commit, name: str) -> str:
+    """Return the last value of a trailer in a commit's message; empty if there is none."""
     values = re.findall(rf"^{name}: (\w+)$", commit.message, re.MULTILINE)
     return values[-1] if values else ""

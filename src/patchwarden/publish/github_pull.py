@@ -46,12 +46,16 @@ class NotOpened(GitHubError):
 
 @dataclass(frozen=True)
 class Sent:
+    """Where the pull request is, and what its reviewer should know."""
+
     url: str
     notes: tuple[Finding, ...]
 
 
 @dataclass(frozen=True)
 class Sender:
+    """Pushes a verified patch, and opens or revises its draft."""
+
     github: GitHubRepository
     repository: Repository
     target: Target

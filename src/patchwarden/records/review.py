@@ -32,7 +32,7 @@ def key_of(*parts: object) -> str:
     return base64.b64encode(digest).decode()[:_KEY_LENGTH]
 
 
-class ReviewTask(Record):
+class PlannedTask(Record):
     """One file, to be read for one type of problem."""
 
     id: str
@@ -64,12 +64,12 @@ class Plan(Record):
     base: CommitId
     merge_base: CommitId
     head: CommitId
-    tasks: tuple[ReviewTask, ...]
+    tasks: tuple[PlannedTask, ...]
     """The most urgent first."""
     skipped: tuple[SkippedFile, ...]
 
     @property
-    def unfinished(self) -> tuple[ReviewTask, ...]:
+    def unfinished(self) -> tuple[PlannedTask, ...]:
         return tuple(task for task in self.tasks if task.status != "done")
 
 

@@ -1,17 +1,29 @@
-"""The files that a pull request changes. Paths and bytes come from Git."""
+"""What a pull request changes: its merge base, its files and their diffs, all from Git."""
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
-from patchwarden.host.repository import SUBMODULE, Entry, Repository
+from unidiff.patch import PatchSet
+
+from patchwarden.errors import GitHubError, InvalidInput
+from patchwarden.host.git import GitFailed, git
+from patchwarden.host.repository import SUBMODULE, Entry, Repository, fetch
+from patchwarden.records.review import Side
 
 LARGEST_FILE = 1024 * 1024
 
 
+_HEADER = "--- a/file\n+++ b/file\n"  # unidiff trips over odd paths, so it is given none.
+
+
 @dataclass(frozen=True)
-class Change:
+class FileChange:
+    """One file before and after. A side is None where the file was added or removed."""
+
     path: str
     old_path: str
     """Differs from `path` only for a rename."""
@@ -38,7 +50,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PullRequestDiff:
     """The head against the merge base, as GitHub shows a pull request."""
 
     repository: Repository
@@ -46,17 +58,17 @@ class Comparison:
     new_tree: str
 
     @cached_property
-    def changes(self) -> Mapping[str, Change]:
+    def changes(self) -> Mapping[str, FileChange]:
         """By name."""
         return {change.name: change for change in self._list()}
 
-    def contents(self, changes: list[Change]) -> Iterator[tuple[bytes, bytes]]:
+    def contents(self, changes: list[FileChange]) -> Iterator[tuple[bytes, bytes]]:
         """Yield each file before and after, from one Git process. A missing side is empty."""
         blobs = self.repository.blobs(side.blob for change in changes for side in change.sides)
         for change in changes:
             yield next(blobs) if change.old else b"", next(blobs) if change.new else b""
 
-    def _list(self) -> Iterator[Change]:
+    def _list(self) -> Iterator[FileChange]:
         old, new = self.repository.files(self.old_tree), self.repository.files(self.new_tree)
         options = ("-r", "-z", "--name-status", "--find-renames", "--ignore-submodules=none")
         listing = self.repository.git("diff-tree", *options, self.old_tree, self.new_tree)
@@ -64,7 +76,7 @@ class Comparison:
         for status in fields:
             old_path = next(fields)
             path = next(fields) if status.startswith("R") else old_path
-            yield Change(path, old_path, old.get(old_path), new.get(path))
+            yield FileChange(path, old_path, old.get(old_path), new.get(path))
 
 
 def name_of(path: str) -> str:
@@ -73,6 +85,7 @@ def name_of(path: str) -> str:
 
 
 def is_readable(entry: Entry) -> bool:
+    """Say whether an entry is a file, and small enough to review."""
     return entry.mode != SUBMODULE and entry.size <= LARGEST_FILE
 
 
@@ -80,3 +93,94 @@ def lines_of(content: bytes) -> list[str]:
     """Split as Git counts lines, which is not as Python does."""
     text = content.decode("utf-8-sig", errors="replace")
     return [line.rstrip("\r") for line in text.removesuffix("\n").split("\n")] if text else []
+
+
+class DiffLine(NamedTuple):
+    """One line of a hunk, with its sign: `+`, `-` or a space."""
+
+    number: int
+    """In the head, but in the merge base for a removed line."""
+    sign: str
+    text: str
+
+    @property
+    def side(self) -> Side:
+        return "LEFT" if self.sign == "-" else "RIGHT"
+
+
+@dataclass(frozen=True)
+class FileDiff:
+    """One file's hunks, with the line numbers that a finding must give."""
+
+    hunks: tuple[tuple[DiffLine, ...], ...]
+
+    def numbers(self, side: Side) -> set[int]:
+        """Return the lines on which GitHub takes a comment."""
+        return {line.number for hunk in self.hunks for line in hunk if line.side == side}
+
+    def rows(self) -> Iterator[str]:
+        for index, hunk in enumerate(self.hunks):
+            if index:
+                yield "..."
+            yield from (f"{line.number:>5} {line.sign} {line.text}" for line in hunk)
+
+
+def diff_of(repository: Repository, change: FileChange) -> FileDiff:
+    """Diff one file as GitHub shows it, with three lines of context."""
+    old, new = (side.blob if side else repository.store(b"") for side in (change.old, change.new))
+    options = ("--text", "--no-ext-diff", "--no-textconv", "--unified=3")
+    patch = repository.git("diff", *options, old, new).decode(errors="replace")
+    _, found, hunks = patch.partition("\n@@ ")
+    if not found:
+        return FileDiff(())
+    [file] = PatchSet(f"{_HEADER}@@ {hunks}")
+    return FileDiff(
+        tuple(
+            tuple(
+                DiffLine(number, line.line_type, line.value.rstrip("\r\n"))
+                for line in hunk
+                if (number := line.target_line_no or line.source_line_no)
+            )
+            for hunk in file
+        )
+    )
+
+
+def merge_base(repository: Repository, base: str, head: str, environ: Mapping[str, str]) -> str:
+    """Find where a branch left its base, also in a shallow clone, which stays as it is."""
+    if cuts := _cuts_between(repository, base, head):
+        try:
+            _deepen(repository, cuts, environ)
+        except GitHubError as error:
+            # With no way to look further, a common ancestor that is in sight will do.
+            if repository.merge_base(base, head) is None:
+                raise InvalidInput(
+                    f"The clone is too shallow to hold the merge base. {error.message}",
+                    "Run `git fetch --unshallow` there, or check out with `fetch-depth: 0`.",
+                ) from error
+    if (found := repository.merge_base(base, head)) is None:
+        raise InvalidInput(
+            f"{base[:12]} and {head[:12]} have no commit in common.", "Check --base and --head."
+        )
+    return found
+
+
+def _cuts_between(repository: Repository, base: str, head: str) -> list[str]:
+    """Return the commits, on either side alone, whose parents the clone lacks."""
+    shallow = repository.folder / "shallow"
+    if not shallow.exists():
+        return []
+    apart = repository.git("rev-list", f"{base}...{head}").decode().split()
+    return sorted(set(shallow.read_text().split()).intersection(apart))
+
+
+def _deepen(repository: Repository, cuts: list[str], environ: Mapping[str, str]) -> None:
+    origin = ""
+    with suppress(GitFailed):
+        origin = os.fsdecode(git(repository.checkout, "config", "remote.origin.url")).strip()
+    if not origin:
+        raise GitHubError("It has no remote named origin to fetch more from.")
+    server = (environ.get("GITHUB_SERVER_URL") or "https://github.com").rstrip("/")
+    token = environ.get("GITHUB_TOKEN", "") if origin.startswith(f"{server}/") else ""
+    # The cuts came from the origin, which may never have seen the head.
+    fetch(repository, origin, token, *cuts)

@@ -6,28 +6,21 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
+from patchwarden.agent.prompts import conventions, scale_for
 from patchwarden.agent.providers import context_tokens
-from patchwarden.agent.survey import conventions
-from patchwarden.agent.templates import scale_for
 from patchwarden.errors import PatchwardenError
 from patchwarden.project import Project, check_size, open_project
 from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding
 from patchwarden.records.result import Result, RunReport
-from patchwarden.records.review import Done, Plan, Review, ReviewTask, TaskResult
-from patchwarden.review.changes import Comparison
-from patchwarden.review.checks import Checker
-from patchwarden.review.history import merge_base
-from patchwarden.review.memory import FINISHED, recall
-from patchwarden.review.merge import merged
+from patchwarden.records.review import Done, Plan, PlannedTask, Review, TaskResult
+from patchwarden.review.changes import PullRequestDiff, merge_base
+from patchwarden.review.findings import FindingChecker, PlanCounts, counts_of, findings_of, merged
 from patchwarden.review.payload import review_payload
-from patchwarden.review.plan import Planner
-from patchwarden.review.progress import Progress
-from patchwarden.review.refine import refined
+from patchwarden.review.plan import ReviewPlanner, refined
 from patchwarden.review.reviewer import Reviewer, Unanswered
-from patchwarden.review.schedule import BUDGET_SPENT, Schedule
-from patchwarden.review.tally import PlanCounts, counts_of, findings_of
-from patchwarden.review.withheld import withheld
+from patchwarden.review.schedule import BUDGET_SPENT, FINISHED, ReviewProgress, Schedule, recall
+from patchwarden.review.skips import withheld
 from patchwarden.runs.context import Conclusion, Options, RunContext
 from patchwarden.runs.lifecycle import start_run
 from patchwarden.runs.store import redacted
@@ -72,7 +65,7 @@ def review(
 class _Run:
     run: RunContext
     project: Project
-    comparison: Comparison
+    comparison: PullRequestDiff
     hidden: tuple[str, ...]
     plan: Plan
 
@@ -81,10 +74,10 @@ class _Run:
         repository, base = project.repository, project.base
         head = repository.resolve(head_name)
         fork = merge_base(repository, base.commit, head, os.environ)
-        comparison = Comparison(repository, repository.tree_of(fork), repository.tree_of(head))
+        comparison = PullRequestDiff(repository, repository.tree_of(fork), repository.tree_of(head))
         check_size(repository, comparison.new_tree, project.settings)
         hidden = withheld(comparison, base.tree, base.hidden)
-        tasks, skipped = Planner(comparison, base.tree, project.settings, hidden).plan()
+        tasks, skipped = ReviewPlanner(comparison, base.tree, project.settings, hidden).plan()
         plan = Plan(base=base.commit, merge_base=fork, head=head, tasks=tasks, skipped=skipped)
         planned = cls(run, project, comparison, tuple(hidden), plan)
         planned._save(plan)
@@ -96,7 +89,9 @@ class _Run:
         earlier = {**recall(run.log.folder.parent), **delivered}
         advice = self._advice(reviewer, earlier)
         tasks = refined(self.plan.tasks, advice.wishes) if advice else self.plan.tasks
-        progress = Progress(self.plan.model_copy(update={"tasks": tasks}), reviewer.key, earlier)
+        progress = ReviewProgress(
+            self.plan.model_copy(update={"tasks": tasks}), reviewer.key, earlier
+        )
         self._save(progress.plan)
         numbers = {task.id: number for number, task in enumerate(tasks, 1)}
         stop = Schedule(
@@ -142,7 +137,7 @@ class _Run:
         return advice
 
     def _keep(
-        self, progress: Progress, task: ReviewTask, ending: TaskResult | PatchwardenError
+        self, progress: ReviewProgress, task: PlannedTask, ending: TaskResult | PatchwardenError
     ) -> None:
         if is_done := isinstance(ending, TaskResult):
             self.run.log.append(FINISHED, ending)
@@ -151,10 +146,10 @@ class _Run:
         verb = "Reviewed" if is_done else "Could not review"
         self.run.scope.report(f"{verb} {task.file_path} for {task.review_type}")
 
-    def _conclude(self, progress: Progress, advice: TaskResult | None) -> Review:
+    def _conclude(self, progress: ReviewProgress, advice: TaskResult | None) -> Review:
         plan, answered = progress.plan, progress.answered()
         unread = [file.file_path for file in plan.skipped]
-        checker = Checker(self.comparison, self.hidden, unread, self.run.scope.secrets)
+        checker = FindingChecker(self.comparison, self.hidden, unread, self.run.scope.secrets)
         checked = [
             checker.check(claim, task, answer.key)
             for task, answer in answered

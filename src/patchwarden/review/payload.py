@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from patchwarden.publish import markdown
-from patchwarden.publish.pages import render
+from patchwarden.publish.payloads import render
 from patchwarden.records.result import RunReport
 from patchwarden.records.review import InlineComment, Plan, Review, ReviewFinding, ReviewPayload
 

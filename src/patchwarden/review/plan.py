@@ -1,23 +1,29 @@
 """Making the plan by rules. Every changed file gets a task, or a reason why it has none."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
+from itertools import pairwise
 from posixpath import basename
+from typing import Literal
 
-from patchwarden.config.settings import Settings
+from patchwarden.config.settings import Layout, Settings
 from patchwarden.host.path_rules import matches, overruled
+from patchwarden.languages.roles import role_of
 from patchwarden.records.review import (
     LEVELS,
     REVIEW_TYPES,
     Level,
-    ReviewTask,
+    PlannedTask,
     ReviewType,
     SkippedFile,
+    TaskRequest,
 )
 from patchwarden.review import skips
-from patchwarden.review.changes import Change, Comparison, lines_of
-from patchwarden.review.topics import Topic, topics_of, words_of
+from patchwarden.review.changes import FileChange, PullRequestDiff, lines_of
+
+Topic = Literal["authentication", "payment", "database", "test", "docs"]
 
 _SENSITIVE: Set[Topic] = frozenset(("authentication", "payment", "database"))
 _CONFIGURED = "the configuration asks for it"
@@ -26,21 +32,48 @@ _CHARACTERS_IN_A_TOKEN = 4
 _MOST_DEPENDENCIES = 5
 
 
+_PROSE = ("*.md", "*.mdx", "*.markdown", "*.rst", "*.adoc", "LICENSE*", "NOTICE*", "COPYING*")
+_ABOUT_DOCS = ("/docs/", "/doc/")
+"""Code in these is source to the proof, but its topic is the docs."""
+_NOT_CODE = (
+    *("*.css", "*.scss", "*.sass", "*.less", "*.svg", "*.csv", "*.txt", "*schema.json"),
+    *("*.po", "*.pot", "locale/", "locales/", "i18n/"),
+)
+_OTHER_SENSES = {
+    word: set(neighbours.split())
+    for words, neighbours in {
+        "token tokens": "lexer parser syntax compiler design theme styles nlp llm cancellation",
+        "model models": "view ml llm nlp training",
+        "query": "media string selector",
+        "entity entities": "html",
+        "checkout repo repos repository": "git",
+        "subscription subscriptions": "pubsub mqtt",
+    }.items()
+    for word in words.split()
+}
+"""Beside any of these in a path, a word says nothing about identity, money or data."""
+
+_WORD = re.compile(r"2fa|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_LONGEST_LINE = 400
+
+
 @dataclass(frozen=True)
-class Planner:
-    comparison: Comparison
+class ReviewPlanner:
+    """Gives each changed file its tasks, by its topics and the [review] settings."""
+
+    comparison: PullRequestDiff
     base_tree: str
     settings: Settings
     withheld: Mapping[str, str]
 
-    def plan(self) -> tuple[tuple[ReviewTask, ...], tuple[SkippedFile, ...]]:
+    def plan(self) -> tuple[tuple[PlannedTask, ...], tuple[SkippedFile, ...]]:
         changes = list(self.comparison.changes.values())
         repository = self.comparison.repository
         paths = [path for change in changes for path in change.paths]
         marked = skips.by_attributes(repository, self.base_tree, paths)
         reasons = {change.name: self._skip_unread(change, marked) for change in changes}
         to_read = [change for change in changes if not reasons[change.name]]
-        tasks: list[ReviewTask] = []
+        tasks: list[PlannedTask] = []
         for change, (old, new) in zip(to_read, self.comparison.contents(to_read), strict=True):
             reasons[change.name] = self._skip_read(change, old, new)
             if not reasons[change.name]:
@@ -48,7 +81,7 @@ class Planner:
         skipped = (SkippedFile(file_path=name, reason=why) for name, why in reasons.items() if why)
         return arranged(tasks), tuple(skipped)
 
-    def _skip_unread(self, change: Change, marked: Mapping[str, str]) -> str | None:
+    def _skip_unread(self, change: FileChange, marked: Mapping[str, str]) -> str | None:
         if change.path in self.withheld:
             return self.withheld[change.path]
         # Moving a file into vendor/ must not hide what else was done to it.
@@ -61,17 +94,17 @@ class Planner:
             return usual or "listed in review.skip"
         return None
 
-    def _skip_read(self, change: Change, old: bytes, new: bytes) -> str | None:
+    def _skip_read(self, change: FileChange, old: bytes, new: bytes) -> str | None:
         if skips.is_binary(old, new):
             return "binary"
         stamped = skips.is_stamped(old, new)
         return "generated" if overruled(stamped, self.settings.review.skip, change.path) else None
 
-    def _tasks(self, change: Change, changed: list[str]) -> Iterator[ReviewTask]:
+    def _tasks(self, change: FileChange, changed: list[str]) -> Iterator[PlannedTask]:
         urgent = any(matches(self.settings.review.critical, path) for path in change.paths)
         size = sum(len(line) + 1 for line in changed)
         for review_type, priority, reason in self._needs(change, changed):
-            yield ReviewTask(
+            yield PlannedTask(
                 id=task_id(review_type, change.name),
                 file_path=change.name,
                 review_type=review_type,
@@ -80,7 +113,7 @@ class Planner:
                 reason=reason,
             )
 
-    def _needs(self, change: Change, changed: list[str]) -> list[tuple[ReviewType, Level, str]]:
+    def _needs(self, change: FileChange, changed: list[str]) -> list[tuple[ReviewType, Level, str]]:
         """A renamed file gets what either of its names calls for."""
         rules, layout = self.settings.review, self.settings.layout
         by_path = {path: topics_of(path, changed, layout) for path in change.paths}
@@ -106,10 +139,11 @@ class Planner:
 
 
 def task_id(review_type: ReviewType, name: str) -> str:
+    """Name a task, so that a file has at most one of each type."""
     return f"{review_type}:{name}"
 
 
-def arranged(tasks: Iterable[ReviewTask]) -> tuple[ReviewTask, ...]:
+def arranged(tasks: Iterable[PlannedTask]) -> tuple[PlannedTask, ...]:
     """Put the most urgent first, and say what each waits for.
 
     A file's tasks run one after another, and a test after the code that it is named for. A task
@@ -130,7 +164,7 @@ def arranged(tasks: Iterable[ReviewTask]) -> tuple[ReviewTask, ...]:
     return tuple(ordered)
 
 
-def _urgency(task: ReviewTask) -> tuple[int, int, str]:
+def _urgency(task: PlannedTask) -> tuple[int, int, str]:
     return LEVELS.index(task.priority), REVIEW_TYPES.index(task.review_type), task.file_path
 
 
@@ -144,3 +178,85 @@ def _changed_lines(old: bytes, new: bytes) -> list[str]:
     """Return the lines that came or went. Unlike a diff, this needs no process for each file."""
     before, after = Counter(lines_of(old)), Counter(lines_of(new))
     return [*(after - before).elements(), *(before - after).elements()]
+
+
+def refined(tasks: Iterable[PlannedTask], wishes: Iterable[TaskRequest]) -> tuple[PlannedTask, ...]:
+    """Take a model's requests into the plan. They can add and hasten, but never remove."""
+    by_id = {task.id: task for task in tasks}
+    by_file = {task.file_path: task for task in by_id.values()}
+    for wish in wishes:
+        if (sibling := by_file.get(wish.path.removeprefix("/"))) is None:
+            continue
+        name = task_id(wish.review_type, sibling.file_path)
+        if name not in by_id:
+            new = {"id": name, "review_type": wish.review_type, "reason": "the model asked for it"}
+            by_id[name] = sibling.model_copy(update={**new, "priority": wish.priority})
+        elif LEVELS.index(wish.priority) < LEVELS.index(by_id[name].priority):
+            by_id[name] = by_id[name].model_copy(update={"priority": wish.priority})
+    return arranged(by_id.values())
+
+
+@dataclass(frozen=True)
+class _Signs:
+    words: str
+    """Matches a whole word of the path, or two in a row."""
+    code: str
+    """Is looked for in the lines that changed."""
+
+    def show_in(self, words: list[str], lines: str) -> bool:
+        named = any(re.fullmatch(self.words, word) for word in words)
+        return named or bool(re.search(self.code, lines))
+
+
+_SIGNS: dict[Topic, _Signs] = {
+    "authentication": _Signs(
+        # Not author, authority or authentic.
+        words=r"\w*auth(?!or(?!i[sz])|entic(?!at))\w*|\w*passw(or)?d\w*|(log|sign) ?(in|out)s?"
+        r"|sign ?(up|on)|(login|jwt)\w*|oidc|open ?id|saml|sso|ldap|kerberos|passport|passkeys?"
+        r"|credentials?|sessions?|tokens?|api ?keys?|secrets?|permissions?|access control|rbac"
+        r"|acls?|iam|mfa|2fa|two factor|t?otp|csrf|xsrf|crypto|cryptography|bcrypt|security"
+        r"|(en|de)crypt\w*|jwks?|devise|keycloak",
+        code=r"(?i)\b(bcrypt|argon2|scrypt|pbkdf2\w*|jsonwebtoken|passlib)\b|\bjwt\.\w"
+        r"|(check|verify|hash|compare)_?password|password_?(hash|verify)|\bpassword\w* *[=!]="
+        r"|[=!]= *[\w.]*password\b|\bauthenticate\(|login_required|\bis_?authenticated\b"
+        r"|[\"']authorization[\"']",
+    ),
+    "payment": _Signs(
+        words=r"pay|\w*payment\w*|payouts?|payroll|paypal|billing\w*|invoic(es?|ing)|checkouts?"
+        r"|stripe|braintree|adyen|charges?|chargebacks?|refunds?|subscriptions?|wallets?"
+        r"|purchases?|credit ?cards?",
+        code=r"(?i)\b(stripe|braintree|paypal|adyen)\.\w|payment_?intent|card_?number|\bcvv\b",
+    ),
+    "database": _Signs(
+        words=r"db|\w*databases?|\w*sql(ite|alchemy|x)?|postgres\w*|mongo(db|ose)?|redis|prisma"
+        r"|dynamo ?db|migrations?|migrate|alembic|schemas?|models?|entity|entities|orm|daos?|dal"
+        r"|crud|repository|repositories|repos?|query|queries|querysets?|persistence"
+        r"|data ?(access|layer|store|source)s?",
+        code=r"\bSELECT\b.+\bFROM\b|\bUPDATE \S+ SET\b|\b(INSERT INTO|DELETE FROM)\b"
+        r"|\b(CREATE|ALTER|DROP) (TABLE|INDEX)\b|(?i:[\"'`]select .+ from \w+ where\b)"
+        r"|\b(cursor|conn|connection|db|session)\.(?i:exec(ute\w*)?|query\w*|raw)\("
+        r"|\.objects\.(all|filter|get|raw)\(|\.prepareStatement\(|\bjdbcTemplate\.\w"
+        r"|\bprisma\.(\$|\w+\.)\w+|\bknex[.(]|\bdb\.(?i:select|insert|update|delete|where)\(",
+    ),
+}
+
+
+def topics_of(path: str, changed: list[str], layout: Layout) -> set[Topic]:
+    """A test or a page about payment is no payment code."""
+    role = role_of(path, Layout(tests=layout.tests, docs=(*_ABOUT_DOCS, *layout.docs)))
+    if role == "docs" or matches(_PROSE, path):
+        return {"docs"}
+    if role == "test":
+        return {"test"}
+    if matches(_NOT_CODE, path):
+        return set()
+    named = words_of(path)
+    words = [w for w in named if _OTHER_SENSES.get(w, set()).isdisjoint(named)]
+    words += map(" ".join, pairwise(named))
+    lines = "\n".join(line[:_LONGEST_LINE] for line in changed)
+    return {topic for topic, signs in _SIGNS.items() if signs.show_in(words, lines)}
+
+
+def words_of(path: str) -> list[str]:
+    """Split at separators and at camel case."""
+    return [word.lower() for word in _WORD.findall(path)]

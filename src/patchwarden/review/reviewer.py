@@ -1,22 +1,35 @@
-"""Putting one task, or the plan, to a fresh worker."""
+"""Putting one task, or the plan, to a fresh worker, and reading its answer.
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+The reading is tolerant of form, but never takes nonsense for "no findings".
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from jinja2 import Environment
 
-from patchwarden.agent.templates import prompts_in
+from patchwarden.agent.prompts import prompts_in
 from patchwarden.config.settings import AgentSettings
 from patchwarden.errors import PatchwardenError
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.attempt import Ask, Question
-from patchwarden.records.review import REVIEW_TYPES, RawFinding, ReviewTask, TaskResult, key_of
-from patchwarden.review.answers import Malformed, read_claims, read_wishes
-from patchwarden.review.changes import Comparison, name_of
-from patchwarden.review.diff import diff_of
+from patchwarden.records.review import (
+    LEVELS,
+    REVIEW_TYPES,
+    Level,
+    PlannedTask,
+    RawFinding,
+    TaskRequest,
+    TaskResult,
+    key_of,
+)
+from patchwarden.review.changes import PullRequestDiff, diff_of, name_of
 
 T = TypeVar("T")
 
@@ -26,6 +39,20 @@ _PART = 60_000
 _REMINDER = "\nAn earlier answer could not be read. End with the JSON object, with every field.\n"
 
 
+_MOST_CLAIMS = 50
+_LONGEST_TEXT = 2000
+_THOUGHTS = re.compile(r"\A\s*<(think|thinking)>.*?</\1>", re.S)
+_FENCED = re.compile(r"^\s*```\w*\s*\n(.*?)^\s*```", re.S | re.M)
+_NOTHING = re.compile(r"no (findings|issues|problems)( (were )?found)?\.?", re.I)
+_DECODER = json.JSONDecoder(strict=False)
+_LEVELS: dict[str, Level] = {
+    **{level: level for level in LEVELS},
+    "blocker": "critical",
+    **dict.fromkeys(("error", "major"), "high"),
+    **dict.fromkeys(("minor", "nit", "info", "note", "suggestion"), "low"),
+}
+
+
 class Unanswered(PatchwardenError):
     """One question got no usable answer, which says nothing about the next."""
 
@@ -33,12 +60,16 @@ class Unanswered(PatchwardenError):
 
 
 class OutOfMoney(PatchwardenError):
+    """The run's budget allows no more requests."""
+
     rule = "out-of-money"
 
 
 @dataclass(frozen=True)
 class Reviewer:
-    comparison: Comparison
+    """Asks about tasks, and names each answer by all that it depends on."""
+
+    comparison: PullRequestDiff
     ask: Ask
     settings: AgentSettings
     secrets: Secrets
@@ -47,11 +78,11 @@ class Reviewer:
     """The trusted commit's AGENTS.md."""
     scale: float = 1
 
-    def key(self, task: ReviewTask) -> str:
+    def key(self, task: PlannedTask) -> str:
         change = self.comparison.changes[task.file_path]
         return key_of(change.identity, self._setups[task.review_type])
 
-    def review(self, task: ReviewTask, number: int) -> TaskResult:
+    def review(self, task: PlannedTask, number: int) -> TaskResult:
         change = self.comparison.changes[task.file_path]
         rows = diff_of(self.comparison.repository, change).rows()
         # Before it is cut: half a secret would not be recognised.
@@ -69,15 +100,15 @@ class Reviewer:
                 size=_PART,
             )
             system = self._system(task.review_type)
-            claims += self._answer("reviewer", number, system, message, read_claims)
+            claims += self._answer("reviewer", number, system, message, read_findings)
         return TaskResult(key=self.key(task), claims=tuple(claims))
 
-    def refinement_key(self, tasks: Sequence[ReviewTask]) -> str:
+    def refinement_key(self, tasks: Sequence[PlannedTask]) -> str:
         return key_of([self.key(task) for task in tasks], _source("planner.md"))
 
-    def refine(self, tasks: Sequence[ReviewTask]) -> TaskResult:
+    def refine(self, tasks: Sequence[PlannedTask]) -> TaskResult:
         message = self._prompts.get_template("plan.md").render(tasks=tasks)
-        wishes = self._answer("planner", 1, _source("planner.md"), message, read_wishes)
+        wishes = self._answer("planner", 1, _source("planner.md"), message, read_task_requests)
         return TaskResult(key=self.refinement_key(tasks), wishes=wishes)
 
     def _answer(
@@ -98,7 +129,7 @@ class Reviewer:
                 raise stop(" ".join(finding.message for finding in answer.findings))
             try:
                 return read(answer.text)
-            except Malformed:
+            except UnreadableAnswer:
                 continue
         raise Unanswered("The model's answer could not be read, twice.")
 
@@ -133,3 +164,86 @@ def _parts(rows: Iterable[str], size: int) -> Iterator[str]:
                 part = ""
             part += piece
     yield part
+
+
+class UnreadableAnswer(ValueError):
+    """The answer says neither what was found nor that nothing was."""
+
+
+def read_findings(text: str) -> tuple[RawFinding, ...]:
+    """Return an answer's findings, the most severe first, or raise `UnreadableAnswer`."""
+    if _NOTHING.fullmatch(text.strip()):
+        return ()
+    claims = [_claim(entry) for entry in _entries(text, "findings", "issues", "comments")]
+    if claims and not any(claim.line for claim in claims):
+        raise UnreadableAnswer
+    return tuple(sorted(claims, key=lambda claim: LEVELS.index(claim.severity))[:_MOST_CLAIMS])
+
+
+def read_task_requests(text: str) -> tuple[TaskRequest, ...]:
+    """Return the tasks that an answer asks for, or raise `UnreadableAnswer`."""
+    return tuple(
+        TaskRequest(path=_path(entry), review_type=kind, priority=_level(entry))
+        for entry in _entries(text, "tasks")
+        for kind in REVIEW_TYPES
+        if kind == _text(entry, "review_type", "type").lower()
+    )
+
+
+def _entries(text: str, *names: str) -> list[Mapping[str, Any]]:
+    """Return the list that the answer holds, under one of these names or on its own."""
+    text = _THOUGHTS.sub("", text).strip()
+    openings = re.finditer(rf'"(?:{"|".join(names)})"\s*:\s*(?=\[)', text, re.I)
+    lists = [_value_at(text, opening.end()) for opening in openings] or list(_bare_lists(text))
+    entries = [entry for found in lists for entry in found or ()]
+    # Beside a list that is broken off, or an excuse, an empty one proves nothing.
+    if not entries and (not lists or None in lists or re.search(r'"error"\s*:\s*"[^"]', text)):
+        raise UnreadableAnswer
+    plain = [{k.lower(): v for k, v in e.items()} if isinstance(e, dict) else {} for e in entries]
+    return [*plain, *({} for found in lists if found is None)]
+
+
+def _bare_lists(text: str) -> Iterator[Any]:
+    """Yield what stands alone: the `[]` in a sentence is no answer."""
+    for block in _FENCED.findall(text) or [text]:
+        block = block.strip()
+        if block[:1] + block[-1:] in ("[]", "{}"):
+            yield _value_at(f"[{block}]" if block[0] == "{" else block, 0, whole=True)
+
+
+def _value_at(text: str, start: int, whole: bool = False) -> Any:
+    for source in (text[start:], re.sub(r",(?=\s*[]}])", "", text[start:])):
+        with suppress(ValueError, RecursionError):
+            value, end = _DECODER.raw_decode(source)
+            return None if whole and end < len(source) else value
+    return None
+
+
+def _claim(entry: Mapping[str, Any]) -> RawFinding:
+    line = re.match(r"L?(\d{1,9})\b", _text(entry, "line", "line_number", "start_line"))
+    quote = _text(entry, "quote", "quoted_text", "snippet", "code", "evidence")
+    parts = (
+        _text(entry, "title", "summary"),
+        _text(entry, "message", "description", "body", "comment", "explanation", "detail"),
+        _text(entry, "suggestion", "recommendation", "fix"),
+    )
+    message = "\n\n".join(dict.fromkeys(filter(None, parts)))[:_LONGEST_TEXT]
+    if not (line and quote and message):
+        return RawFinding()
+    return RawFinding(
+        path=_path(entry), line=int(line[1]), quote=quote, severity=_level(entry), message=message
+    )
+
+
+def _path(entry: Mapping[str, Any]) -> str:
+    return _text(entry, "path", "file_path", "file", "filename")
+
+
+def _level(entry: Mapping[str, Any]) -> Level:
+    return _LEVELS.get(_text(entry, "severity", "priority").lower(), "medium")
+
+
+def _text(entry: Mapping[str, Any], *names: str) -> str:
+    values = (str(value).strip() for name in names if type(value := entry.get(name)) in (str, int))
+    # JSON can hold half of a surrogate pair, which no record can.
+    return next(filter(None, values), "").encode(errors="replace").decode()

@@ -1,13 +1,15 @@
-"""The files that no model is asked about, each with its reason."""
+"""The files that no model is asked about, or may even see, each with its reason."""
 
 import os
 import re
 from collections.abc import Collection
 
+from patchwarden.config.settings import CONFIG_PATH
+from patchwarden.host.path_rules import matches
 from patchwarden.host.repository import SUBMODULE, Repository
 from patchwarden.languages.base import FileKind
 from patchwarden.languages.table import is_kind
-from patchwarden.review.changes import LARGEST_FILE, Change, is_readable
+from patchwarden.review.changes import LARGEST_FILE, FileChange, PullRequestDiff, is_readable
 
 _BY_PATH = {
     "lock file": FileKind.LOCK,
@@ -26,7 +28,18 @@ _STAMP_LINES, _STAMP_WIDTH = 20, 200
 _BINARY_PROBE = 8000  # as in Git
 
 
-def for_its_form(change: Change) -> str | None:
+CONFIGURATION = "Patchwarden's configuration, which the model never sees"
+INSTRUCTIONS = "instructions for agents, which the model never sees"
+
+_AGENT_FILES = (
+    *("AGENTS.md", "AGENT.md", "CLAUDE.md", "GEMINI.md", "/agents.md", "/claude.md"),
+    *("AGENTS.override.md", "CLAUDE.local.md", "copilot-instructions.md"),
+    *(".cursorrules", ".windsurfrules", ".clinerules", "/.github/instructions/"),
+    *(".agents/", ".claude/", ".codex/", ".cursor/", ".deepagents/", ".gemini/", ".windsurf/"),
+)
+
+
+def for_its_form(change: FileChange) -> str | None:
     """Say why there is nothing that a model could read. No setting changes this."""
     if any(side.mode == SUBMODULE for side in change.sides):
         return "submodule"
@@ -40,10 +53,12 @@ def for_its_form(change: Change) -> str | None:
 
 
 def for_its_path(path: str) -> str | None:
+    """Say why a file of this name is not worth a review, if it is not."""
     return next((why for why, kind in _BY_PATH.items() if is_kind(kind, path)), None)
 
 
 def is_binary(*contents: bytes) -> bool:
+    """Say whether Git would take any of these for binary."""
     return any(b"\0" in content[:_BINARY_PROBE] for content in contents)
 
 
@@ -73,3 +88,22 @@ def by_attributes(repository: Repository, tree: str, paths: Collection[str]) -> 
         for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True)
         if value in ("set", "true")
     }
+
+
+def withheld(
+    comparison: PullRequestDiff, base_tree: str, hidden: Collection[str]
+) -> dict[str, str]:
+    """Return, by path, why no worker may see our configuration, or new instructions for agents.
+
+    `hidden` names files of the trusted `base_tree`.
+    """
+    trusted = comparison.repository.files(base_tree)
+    secret_blobs = {trusted[path].blob for path in hidden if trusted[path].size}
+    reasons = dict.fromkeys((*hidden, CONFIG_PATH), CONFIGURATION)
+    for change in comparison.changes.values():
+        # Neither a new name nor a copy brings a hidden file into view.
+        if change.old_path in reasons or any(side.blob in secret_blobs for side in change.sides):
+            reasons[change.path] = CONFIGURATION
+        elif matches(_AGENT_FILES, change.path):
+            reasons[change.path] = INSTRUCTIONS
+    return reasons

@@ -46,22 +46,30 @@ class Link(Record):
 
 
 class Start(Record):
+    """A run's first record."""
+
     command: str
     version: str
     owner: str = Field(pattern="^[0-9a-f]{32}$")
 
 
 class Intent(Record):
+    """What a run is about to start or send, so that cleanup can find it after a crash."""
+
     kind: IntentKind
     name: str
 
 
 class Seal(Record):
+    """The record that ends a run. Later commands may only add to it."""
+
     retention_days: int
 
 
 @dataclass(frozen=True)
 class StoredRun:
+    """A run as read from its folder, whose records follow from one another."""
+
     folder: Path
     links: tuple[Link, ...]
     head: str

@@ -34,8 +34,7 @@ from patchwarden.records.incident import Incident
 from patchwarden.records.patch import Base
 from patchwarden.records.result import Result, RunReport, Spending
 from patchwarden.runs.context import Conclusion, Options, RunContext
-from patchwarden.runs.retention import purge
-from patchwarden.runs.store import RunLog, new_run, redacted
+from patchwarden.runs.store import RunLog, new_run, purge, redacted
 from patchwarden.runs.telemetry import emit
 
 Flow = Callable[[RunContext], Conclusion]
@@ -89,6 +88,7 @@ def failure(error: Exception, secrets: Secrets) -> Result:
 
 
 def explain(error: Exception) -> PatchwardenError:
+    """Return any error as one with a cause and a remedy."""
     if isinstance(error, PatchwardenError):
         return error
     if isinstance(error, OSError):
@@ -107,6 +107,7 @@ def explain(error: Exception) -> PatchwardenError:
 
 
 def runs_outside_checkout(options: Options) -> Path:
+    """Return the runs folder, unless writing there would change the checkout."""
     runs, top = runs_folder(options.runs), checkout_top(options.repo)
     if top and runs.resolve().is_relative_to(top):
         raise InvalidInput(
@@ -117,6 +118,7 @@ def runs_outside_checkout(options: Options) -> Path:
 
 
 def full_cache(cache: Path) -> Finding:
+    """Return the note for a run that goes without its cache."""
     return Finding(
         rule="cache-full",
         severity="note",

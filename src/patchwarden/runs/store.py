@@ -1,12 +1,13 @@
-"""Writing a run's folder. `chain.py` has the format, and reads it."""
+"""Writing runs' folders, and purging them in time. `chain.py` has the format, and reads it."""
 
 import fcntl
 import os
 import re
 import threading
+import time
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
@@ -14,8 +15,8 @@ from typing import TypeVar
 from pydantic import JsonValue
 
 from patchwarden import __version__
-from patchwarden.errors import InvalidInput
-from patchwarden.host.files import is_full, removed_on_failure, write_atomically
+from patchwarden.errors import InvalidInput, PatchwardenError
+from patchwarden.host.files import is_full, remove_folder, removed_on_failure, write_atomically
 from patchwarden.host.scope import IntentKind
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.base import Record, digest_of
@@ -25,6 +26,10 @@ from patchwarden.runs.privacy import Privacy
 _RUN_NAME = re.compile(r"\d{8}-\d{6}-\d{6}-[0-9a-f]{6}")
 
 R = TypeVar("R", bound=Record)
+
+
+BASELINES = "baselines"
+_DAY = 24 * 60 * 60
 
 
 class RunInUse(InvalidInput):
@@ -167,3 +172,46 @@ def _held(folder: Path) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+def purge(runs: Path, cache: Path, retention_days: int) -> None:
+    """Remove what has expired. Failing to is no reason to fail the run that tried."""
+    for folder in list_runs(runs):
+        with suppress(OSError, PatchwardenError):
+            if _has_expired(folder, retention_days):
+                remove_folder(folder)
+                folder.with_suffix(".html").unlink(missing_ok=True)
+    for path in (cache / BASELINES).glob("*"):
+        with suppress(OSError):
+            if _age_in_days(path) > retention_days:
+                path.unlink()
+    # An upgrade installs the TypeScript worker anew. The latest install stays, however old.
+    with suppress(OSError):
+        installs = sorted(filter(Path.is_dir, (cache / "workers").glob("*")), key=_age_in_days)
+        for folder in installs[1:]:
+            if _age_in_days(folder) > retention_days:
+                remove_folder(folder)
+
+
+def is_due(cache: Path, chore: str) -> bool:
+    """Say yes at most once a day, for a chore that is too slow for every run."""
+    stamp = cache / f"{chore}.stamp"
+    if due := not stamp.exists() or _age_in_days(stamp) > 1:
+        with suppress(OSError):
+            stamp.touch()
+    return due
+
+
+def _has_expired(folder: Path, retention_days: int) -> bool:
+    if (age := _age_in_days(folder)) <= 1:
+        return False
+    run = read_chain(folder)
+    # Runs of several repositories share a folder, so each keeps the retention that it ended with.
+    if seal := run.last("seal", Seal):
+        return age > seal.retention_days
+    # The intents of a run that crashed are the only trace of what it left behind.
+    return age > retention_days and run.links[-1].kind == "cleanup"
+
+
+def _age_in_days(path: Path) -> float:
+    return (time.time() - path.stat().st_mtime) / _DAY

@@ -1,4 +1,4 @@
-"""OpenTelemetry spans and metrics for a finished run.
+"""A finished run's stages, and OpenTelemetry spans and metrics for them.
 
 They are made from the record's times and the result's figures, so no prompt, path or secret is
 ever at hand to leak.
@@ -7,15 +7,28 @@ ever at hand to leak.
 import logging
 import os
 import sys
+from collections.abc import Iterable
 from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from patchwarden import __version__
+from patchwarden.records.base import Record
 from patchwarden.records.result import Result
-from patchwarden.runs.chain import read_chain
-from patchwarden.runs.timeline import stages
+from patchwarden.runs.chain import Link, read_chain
+
+# Each stage lasts from the latest record of one kind to the next record of one of the others.
+_STAGES = {
+    "prepare": ("configuration", ("environment",)),
+    "baseline": ("environment", ("baseline",)),
+    "worker": ("assignment", ("proposal",)),
+    "examiner": ("configuration", ("examiner",)),
+    "diagnosis": ("incident", ("diagnosis",)),
+    "policy": ("candidate", ("policy", "refusal")),
+    "proof": ("policy", ("proof", "refusal")),
+}
+
 
 if TYPE_CHECKING:
     from opentelemetry.metrics import MeterProvider
@@ -23,6 +36,35 @@ if TYPE_CHECKING:
 
 _NAME = "patchwarden"
 _INSTALL = " Run `pip install '.[otel]'` in your clone of Patchwarden."
+
+
+class Stage(Record):
+    """The time between two records, such as a baseline or a proof."""
+
+    name: str
+    start: datetime
+    end: datetime
+    refused: bool
+
+    @property
+    def seconds(self) -> float:
+        return (self.end - self.start).total_seconds()
+
+
+def stages(links: Iterable[Link]) -> list[Stage]:
+    """Return the stages that came to an end, in the order in which they began."""
+    began: dict[str, datetime] = {}
+    found = []
+    for link in links:
+        for name, (first, last) in _STAGES.items():
+            if link.kind in last and name in began:
+                refused = link.kind == "refusal"
+                found.append(
+                    Stage(name=name, start=began.pop(name), end=link.time, refused=refused)
+                )
+            if link.kind == first:
+                began[name] = link.time
+    return sorted(found, key=lambda stage: stage.start)
 
 
 def emit(command: str, result: Result) -> None:

@@ -15,7 +15,7 @@ class Hangup(Exception):
     """The container, or the engine, is gone."""
 
 
-class Channel:
+class ContainerChannel:
     """No call blocks for longer than `POLL_SECONDS` without calling back or returning."""
 
     def __init__(self, attached: Any) -> None:

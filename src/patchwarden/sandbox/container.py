@@ -20,7 +20,7 @@ from typing import Any, BinaryIO, Literal, NamedTuple
 
 from patchwarden.errors import EngineError
 from patchwarden.host.scope import OWNER_LABEL, Scope
-from patchwarden.sandbox.channel import Channel, Hangup
+from patchwarden.sandbox.channel import ContainerChannel, Hangup
 from patchwarden.sandbox.engine import Engine, engine_errors, patiently
 
 Stop = Literal["timed_out", "out_of_memory", "output_limit"]
@@ -66,7 +66,9 @@ class Confinement:
         }
 
 
-class Outcome(NamedTuple):
+class ScriptResult(NamedTuple):
+    """How a script in a container ended, and what it printed."""
+
     stop: Stop | None
     """The limit that it met."""
     exit_code: int | None
@@ -90,7 +92,7 @@ class Exhausted(Exception):
 class Sandbox:
     """For one thread. The other end is supervisor.sh."""
 
-    def __init__(self, scope: Scope, engine: Engine, name: str, channel: Channel) -> None:
+    def __init__(self, scope: Scope, engine: Engine, name: str, channel: ContainerChannel) -> None:
         self.name = name
         self._scope = scope
         self._engine = engine
@@ -115,7 +117,7 @@ class Sandbox:
         order = f"for c in {shlex.join(commands)}; do command -v $c >/dev/null || echo $c; done"
         return self._chore(order).stdout.decode(errors="replace").split()
 
-    def run(self, script: str, seconds: float, output_bytes: int) -> Outcome:
+    def run(self, script: str, seconds: float, output_bytes: int) -> ScriptResult:
         """Run a shell script, then end every process in the container."""
         order = f"run {math.ceil(seconds) + _GRACE_SECONDS} {_quote(script)}"
         return self._order(order, seconds, output_bytes)
@@ -124,7 +126,7 @@ class Sandbox:
         """Leave a shell script running. A later `run` ends it, and `attempt` does not."""
         self._chore(f"sh -c {_quote(script)} >/dev/null 3<&- 4>&- &")
 
-    def attempt(self, script: str, seconds: float) -> Outcome:
+    def attempt(self, script: str, seconds: float) -> ScriptResult:
         """Run a short shell script beside what `start` left running."""
         order = f"attempt {math.ceil(seconds)} {_quote(script)}"
         return self._order(order, seconds + _GRACE_SECONDS, _CHORE_BYTES)
@@ -159,7 +161,7 @@ class Sandbox:
 
     def _chore(
         self, order: str, source: BinaryIO | None = None, output_bytes: int = _CHORE_BYTES
-    ) -> Outcome:
+    ) -> ScriptResult:
         outcome = self._order(order, _CHORE_SECONDS, output_bytes, source)
         if outcome.stop:
             raise Exhausted(outcome.stop)
@@ -167,7 +169,7 @@ class Sandbox:
 
     def _order(
         self, order: str, seconds: float, output_bytes: int, source: BinaryIO | None = None
-    ) -> Outcome:
+    ) -> ScriptResult:
         if self._lost:
             raise Exhausted(self._lost)
         reply = _Reply(seconds, output_bytes)
@@ -249,10 +251,10 @@ class _Reply:
     def overdue(self) -> bool:
         return time.monotonic() > self._end + _GRACE_SECONDS
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> ScriptResult:
         exit_code = None if self.stop else self._exit_code
         seconds = time.monotonic() - self._start
-        return Outcome(self.stop, exit_code, bytes(self.stdout), bytes(self.stderr), seconds)
+        return ScriptResult(self.stop, exit_code, bytes(self.stdout), bytes(self.stderr), seconds)
 
 
 @contextmanager
@@ -279,7 +281,7 @@ def sandbox(
         with engine_errors("start a container"):
             # Not given up half-way, or the container could appear after its removal.
             engine.api.create_container_from_config(config, name)  # type: ignore[no-untyped-call]
-            channel = Channel(engine.api.attach_socket(name, streams))
+            channel = ContainerChannel(engine.api.attach_socket(name, streams))
             patiently(scope.deadline, lambda: engine.api.start(name))
         box = Sandbox(scope, engine, name, channel)
         box.require_signals()

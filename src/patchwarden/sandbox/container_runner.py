@@ -29,8 +29,8 @@ from patchwarden.records.suite import (
     SuiteRun,
 )
 from patchwarden.runs.context import RunContext
-from patchwarden.runs.retention import is_due
-from patchwarden.sandbox.container import Exhausted, Outcome, Stop, sandbox
+from patchwarden.runs.store import is_due
+from patchwarden.sandbox.container import Exhausted, ScriptResult, Stop, sandbox
 from patchwarden.sandbox.edits import EditRunner
 from patchwarden.sandbox.engine import Engine
 from patchwarden.sandbox.images import base_image
@@ -154,7 +154,7 @@ class ContainerRunner:
             run = SuiteRun(ending="unfinished", detail=str(error)[:MESSAGE_CHARACTERS])
         return run.model_copy(update={"output": self._end_of(outcome), "seconds": outcome.seconds})
 
-    def _read(self, place: SuiteContainer, suite: SuiteCommand, outcome: Outcome) -> SuiteRun:
+    def _read(self, place: SuiteContainer, suite: SuiteCommand, outcome: ScriptResult) -> SuiteRun:
         code, limit = outcome.exit_code or 0, self._limits.report_kb << 10
         if code in _SIGNALLED:
             raise Unfinished(f"The runner crashed (signal {code - 128}).")
@@ -189,7 +189,7 @@ class ContainerRunner:
         failure = LoadFailure(file=self._recipe.root or ".", message=message)
         return SuiteRun(ending="finished", load_failures=(failure,), output=output)
 
-    def _end_of(self, outcome: Outcome) -> str:
+    def _end_of(self, outcome: ScriptResult) -> str:
         return _COLOUR.sub("", outcome.stdout[-_OUTPUT_BYTES:].decode(errors="replace"))
 
 

@@ -21,7 +21,7 @@ from patchwarden.languages.base import FileKind
 from patchwarden.languages.places import EXCHANGE, TREE, in_tree, script
 from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.table import patterns
-from patchwarden.sandbox.container import Exhausted, Outcome
+from patchwarden.sandbox.container import Exhausted, ScriptResult
 from patchwarden.sandbox.suite_container import SuiteContainer, Unusable
 from patchwarden.sandbox.suite_runner import EditCommand, EditResult
 
@@ -49,6 +49,8 @@ class _Failed(Exception):
 
 @dataclass(frozen=True)
 class EditRunner:
+    """Runs one `EditCommand` in a container, and makes a tree of what it wrote."""
+
     place: SuiteContainer
     repository: Repository
     recipe: Recipe
@@ -150,7 +152,7 @@ def _usable(patterns: Iterable[str]) -> Iterable[str]:
             yield pattern
 
 
-def _require_success(outcome: Outcome) -> None:
+def _require_success(outcome: ScriptResult) -> None:
     if outcome.stop:
         raise _Failed(_STOPS[outcome.stop])
     if outcome.exit_code:

@@ -29,6 +29,8 @@ T = TypeVar("T")
 
 
 class Image(NamedTuple):
+    """An image that the engine has."""
+
     name: str
     """What was asked for."""
     id: str

@@ -1,18 +1,58 @@
-"""Choosing the base image."""
+"""Getting the base image: one at hand, one from a registry, or the base commit's Dockerfile."""
 
+import hashlib
 import os
 import re
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
 
-from patchwarden.errors import InvalidInput, PreparationError
-from patchwarden.host.deadline import Deadline
+from docker.errors import APIError
+
+from patchwarden.errors import EngineError, InvalidInput, PreparationError
+from patchwarden.host.deadline import POLL_SECONDS, Deadline
+from patchwarden.host.scope import Scope
+from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe, Toolchain, release
-from patchwarden.sandbox.engine import Engine, Image
-from patchwarden.sandbox.pull import pull_image
+from patchwarden.sandbox.engine import PREPARED, Engine, Image, engine_errors, patiently
 
 _VERSION = r"\d+(?:\.\d+){0,2}"
 
 
+PAUSES: tuple[float, ...] = (1, 5, 20)
+STALL_SECONDS: float = 300
+"""Long, since some engines report nothing while they unpack a layer."""
+
+_MIRROR = "Try again later, or name a mirror's copy of the image in the configuration."
+# An engine passes a registry's answer on only as words. The first match decides.
+_CAUSES = (
+    (r"no space left", False, "Make room on the engine's disk."),
+    (r"too ?many ?requests|rate limit|\b429\b", True, f"The registry limits pulls. {_MIRROR}"),
+    (r"\b5\d\d\b|unavailable", True, f"The registry is failing. {_MIRROR}"),
+    (r"no match(ing)? (manifest|for platform)", False, "Use an image made for this processor."),
+    (
+        r"denied|unauthorized|forbidden|auth(entication|orization)|basic auth",
+        False,
+        "Check its name. If it is private, run `docker login` first.",
+    ),
+    (
+        r"not found|(manifest|name) unknown|invalid reference",
+        False,
+        "Check its name and tag, or name another image in the configuration.",
+    ),
+    (r"x509|certificate|HTTPS client", False, "Make the engine trust the registry's certificate."),
+    (r"", True, f"Check that the engine reaches the registry. {_MIRROR}"),
+)
+
+
+_FROM = re.compile(r"^\s*FROM\s+(?:--\S+\s+)*(\S+)(?:\s+AS\s+(\S+))?", re.I | re.M)
+_ARG = re.compile(r"^\s*ARG\s+(\w+)=[\"']?([^\s\"']*)", re.I | re.M)
+_CLIENT_VARIABLES = re.compile(r"PATH|HOME|XDG_\w+|SSH_AUTH_SOCK|DOCKER_\w+|BUILDX_\w+")
+
+
 def may_pull() -> bool:
+    """Say whether PATCHWARDEN_PULL lets a missing image be pulled."""
     value = os.environ.get("PATCHWARDEN_PULL") or "missing"
     if value not in ("missing", "never"):
         raise InvalidInput(f"PATCHWARDEN_PULL is {value!r}.", "Use `missing` or `never`.")
@@ -47,6 +87,7 @@ def base_image(
 
 
 def named_image(engine: Engine, name: str, pull: bool, deadline: Deadline | None = None) -> Image:
+    """Return the image of this name, pulling it if that is needed and allowed."""
     if image := engine.image(name):
         return image
     if pull and may_pull():
@@ -87,3 +128,124 @@ def _is_allowed(toolchain: Toolchain, image: Image) -> bool:
         rf"^{variable}=({_VERSION})$", "\n".join(image.config.get("Env") or ()), re.M
     )
     return not stated or toolchain.allows(stated[1])
+
+
+def pull_image(engine: Engine, name: str, deadline: Deadline) -> Image:
+    """Pull from a registry, trying again after a failure that may pass."""
+    pauses = list(PAUSES)
+    while True:
+        with engine_errors(f"pull {name}"):
+            problem = _try_once(engine, name, deadline)
+        if not problem and (image := engine.image(name)):
+            return image
+        # Names and addresses may hold any word or number.
+        words = re.sub(r"\S*[/@]\S*|\S+:\d\S*", "", problem.replace(name, ""))
+        passes, remedy = next((p, r) for sign, p, r in _CAUSES if re.search(sign, words, re.I))
+        if not (passes and pauses):
+            tries = len(PAUSES) - len(pauses) + 1
+            often = f" in {tries} tries" if tries > 1 else ""
+            reason = problem[:1000].strip().rstrip(".") or "the engine gave no reason"
+            raise PreparationError(
+                f"The image {name} could not be pulled{often}: {reason}.", remedy
+            )
+        pause = deadline.child(pauses.pop(0))
+        while pause.remaining():
+            time.sleep(POLL_SECONDS)
+            deadline.check()
+
+
+def _try_once(engine: Engine, name: str, deadline: Deadline) -> str:
+    """Return what went wrong, if anything."""
+    latest: dict[str, object] = {}
+    patience = Deadline(STALL_SECONDS)
+
+    def fetch() -> str:
+        nonlocal patience
+        try:
+            for event in engine.api.pull(name, stream=True, decode=True):
+                if said := (event.get("errorDetail") or {}).get("message") or event.get("error"):
+                    return str(said)
+                # An engine that gets nowhere may repeat each layer's state without end.
+                layer, state = (
+                    event.get("id", ""),
+                    (event.get("status"), event.get("progressDetail")),
+                )
+                if latest.get(layer) != state:
+                    latest[layer], patience = state, Deadline(STALL_SECONDS)
+        except APIError as error:
+            return str(error.explanation or error.status_code)
+        return ""
+
+    def require_progress() -> None:
+        if not patience.remaining():
+            raise PreparationError(
+                f"The pull of the image {name} made no progress for {STALL_SECONDS:g} seconds.",
+                f"Check that the engine reaches the registry. {_MIRROR}",
+            )
+
+    return patiently(deadline, fetch, require_progress)
+
+
+def build_image(
+    scope: Scope, engine: Engine, top: ProjectFolder, dockerfile: str, context: Path, seconds: float
+) -> Image:
+    """Build with the engine's own layer cache, from a tar of the base commit."""
+    text = top.text(dockerfile)
+    if not may_pull():
+        # The builder would fetch a missing parent by itself.
+        for parent in _parents(text):
+            named_image(engine, parent, pull=False)
+    inputs = repr((top.tree, top.base.hidden, dockerfile)).encode()
+    tag = f"base-{hashlib.sha256(inputs).hexdigest()[:32]}"
+    if not engine.use_prepared(tag):
+        scope.report(f"Building {dockerfile}")
+        network = "host" if engine.outside_network() == "host" else "default"
+        options = ["--force-rm", "--network", network, "--file", dockerfile, f"-t{PREPARED}:{tag}"]
+        _build(scope, options, context, seconds)
+    image = engine.use_prepared(tag)
+    if image is None:
+        raise EngineError(
+            f"The image built from {dockerfile} is not in the engine.",
+            "Use a builder that loads its images: `docker buildx use default`.",
+        )
+    return image._replace(name=dockerfile)
+
+
+def _parents(text: str) -> list[str]:
+    defaults = dict(_ARG.findall(text))
+    stages = _FROM.findall(text)
+    own = {"scratch", *(stage.lower() for _, stage in stages)}
+    names = (re.sub(r"\$\{?(\w+)\}?", lambda m: defaults.get(m[1], ""), n) for n, _ in stages)
+    return [name for name in names if name.lower() not in own]
+
+
+def _build(scope: Scope, options: list[str], context: Path, seconds: float) -> None:
+    log = scope.folder("build") / "log"
+    env = {name: value for name, value in os.environ.items() if _CLIENT_VARIABLES.fullmatch(name)}
+    with context.open("rb") as source, log.open("wb") as sink:
+        try:
+            process = subprocess.Popen(
+                ["docker", "build", *options, "-"], stdin=source, stdout=sink, stderr=sink, env=env
+            )
+        except FileNotFoundError as error:
+            raise EngineError(
+                "environment.dockerfile needs the `docker` command.", "Install Docker's client."
+            ) from error
+    limit = scope.deadline.child(seconds)
+    try:
+        while process.poll() is None and limit.remaining():
+            scope.deadline.check()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(POLL_SECONDS)
+    finally:
+        process.kill()
+        process.wait()
+    scope.deadline.check()
+    if process.returncode != 0:
+        end = scope.secrets.redact(log.read_text(errors="replace"))[-2000:].strip()
+        raise PreparationError(
+            f"The Dockerfile did not build:\n\n{end}\n",
+            "Mend environment.dockerfile."
+            if limit.remaining()
+            else "Raise limits.prepare_seconds.",
+        )

@@ -4,7 +4,11 @@ import json
 import os
 import re
 import time
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
 
 from patchwarden.config.settings import CONFIG_PATH
 from patchwarden.errors import PreparationError
@@ -13,9 +17,8 @@ from patchwarden.host.secrets import REDACTED
 from patchwarden.languages.places import CONTENTS, GENERATED, HOME, TOOLS, TREE, USER_ID, script
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
-from patchwarden.sandbox.container import Confinement, Exhausted, Outcome, Sandbox, sandbox
+from patchwarden.sandbox.container import Confinement, Exhausted, Sandbox, ScriptResult, sandbox
 from patchwarden.sandbox.engine import Engine, Image
-from patchwarden.sandbox.forwarding import CERTIFICATES, forwarded
 from patchwarden.sandbox.trees import fingerprint
 
 BUILT_FROM = "dev.patchwarden.built-from"
@@ -25,6 +28,8 @@ NOTE = "patchwarden: "
 """A line of a command's output that begins so is shown as progress."""
 WARNING = "patchwarden warning: "
 """One that begins so is a warning in every run on the image."""
+
+CERTIFICATES = "/tmp/patchwarden-ca.pem"
 
 _WARNINGS = "dev.patchwarden.warnings"
 
@@ -63,6 +68,31 @@ SEAL = (_OPEN, _STRIP, _PACK)
 """Our own part in an image, which belongs in its key."""
 
 
+_ADDRESSES = (
+    *("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL"),
+    *("UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL"),
+    *("NPM_CONFIG_REGISTRY", "npm_config_registry", "YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER"),
+    "COREPACK_NPM_REGISTRY",
+)
+_SETTINGS = re.compile(
+    r"(?i:(https?|all|no)_proxy)|PIP_TRUSTED_HOST|UV_INSECURE_HOST|UV_INDEX_STRATEGY"
+    r"|UV_INDEX_\w+_USERNAME|GOPROXY|GOPRIVATE|GONOPROXY|GOSUMDB|GONOSUMDB"
+)
+_CREDENTIALS = re.compile(r"UV_INDEX_\w+_PASSWORD|NODE_AUTH_TOKEN|YARN_NPM_AUTH_TOKEN")
+_UV_FOR_PIP = {
+    "PIP_INDEX_URL": "UV_INDEX_URL",
+    "PIP_EXTRA_INDEX_URL": "UV_EXTRA_INDEX_URL",
+    "PIP_TRUSTED_HOST": "UV_INSECURE_HOST",
+}
+_BUNDLES = (
+    *("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "PIP_CERT", "CURL_CA_BUNDLE"),
+    *("NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO"),
+)
+_CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
+_LOGIN = re.compile(r"://([^/\s:@]*)(?::([^/\s@]+))?@")
+_SHORTEST_CREDENTIAL = 6
+
+
 def install(
     scope: Scope,
     engine: Engine,
@@ -73,6 +103,7 @@ def install(
     tag: str,
     seconds: float,
 ) -> None:
+    """Run the recipe's commands on `parent`, and keep the result under `tag`."""
     confinement = Confinement(
         user="0:0",
         network=engine.outside_network(),
@@ -108,6 +139,7 @@ def warnings_of(engine: Engine, image: str) -> list[str]:
 
 
 def require_tools(box: Sandbox, image: Image) -> None:
+    """Raise unless the image has the programs that our own scripts use."""
     if missing := box.lacks(_TOOLS):
         raise PreparationError(
             f"The image {image.name} lacks a basic tool: {', '.join(missing)}.",
@@ -138,7 +170,7 @@ class _Installer:
     def step(self, command: str) -> None:
         recipe = self._recipe
         env = {**_CACHES, **self._host.env, **recipe.setup_env, **recipe.env}
-        failures: list[Outcome] = []
+        failures: list[ScriptResult] = []
         for attempt in (command, *recipe.fallbacks.get(command, ())):
             outcome = self._run(script(attempt, recipe.root, env, recipe.path))
             if outcome.ok:
@@ -189,26 +221,26 @@ class _Installer:
                 )
         self._must(_PACK)
 
-    def _must(self, command: str) -> Outcome:
+    def _must(self, command: str) -> ScriptResult:
         outcome = self._run(command)
         if not outcome.ok:
             raise self._failure(_OURS, outcome)
         return outcome
 
-    def _run(self, command: str) -> Outcome:
+    def _run(self, command: str) -> ScriptResult:
         seconds = max(self._end - time.monotonic(), 0.001)
         return self._box.run(f"exec 2>&1\n{command}", seconds, _LOG_BYTES)
 
-    def _log(self, outcome: Outcome) -> str:
+    def _log(self, outcome: ScriptResult) -> str:
         text = outcome.stdout.decode(errors="replace")
         for credential in self._host.credentials:
             text = text.replace(credential, REDACTED)
         return self._scope.secrets.redact(text).strip()
 
-    def _end_of(self, outcome: Outcome) -> str:
+    def _end_of(self, outcome: ScriptResult) -> str:
         return "\n".join(self._log(outcome).splitlines()[-30:])[-3000:]
 
-    def _failure(self, command: str, outcome: Outcome) -> PreparationError:
+    def _failure(self, command: str, outcome: ScriptResult) -> PreparationError:
         what = {
             None: f"exited with {outcome.exit_code}",
             "timed_out": "ran out of time",
@@ -227,3 +259,45 @@ class _Installer:
         return PreparationError(
             f"Preparation failed: `{command}` {what}.\n\n{end}\n", f"{remedy} in {CONFIG_PATH}."
         )
+
+
+class Forwarded(NamedTuple):
+    """What preparation may know of the host: proxies, package indexes and certificates."""
+
+    env: dict[str, str]
+    certificates: bytes
+    """For the file `CERTIFICATES`, which the variables name."""
+    credentials: tuple[str, ...]
+    """The secret parts of the variables."""
+
+
+def forwarded(environ: Mapping[str, str]) -> Forwarded:
+    """Pick from the host's variables only those that lead to a package registry."""
+    env = {
+        name: value
+        for name, value in environ.items()
+        if value and (_SETTINGS.fullmatch(name) or _CREDENTIALS.fullmatch(name))
+    }
+    for name in _ADDRESSES:
+        # A folder on the host means nothing in a container.
+        if urls := [url for url in environ.get(name, "").split() if re.search("https?://", url)]:
+            env[name] = " ".join(urls)
+    for pip, uv in _UV_FOR_PIP.items():
+        if pip in env:
+            env.setdefault(uv, env[pip])
+    credentials = {value for name, value in env.items() if _CREDENTIALS.fullmatch(name)}
+    for user, password in _LOGIN.findall(" ".join(env.values())):
+        credentials |= {password or user, unquote(password or user)}
+    if certificates := _certificates(environ):
+        env |= dict.fromkeys(_BUNDLES, CERTIFICATES)
+    telling = sorted(value for value in credentials if len(value) >= _SHORTEST_CREDENTIAL)
+    return Forwarded(env, certificates, tuple(telling))
+
+
+def _certificates(environ: Mapping[str, str]) -> bytes:
+    """Join the host's bundles, leaving behind any private key that shares a file with them."""
+    found: list[bytes] = []
+    for path in sorted({environ[name] for name in _BUNDLES if environ.get(name)}):
+        with suppress(OSError):
+            found += _CERTIFICATE.findall(Path(path).read_bytes())
+    return b"".join(certificate + b"\n" for certificate in dict.fromkeys(found))

@@ -31,6 +31,7 @@ report = "the file that it writes"
 
 
 def plan(repository: Repository, base: Base, settings: Settings) -> Recipe:
+    """Detect the project and how its tests run, and apply [environment] to that."""
     wanted = settings.environment
     top = ProjectFolder(repository, base, "")
     root = repository.prefix.rstrip("/") if wanted.root is None else wanted.root

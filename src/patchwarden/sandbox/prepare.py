@@ -16,9 +16,8 @@ from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
 from patchwarden.records.patch import Base
 from patchwarden.records.suite import Environment
-from patchwarden.sandbox.dockerfile import build_image
 from patchwarden.sandbox.engine import Engine
-from patchwarden.sandbox.images import base_image, named_image, unmet_preference
+from patchwarden.sandbox.images import base_image, build_image, named_image, unmet_preference
 from patchwarden.sandbox.install import SEAL, install
 from patchwarden.sandbox.trees import Archives
 
@@ -34,6 +33,7 @@ def prepare(
     recipe: Recipe,
     settings: Settings,
 ) -> Environment:
+    """Return the environment for a recipe. Its image is made anew only if an input changed."""
     top = ProjectFolder(repository, base, "")
     archives = Archives(scope, repository, base)
     seconds = settings.limits.prepare_seconds

@@ -24,6 +24,8 @@ _CHECK_SECONDS = 10
 
 
 class Services:
+    """The configured services, started afresh beside each test container."""
+
     def __init__(
         self, engine: Engine, services: Sequence[Service], recipe: Recipe, prepared: str
     ) -> None:

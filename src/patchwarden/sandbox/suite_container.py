@@ -15,7 +15,7 @@ from patchwarden.languages.places import (
     script,
 )
 from patchwarden.languages.recipe import Recipe
-from patchwarden.sandbox.container import Confinement, Exhausted, Outcome, Sandbox
+from patchwarden.sandbox.container import Confinement, Exhausted, Sandbox, ScriptResult
 
 _KEPT = "/run/patchwarden-build"
 _BUILT = f"{_KEPT}/built.tar"
@@ -32,13 +32,14 @@ _KEEP = f'{CONTENTS}\ntar -cf {_BUILT} "$@"'
 class Unusable(Exception):
     """The tree did not build, or a run left the container in a state that cannot be undone."""
 
-    def __init__(self, outcome: Outcome, building: bool) -> None:
+    def __init__(self, outcome: ScriptResult, building: bool) -> None:
         super().__init__()
         self.outcome = outcome
         self.building = building
 
 
 def confinement(limits: Limits, aliases: tuple[str, ...], idle_seconds: float) -> Confinement:
+    """Return the limits of a test container: no network, no root, and only memory to write to."""
     options = f"rw,exec,nosuid,nodev,uid={USER_ID},gid={USER_ID},size={limits.memory_mb}m"
     tmpfs = {
         folder: f"{options},mode={'1777' if folder.endswith('/tmp') else '755'}"
@@ -55,6 +56,8 @@ def confinement(limits: Limits, aliases: tuple[str, ...], idle_seconds: float) -
 
 
 class SuiteContainer:
+    """Runs commands on a tree, which is unpacked and built at the first of them."""
+
     def __init__(
         self,
         box: Sandbox,
@@ -70,14 +73,14 @@ class SuiteContainer:
         self._build = build
         self._used = False
 
-    def run(self, command: str, folder: str, files: Mapping[str, bytes]) -> Outcome:
+    def run(self, command: str, folder: str, files: Mapping[str, bytes]) -> ScriptResult:
         """Run a command in a fresh copy of the tree, or raise `Unusable`."""
         try:
             self._refresh()
             self.box.write(files)
             return self._run(script(command, folder, self._recipe.env, self._recipe.path))
         except Exhausted as error:
-            return Outcome(error.stop, None)
+            return ScriptResult(error.stop, None)
 
     def _refresh(self) -> None:
         used, self._used = self._used, True
@@ -97,5 +100,5 @@ class SuiteContainer:
         if not outcome.ok:
             raise Unusable(outcome, building)
 
-    def _run(self, command: str) -> Outcome:
+    def _run(self, command: str) -> ScriptResult:
         return self.box.run(command, self._limits.test_seconds, self._limits.output_kb << 10)

@@ -8,6 +8,8 @@ from patchwarden.records.suite import Command, CommandRun, Environment, Selectio
 
 
 class EditCommand(Record):
+    """A command that may change its copy of a tree."""
+
     tree: str
     argv: tuple[str, ...]
     seconds: float
@@ -16,6 +18,8 @@ class EditCommand(Record):
 
 
 class EditResult(Record):
+    """The tree that an `EditCommand` left, or why it left none."""
+
     tree: str | None
     """None if it failed. As untrusted as a worker's."""
     failure: str = ""

@@ -9,7 +9,7 @@ from patchwarden.records.finding import Finding
 from patchwarden.records.patch import Counts
 from patchwarden.records.suite import SuiteRun
 from patchwarden.runs.context import RunContext
-from patchwarden.runs.retention import BASELINES
+from patchwarden.runs.store import BASELINES
 from patchwarden.sandbox.container_runner import open_runner
 from patchwarden.sandbox.plan import plan
 from patchwarden.sandbox.suite_runner import SuiteRunner

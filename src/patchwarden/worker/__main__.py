@@ -10,6 +10,7 @@ from patchwarden.worker.channel import Channel, describe
 
 
 def main() -> None:
+    """Talk until the model answers or the time is up, then exit at once."""
     request = WorkerRequest.model_validate_json(Path(sys.argv[1]).read_bytes())
     # Unhandled, the alarm kills this process whatever it is then doing.
     signal.signal(signal.SIGALRM, signal.SIG_DFL)

@@ -9,6 +9,8 @@ from patchwarden.protocol import Asking, Event, Failed, Replied, Ruling
 
 
 class Channel:
+    """Events go out on the standard output, and rulings come in on the standard input."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._output = os.fdopen(os.dup(1), "w", encoding="ascii")

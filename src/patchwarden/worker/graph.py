@@ -16,10 +16,9 @@ from langchain_core.tracers.langchain import wait_for_all_tracers
 
 from patchwarden.protocol import Ended, WorkerRequest
 from patchwarden.worker.channel import Channel
-from patchwarden.worker.files import Files
+from patchwarden.worker.files import WorkspaceBackend
 from patchwarden.worker.models import build_model
-from patchwarden.worker.supervision import Metering, Supervision
-from patchwarden.worker.tools import FilesystemMiddleware
+from patchwarden.worker.supervision import FilesystemMiddleware, Metering, Supervision
 
 _NOTES = "/.worker-notes"
 _NO_STEP_LIMIT = 2**31 - 1  # The controller counts turns.
@@ -34,9 +33,10 @@ class TodoListMiddleware(AgentMiddleware):
 
 
 def converse(request: WorkerRequest, channel: Channel) -> Ended:
+    """Build the agent, check its tools, and run it to its end."""
     backend = CompositeBackend(
-        default=Files(Path(request.workspace)),
-        routes={f"{_NOTES}/": Files(Path(request.notes))},
+        default=WorkspaceBackend(Path(request.workspace)),
+        routes={f"{_NOTES}/": WorkspaceBackend(Path(request.notes))},
         artifacts_root=_NOTES,
     )
     model = build_model(request, channel)

@@ -1,9 +1,11 @@
 """Showing each request, reply and tool call to the controller, and doing as it rules."""
 
+import re
 import uuid
 from collections.abc import Callable
 from typing import Any
 
+from deepagents.middleware import filesystem
 from langchain.agents.middleware import AgentMiddleware, AgentState, ToolCallRequest, hook_config
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
@@ -13,9 +15,14 @@ from langgraph.types import Command
 
 from patchwarden.protocol import Asking, Call, Called, Replied, Spent
 from patchwarden.worker.channel import Channel
-from patchwarden.worker.tools import with_way_on
 
 _FINISH_KEYS = ("finish_reason", "stop_reason", "done_reason", "status")
+
+
+_CUT_PAGE = re.compile(
+    r"\A(\[Requested offset .*\n)?\[Output was truncated .*\n"
+    r"(?P<span>@@ lines \d+-(?P<last>\d+) of (?P<total>\d+))(?P<in_line> \| truncated mid-line)?"
+)
 
 
 class Metering(BaseCallbackHandler):
@@ -34,6 +41,8 @@ class Metering(BaseCallbackHandler):
 
 
 class Supervision(AgentMiddleware):
+    """Lets a reply's calls run only with the controller's leave, and reports each result."""
+
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
 
@@ -111,3 +120,28 @@ def _corrected(reply: AIMessage, correction: str) -> list[BaseMessage]:
         for call in reply.tool_calls
     ]
     return [reply, *refusals] if refusals else [reply, HumanMessage(correction)]
+
+
+class FilesystemMiddleware(filesystem.FilesystemMiddleware[Any, Any]):
+    """Displaces the default of this name."""
+
+    def wrap_tool_call(
+        self,
+        request: ToolCallRequest,
+        handler: Callable[[ToolCallRequest], ToolMessage | Command[Any]],
+    ) -> ToolMessage | Command[Any]:
+        # Calls run in order here, so the SDK's refusal of a second edit to a file is left out.
+        return handler(request)
+
+
+def with_way_on(result: str) -> str:
+    """Of a cut page, the SDK advises a shell command, and gives no offset past a huge line."""
+    return _CUT_PAGE.sub(_way_on, result)
+
+
+def _way_on(cut: re.Match[str]) -> str:
+    if not cut["in_line"]:
+        return cut["span"]
+    onward = f" | next offset {cut['last']}" if cut["last"] != cut["total"] else ""
+    notice = f"[Line {cut['last']} is too long to show whole. grep shows the text round a match.]"
+    return f"{notice}\n{cut['span']}{onward}{cut['in_line']}"

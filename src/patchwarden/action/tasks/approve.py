@@ -28,8 +28,7 @@ from patchwarden.errors import GitHubError, InvalidInput, PatchwardenError, Skip
 from patchwarden.host.secrets import Secrets
 from patchwarden.project import Project
 from patchwarden.publish.github_branch import require_free
-from patchwarden.publish.github_status import StatusComment
-from patchwarden.publish.proposal import find_proposal, post_refusal
+from patchwarden.publish.github_comments import StatusComment, find_proposal, post_refusal
 from patchwarden.records.approval import ApprovalRequest, Decision
 from patchwarden.records.delivery import Delivery, Target
 from patchwarden.records.incident import Incident

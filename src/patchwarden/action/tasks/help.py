@@ -4,7 +4,7 @@ from patchwarden.action.job import Ticket
 from patchwarden.action.tasks.task import NotAuthorised, Task
 from patchwarden.action.triggers import Help
 from patchwarden.errors import Skipped
-from patchwarden.publish.proposal import post_answer
+from patchwarden.publish.github_comments import post_answer
 from patchwarden.records.delivery import Target
 from patchwarden.records.result import Result
 from patchwarden.runs.context import Options

@@ -10,8 +10,7 @@ from patchwarden.errors import Skipped
 from patchwarden.host.github_replies import Pull
 from patchwarden.records.delivery import Delivery, Target
 from patchwarden.records.result import Result
-from patchwarden.review.deliver import deliver_review
-from patchwarden.review.github import ReviewSender
+from patchwarden.review.deliver import ReviewSender, deliver_review
 from patchwarden.runs.context import Options
 
 

@@ -15,7 +15,7 @@ from patchwarden.host.github_replies import Account
 from patchwarden.host.secrets import Secrets
 from patchwarden.project import Project
 from patchwarden.publish import markdown
-from patchwarden.publish.github_status import StatusComment
+from patchwarden.publish.github_comments import StatusComment
 from patchwarden.records.delivery import Delivery, Target
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident

@@ -1,1 +1,1 @@
-"""One file for each format of evidence."""
+"""The formats of evidence."""

@@ -24,7 +24,7 @@ class Weight(IntEnum):
     """It says when the incident happened."""
 
 
-class Item(NamedTuple):
+class RawEvidence(NamedTuple):
     """Not yet cleaned, bounded or redacted."""
 
     category: str

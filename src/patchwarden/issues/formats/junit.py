@@ -6,22 +6,24 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml.ElementTree import fromstring
 
 from patchwarden.errors import InvalidInput
-from patchwarden.issues.formats.item import Item, Weight
-from patchwarden.issues.invisible import TERMINAL_CODES
+from patchwarden.issues.formats.item import RawEvidence, Weight
+from patchwarden.issues.hidden import TERMINAL_CODES
 
 _ROOT = re.compile(r"<(?:!DOCTYPE )?(?:[\w.-]+:)?testsuites?\b")
 _LEGACY = re.compile(rb"""\s*<\?xml[^>]*encoding *= *["'](?!utf)""", re.I)
 
 
 def recognises(text: str) -> bool:
+    """Say whether text begins as a JUnit report does."""
     return bool(re.match(r"\s*<", text) and _ROOT.search(text, 0, 8192))
 
 
 def declares_legacy_encoding(content: bytes) -> bool:
+    """Say whether the XML declaration names an encoding that is no UTF."""
     return bool(_LEGACY.match(content))
 
 
-def read(document: str | bytes, what: str) -> list[Item]:
+def read(document: str | bytes, what: str) -> list[RawEvidence]:
     """Given bytes, the parser follows the document's own declaration."""
     # Runners copy a test's colours into the report, although XML forbids them.
     if isinstance(document, str):
@@ -43,10 +45,10 @@ def read(document: str | bytes, what: str) -> list[Item]:
     suites = (*root.iter("testsuites"), *root.iter("testsuite"))
     if broken := [failure for suite in suites if (failure := _failure(suite))]:
         summary += f" Suites that failed outside any test: {len(broken)}."
-    return [Item("test-summary", summary, Weight.FAILURE), *broken, *failures]
+    return [RawEvidence("test-summary", summary, Weight.FAILURE), *broken, *failures]
 
 
-def _failure(element: Element) -> Item | None:
+def _failure(element: Element) -> RawEvidence | None:
     problems = [child for child in element if child.tag in ("failure", "error")]
     if not problems and _fails_unexplained(element):
         problems = [child for child in element if child.tag in ("system-err", "system-out")]
@@ -58,7 +60,7 @@ def _failure(element: Element) -> Item | None:
         message, details = problem.get("message", ""), "".join(problem.itertext())
         kind = problem.get("type", "")
         parts += ["" if kind in message + details else kind, message, details]
-    return Item("test-failure", "\n".join(filter(None, parts)), Weight.FAILURE)
+    return RawEvidence("test-failure", "\n".join(filter(None, parts)), Weight.FAILURE)
 
 
 def _fails_unexplained(element: Element) -> bool:

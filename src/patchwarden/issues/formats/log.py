@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from itertools import chain, pairwise
 
-from patchwarden.issues.formats.item import Item, Weight, time_in
-from patchwarden.issues.invisible import TERMINAL_CODES
+from patchwarden.issues.formats.item import RawEvidence, Weight, time_in
+from patchwarden.issues.hidden import TERMINAL_CODES
 
 _PASSAGE = 1500
 _LONGEST_PASSAGE = 4500
@@ -26,7 +26,8 @@ _STACK_TRACE = re.compile(
 _ERROR = re.compile(r"error\b|exception\b|fatal|critical|panic|fail(?:ed|ure)|timed out|killed")
 
 
-def read(lines: Iterable[str]) -> Iterator[Item]:
+def read(lines: Iterable[str]) -> Iterator[RawEvidence]:
+    """Yield a log's passages. Those beside an error count as its context."""
     passages = (_classified(text, time) for text, time in _passages(lines) if text.strip())
     follows_error = False
     for passage, following in pairwise(chain(passages, [None])):
@@ -37,13 +38,13 @@ def read(lines: Iterable[str]) -> Iterator[Item]:
         yield passage._replace(weight=max(passage.weight, least))
 
 
-def _classified(text: str, time: datetime | None) -> Item:
+def _classified(text: str, time: datetime | None) -> RawEvidence:
     if _TEST_FAILURE.search(text):
-        return Item("test-failure", text, Weight.FAILURE, time)
+        return RawEvidence("test-failure", text, Weight.FAILURE, time)
     if _STACK_TRACE.search(text):
-        return Item("stack-trace", text, Weight.FAILURE, time)
+        return RawEvidence("stack-trace", text, Weight.FAILURE, time)
     is_error = _ERROR.search(text.lower())
-    return Item("log", text, Weight.ERROR if is_error else Weight.BACKGROUND, time)
+    return RawEvidence("log", text, Weight.ERROR if is_error else Weight.BACKGROUND, time)
 
 
 def _passages(raw_lines: Iterable[str]) -> Iterator[tuple[str, datetime | None]]:

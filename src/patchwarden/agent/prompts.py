@@ -1,13 +1,18 @@
-"""Prompts are templates, in which all that others wrote is fenced and bounded."""
+"""What a model is shown: templates that fence and bound what others wrote, and a tree's outline."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
+from posixpath import basename, dirname
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from patchwarden.agent.providers import context_tokens
+from patchwarden.agent.workspace import visible_files
 from patchwarden.config.settings import Settings
+from patchwarden.host.repository import EXECUTABLE, FILE, SYMLINK, Repository
+from patchwarden.languages.table import is_code
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Comment, Incident
 
@@ -15,6 +20,12 @@ _FULL_CONTEXT = 100_000
 
 ROOM = {"report": 66_000, "comments": 12_000, "revision": 12_000}
 """The most characters that are shown of what people wrote. The longest issue on GitHub fits."""
+
+
+LARGEST_FILE = 1024 * 1024
+
+_WORD = re.compile(r"[a-z0-9]{3,}")
+_TEST_NAME = re.compile(r"(?<!conf)test|spec", re.I)
 
 
 def scale_for(context_tokens: int | None) -> float:
@@ -62,6 +73,7 @@ def text_cuts(incident: Incident, settings: Settings) -> Iterator[Finding]:
 
 
 def cut_notice(part: str, text: str, room: int, settings: Settings) -> str | None:
+    """Say how much of a text the model misses, if it is too long for its room."""
     size = int(room * scale_for(context_tokens(settings.agent)))
     if len(text) <= size:
         return None
@@ -69,8 +81,59 @@ def cut_notice(part: str, text: str, room: int, settings: Settings) -> str | Non
 
 
 def joined(comments: tuple[Comment, ...]) -> str:
+    """Return comments as one text, each under its author and place."""
+
     def place(comment: Comment) -> str:
         line = f":{comment.line}" if comment.line else ""
         return f" on {comment.path}{line}" if comment.path else ""
 
     return "\n\n".join(f"{c.author}{place(c)}:\n{c.body}" for c in comments)
+
+
+def outline(paths: Collection[str], size: int) -> str:
+    """List every file if that fits; otherwise fold folders, as shallowly as need be."""
+    lines: list[str] = []
+    deepest = max((path.count("/") for path in paths), default=0)
+    for depth in range(1, deepest + 2):
+        counts = Counter(_folded(path, depth) for path in paths)
+        deeper = [f"{p} ({n} files)" if p.endswith("/") else p for p, n in sorted(counts.items())]
+        if lines and sum(len(line) + 1 for line in deeper) > size:
+            break
+        lines = deeper
+    return "\n".join(lines)
+
+
+def _folded(path: str, depth: int) -> str:
+    parts = path.split("/", depth)
+    return path if len(parts) <= depth else "/".join(parts[:depth]) + "/"
+
+
+def likely_tests(paths: Collection[str], named: Sequence[str], text: str) -> list[str]:
+    """Order what looks like a test by how much its path shares with the named files and text."""
+    stems = {word for path in named for word in _words(basename(path))}
+    folders = {dirname(path) for path in named}
+    words = set(_WORD.findall(text.lower()))
+
+    def distance(path: str) -> tuple[bool, bool, int, int, str]:
+        own = _words(path)
+        score = 4 * len(own & stems) + 2 * (dirname(path) in folders) + len(own & words)
+        is_helper = not _TEST_NAME.search(basename(path))
+        return path not in named, is_helper, -score, path.count("/"), path
+
+    code = (path for path in paths if _TEST_NAME.search(path) and is_code(path))
+    return sorted(code, key=distance)
+
+
+def _words(path: str) -> set[str]:
+    return set(_WORD.findall(path.rpartition(".")[0].lower())) - {"test", "tests", "spec"}
+
+
+def conventions(repository: Repository, tree: str, hidden: tuple[str, ...]) -> str:
+    """Return the trusted commit's AGENTS.md, which is often a link to another tool's file."""
+    files = visible_files(repository, tree, hidden)
+    entry = files.get("AGENTS.md")
+    if entry and entry.mode == SYMLINK:
+        entry = files.get(repository.blob(entry.blob).decode(errors="replace").removeprefix("./"))
+    if entry and entry.mode in (FILE, EXECUTABLE) and entry.size < LARGEST_FILE:
+        return repository.blob(entry.blob).decode("utf-8-sig", errors="replace")
+    return ""

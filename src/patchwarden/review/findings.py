@@ -1,16 +1,35 @@
-"""Checking each claim against Git: the file and the line exist, and the quoted text is there."""
+"""From what the model said to a review's findings: checked against Git, merged and counted."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from itertools import accumulate
 
 from patchwarden.host.repository import Entry
 from patchwarden.host.secrets import Secrets
-from patchwarden.records.review import Point, RawFinding, ReviewFinding, ReviewTask, Side, key_of
-from patchwarden.review.changes import Change, Comparison, is_readable, lines_of, name_of
-from patchwarden.review.diff import diff_of
+from patchwarden.records.base import Record
+from patchwarden.records.finding import Finding
+from patchwarden.records.review import (
+    LEVELS,
+    Plan,
+    PlannedTask,
+    Point,
+    RawFinding,
+    Review,
+    ReviewFinding,
+    Side,
+    key_of,
+)
+from patchwarden.review.changes import (
+    FileChange,
+    PullRequestDiff,
+    diff_of,
+    is_readable,
+    lines_of,
+    name_of,
+)
 from patchwarden.review.skips import is_binary
 
 _SLACK = 3
@@ -19,10 +38,17 @@ _MOST_MARKS = 5
 _MARGIN = re.compile(r"^ *(?:\d+ [-+ ] |\d+\t|[-+])", re.M)
 
 
-class Checker:
+_MOST_POINTS = 3
+_ALIKE = 0.5
+"""The share of their words that two messages must have in common to be one."""
+
+
+class FindingChecker:
+    """Keeps a finding only if its file and line exist, and the quoted text is there."""
+
     def __init__(
         self,
-        comparison: Comparison,
+        comparison: PullRequestDiff,
         hidden: Collection[str],
         unread: Collection[str],
         secrets: Secrets,
@@ -35,13 +61,13 @@ class Checker:
         self._diff = cache(lambda change: diff_of(repository, change))
         self._lines = cache(self._read)
         unchanged = {
-            name_of(path): Change(path, path, entry, entry)
+            name_of(path): FileChange(path, path, entry, entry)
             for path, entry in repository.files(comparison.new_tree).items()
         }
         files = {**unchanged, **comparison.changes}
         self._files = {name: file for name, file in files.items() if file.path not in hidden}
 
-    def check(self, claim: RawFinding, task: ReviewTask, key: str) -> ReviewFinding | None:
+    def check(self, claim: RawFinding, task: PlannedTask, key: str) -> ReviewFinding | None:
         named = claim.path or task.file_path
         spellings = (named, re.sub(r"^(\.?/|[ab]/)", "", named))
         file = next((self._files[name] for name in spellings if name in self._files), None)
@@ -64,7 +90,7 @@ class Checker:
             sources=(key,),
         )
 
-    def _place(self, file: Change, claim: RawFinding) -> tuple[Side, list[str], range] | None:
+    def _place(self, file: FileChange, claim: RawFinding) -> tuple[Side, list[str], range] | None:
         """Find the quote in the head, or else among the lines that were removed."""
         places: list[tuple[Side, list[str], range]] = []
         new, old = self._lines(file.new), self._lines(file.old)
@@ -76,7 +102,7 @@ class Checker:
                 places.append(("LEFT", old, span))
         return min(places, key=lambda place: _distance(place[2], claim.line), default=None)
 
-    def _shown(self, file: Change, side: Side) -> set[int]:
+    def _shown(self, file: FileChange, side: Side) -> set[int]:
         return self._diff(file).numbers(side) if file.name in self._diffable else set()
 
     def _read(self, entry: Entry | None) -> list[str]:
@@ -109,7 +135,85 @@ def _distance(span: range, line: int) -> int:
     return max(span[0] - line, line - span[-1], 0)
 
 
-def _mark(file: Change, side: Side, lines: list[str], number: int) -> str:
+def _mark(file: FileChange, side: Side, lines: list[str], number: int) -> str:
     """Name a line by its text, so that neither moving nor indenting it makes it new."""
     text = lines[number - 1]
     return key_of(file.old_path, side, text, lines[: number - 1].count(text))
+
+
+def merged(findings: Iterable[ReviewFinding]) -> tuple[ReviewFinding, ...]:
+    """Make one finding of all that is said about the same lines.
+
+    The most severe come first, and of equals those in the diff.
+    """
+    kept: list[ReviewFinding] = []
+    holder: dict[str, int] = {}
+    for finding in sorted(findings, key=_rank):
+        index = next((holder[mark] for mark in finding.marks if mark in holder), len(kept))
+        if index == len(kept):
+            kept.append(finding)
+            holder |= dict.fromkeys(finding.marks, index)
+        else:
+            kept[index] = _joined(kept[index], finding)
+    return tuple(kept)
+
+
+def _rank(finding: ReviewFinding) -> tuple[int, bool]:
+    return LEVELS.index(finding.severity), not finding.in_diff
+
+
+def _joined(first: ReviewFinding, other: ReviewFinding) -> ReviewFinding:
+    new = [point for point in other.points if not any(_alike(point, p) for p in first.points)]
+    return first.model_copy(
+        update={
+            "points": (*first.points, *new)[:_MOST_POINTS],
+            "sources": tuple(dict.fromkeys((*first.sources, *other.sources))),
+        }
+    )
+
+
+def _alike(one: Point, other: Point) -> bool:
+    mine, theirs = (set(re.findall(r"\w+", point.message.lower())) for point in (one, other))
+    return len(mine & theirs) >= _ALIKE * len(mine | theirs)
+
+
+class PlanCounts(Record):
+    """How far a review has come."""
+
+    tasks: int
+    tasks_done: int
+    files_skipped: int
+    estimated_tokens: int
+
+
+def counts_of(plan: Plan) -> PlanCounts:
+    """Sum a plan up, for the result's `details`."""
+    return PlanCounts(
+        tasks=len(plan.tasks),
+        tasks_done=len(plan.tasks) - len(plan.unfinished),
+        files_skipped=len(plan.skipped),
+        estimated_tokens=sum(task.estimated_tokens for task in plan.tasks),
+    )
+
+
+def findings_of(review: Review) -> Iterator[Finding]:
+    """None is an error: a review refuses nothing."""
+    for note, count in Counter(task.note for task in review.plan.unfinished).items():
+        yield Finding(
+            rule="not-reviewed",
+            severity="warning",
+            message=f"Not done: {count:,} of {len(review.plan.tasks):,} tasks. {note}",
+            remedy="Review again to go on: what is done is not paid for twice.",
+        )
+    for found in review.findings[: review.max_findings]:
+        point = found.points[0]
+        yield Finding(
+            rule=f"review-{point.review_type.replace('_', '-')}",
+            severity="note" if found.severity == "low" else "warning",
+            message=f"{found.severity.capitalize()}: {point.message}",
+            path=found.path,
+            line=found.line if found.side == "RIGHT" else None,
+        )
+    if review.discarded:
+        message = f"Discarded, as the file, line or quote is not there: {review.discarded:,}."
+        yield Finding(rule="discarded-findings", severity="note", message=message)
