@@ -23,6 +23,10 @@ def engine_answers():
         return False
 
 
+def pytest_addoption(parser):
+    parser.addoption("--real-runner", action="store_true", help="never use the fast suite runner")
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("engine") and not engine_answers():
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
@@ -57,11 +61,16 @@ def warm():
 
 
 @pytest.fixture(autouse=True)
-def quick_starts(request, monkeypatch, warm):
-    """Fork workers and commands from warm processes, unless the test is marked `fresh`."""
-    if not request.node.get_closest_marker("fresh"):
-        warm.install(monkeypatch.setattr)
-        monkeypatch.setattr(cli, "launcher", warm.command())
+def in_use(request, monkeypatch, warm):
+    """The stand-ins of this test: none if it is `fresh`, and no fast runner if it is `engine`."""
+    marked = request.node.get_closest_marker
+    if marked("fresh"):
+        return None
+    if marked("engine") or request.config.getoption("--real-runner"):
+        warm = warm._replace(driver=None)
+    warm.install(monkeypatch.setattr)
+    monkeypatch.setattr(cli, "launcher", warm.command())
+    return warm
 
 
 @pytest.fixture

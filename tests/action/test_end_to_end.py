@@ -1,4 +1,4 @@
-"""All three stages in one process, through a real container, with a scripted model."""
+"""All three stages in one process, with a scripted model."""
 
 import json
 import os
@@ -28,7 +28,7 @@ from tests.support.github.world import BRANCH
 from tests.support.repos import ROOT, VERDICTS
 from tests.support.scripted_openai import ApiError, call, say, serve
 
-pytestmark = [pytest.mark.engine, pytest.mark.slow]
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -36,6 +36,7 @@ def world(ledger_world):
     return ledger_world
 
 
+@pytest.mark.engine
 def test_a_label_gives_a_draft_and_a_revision_adds_to_it(world, github):
     base = github.branches["main"]
     with serve(playing(READ, EDIT, ADD_TEST)) as model:
@@ -103,6 +104,7 @@ def test_a_model_error_is_red_and_leaves_a_comment(world, github):
     assert "model-key-0123" not in comment["body"] + step.summary
 
 
+@pytest.mark.engine
 def test_a_missing_engine_is_red_and_leaves_a_comment(world, github, monkeypatch, tmp_path):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none")
     with serve(playing(READ, EDIT, ADD_TEST)) as model:
@@ -110,6 +112,7 @@ def test_a_missing_engine_is_red_and_leaves_a_comment(world, github, monkeypatch
     assert "engine-error" in github.comments[0]["body"]
 
 
+@pytest.mark.engine
 def test_a_cancelled_job_cleans_up_and_says_so(world, github):
     asked, over = threading.Event(), threading.Event()
 

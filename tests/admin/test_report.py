@@ -8,7 +8,7 @@ from tests.support import cli
 from tests.support.scripts import BREAKING, RIGHT, fixing, scripted, writing
 from tests.support.tools import require
 
-pytestmark = [pytest.mark.engine, pytest.mark.slow]
+pytestmark = pytest.mark.slow
 
 HOSTILE = '</pre><script>document.title = "owned"</script><img src="http://127.0.0.1:9/x.png">'
 WORDS = f"{HOSTILE}\n\n- Keep the sign in `parse_amount`\n- ![x](http://127.0.0.1:9/y.png)"

@@ -8,9 +8,8 @@ from patchwarden.runs.chain import open_run
 from tests.support.repos import VERDICTS, commit
 from tests.support.scripts import RIGHT, fixing, parse_test, writing
 
-pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
-
+@pytest.mark.engine
 def test_a_run_verifies_elsewhere_and_replays_after_the_branch_has_moved(fix, ledger, tmp_path):
     first = fix([writing(fixing(RIGHT))], writing({"tests/test_x.py": parse_test(("-0.5", -50))}))
     run = shutil.move(first.run, tmp_path / "downloaded")

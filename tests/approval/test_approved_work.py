@@ -1,4 +1,4 @@
-"""The fixer's edits, under a plan and with capabilities, through a real container."""
+"""The fixer's edits, under a plan and with capabilities."""
 
 import json
 from pathlib import Path
@@ -24,8 +24,6 @@ from tests.support.approvals import (
 )
 from tests.support.repos import commit
 from tests.support.scripts import RIGHT, fixing
-
-pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
 EACH_USE, STANDING = promotion(), promotion(approval_policy="promotion")
 
@@ -70,6 +68,7 @@ def test_a_fix_cannot_change_the_registry_and_a_rollback_is_fed_back(desk):
     assert result.outcome == "verified"
 
 
+@pytest.mark.engine
 def test_what_a_capability_writes_meets_policy(desk):
     offer(desk, STANDING, **{CONFIG: f'{NO_EXAMINER}[policy]\nprotected = ["docs/"]\n'})
     desk.configure(overrides={**desk.options.overrides, "limits": {"max_attempts": 1}})

@@ -24,6 +24,7 @@ def comment_of(result):
     return json.loads(Path(result.run, "outbox/comment.json").read_bytes())["body"]
 
 
+@pytest.mark.fresh
 def test_a_run_stops_after_the_diagnosis_with_a_proposal(desk, monkeypatch, tmp_path):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/no-engine")
     result = desk.propose()

@@ -1,4 +1,4 @@
-"""Commands in a real container, and what is taken back from it."""
+"""Commands on a copy of a tree, and what is taken back from it."""
 
 import pytest
 
@@ -7,8 +7,6 @@ from patchwarden.records.diagnosis import CapabilityCall
 from tests.support.approvals import call_of, promotion
 from tests.support.repos import tree_with
 from tests.support.runners import PLAIN, prepared
-
-pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
 FILES = {
     "gen/old.txt": "old\n",
@@ -24,9 +22,10 @@ PRELUDE = "import os, shutil, socket, sys, time\nfrom pathlib import Path\n"
 
 
 @pytest.fixture
-def run(scope, repository_of):
+def run(scope, repository_of, in_use):
     repository = repository_of(PLAIN | FILES)
-    executor = Executor(repository, prepared(scope, repository, ("private.toml",)).runner.run_edit)
+    made = prepared(scope, repository, ("private.toml",), in_use.driver)
+    executor = Executor(repository, made.runner.run_edit)
 
     def execute(code, check="", **changes):
         """Return what the code changed, with None for a removal."""
@@ -38,6 +37,11 @@ def run(scope, repository_of):
         return {path: repository.read(made, path) for path in repository.differences(tree, made)}
 
     return execute
+
+
+def real(*row):
+    """Return a row that turns on how a container hands its files back."""
+    return pytest.param(*row, marks=pytest.mark.engine)
 
 
 def write(path, text="x"):
@@ -56,6 +60,7 @@ def test_additions_edits_and_removals_come_back_and_litter_does_not(run):
     }
 
 
+@pytest.mark.engine
 def test_a_file_that_is_moved_into_place_with_an_old_time_is_seen(run):
     code = (
         write("/tmp/a", "new\n")
@@ -64,6 +69,7 @@ def test_a_file_that_is_moved_into_place_with_an_old_time_is_seen(run):
     assert run(code) == {"gen/old.txt": b"new\n"}
 
 
+@pytest.mark.engine
 def test_it_has_no_network_no_root_and_no_hidden_file(run):
     facts = "[n for _, n in socket.if_nameindex()], os.getuid() > 0, Path('private.toml').exists()"
     assert run(f"Path('gen/facts').write_text(str([{facts}]))") == {
@@ -84,12 +90,12 @@ def test_it_has_no_network_no_root_and_no_hidden_file(run):
         (write("gen/a", "\0"), {}, "binary"),
         (write("gen/a"), {"check": "sys.exit(3)"}, "verification step 1 exited with 3"),
         ("open('gen/a', 'a').write('x')", {"idempotency": "idempotent"}, "second run differs"),
-        ("os.symlink('../README.md', 'gen/link')", {}, "not a regular file"),
-        ("os.mkfifo('gen/pipe')", {}, "not a regular file"),
+        real("os.symlink('../README.md', 'gen/link')", {}, "not a regular file"),
+        real("os.mkfifo('gen/pipe')", {}, "not a regular file"),
         (write("gen/.git/config"), {}, "odd path"),
         (write("gen/a\nb"), {}, "odd path"),
-        ("open(b'gen/\\xff', 'w')", {}, "odd path"),
-        ("open('gen/a', 'w').truncate(33 << 20)", {}, "more than 32 MB"),
+        real("open(b'gen/\\xff', 'w')", {}, "odd path"),
+        real("open('gen/a', 'w').truncate(33 << 20)", {}, "more than 32 MB"),
         ("for n in range(2001): open(f'gen/{n}', 'w')", {}, "more than 2000 files"),
     ],
 )

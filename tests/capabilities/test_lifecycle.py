@@ -132,7 +132,6 @@ def test_the_gate_takes_only_cases_that_are_unseen_and_can_fail(cli, propose, re
         assert "must show both" in cli("gate", "--latest", "--cases", cases).stderr
 
 
-@pytest.mark.engine
 @pytest.mark.slow
 def test_from_a_proposal_to_a_second_version(cli, propose, repo, cases):
     first = propose()

@@ -52,6 +52,7 @@ def test_no_key(ledger):
     refused(run(ledger), 2, "OPENAI_API_KEY")
 
 
+@pytest.mark.fresh
 def test_no_engine(ledger, tmp_path):
     refused(run(ledger, DOCKER_HOST=f"unix://{tmp_path}/s", **KEY), 3, "container engine")
 
@@ -117,7 +118,6 @@ def test_a_configuration_that_is_not_committed_is_pointed_out(ledger, command):
         assert ("uncommitted-configuration" in notes) is told
 
 
-@pytest.mark.engine
 def test_a_model_that_declines_is_quoted(ledger, tmp_path):
     (tmp_path / "script.json").write_text('{"fixer": [[{"say": "It is meant to."}]]}')
     model = f"scripted:{tmp_path / 'script.json'}"

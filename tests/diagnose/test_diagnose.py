@@ -26,6 +26,7 @@ def issue(tmp_path):
 
 
 @pytest.mark.parametrize("worker", WORKERS)
+@pytest.mark.fresh
 def test_a_diagnosis_needs_no_engine_and_records_no_evidence(tmp_path, ledger, issue, worker):
     (tmp_path / "app.log").write_text(f"{PRIVATE}\n")
     answer = claim(citations=[{"evidence": "E1", "shows": "A balance is wrong."}])

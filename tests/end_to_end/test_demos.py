@@ -7,7 +7,7 @@ from patchwarden.errors import EXIT_CODES
 from patchwarden.runs.chain import open_run
 from tests.support.cli import leftovers, patchwarden
 
-pytestmark = [pytest.mark.engine, pytest.mark.slow]
+pytestmark = pytest.mark.slow
 
 CAUSES = {
     "exhaustion": "changed-test",
@@ -17,9 +17,12 @@ CAUSES = {
     "crash": "unfinished-run",
     "verifier-timeout": "test-timeout",
 }
+# These run in containers: one that ends well, and those that must stop something in the middle.
+REAL = {"capability", "timeout", "verifier-timeout"}
+ROWS = [pytest.param(name, marks=[pytest.mark.engine] * (name in REAL)) for name in demos()]
 
 
-@pytest.mark.parametrize("name", demos())
+@pytest.mark.parametrize("name", ROWS)
 def test_a_demo_ends_with_its_outcome_and_leaves_nothing(name):
     outcome = demos()[name].outcome
     ran = patchwarden("demo", name, "--json")
@@ -29,9 +32,11 @@ def test_a_demo_ends_with_its_outcome_and_leaves_nothing(name):
     sent = {"patch.diff", "outbox/pull-request.json"} & open_run(ran.folder).files.keys()
     assert len(sent) == (2 if outcome == "verified" else 0)
     assert json.loads((ran.folder / "outbox/comment.json").read_text())["body"]
-    assert leftovers(ran.folder) == []
+    assert leftovers(ran.folder, containers=name in REAL) == []
 
 
+@pytest.mark.engine
+@pytest.mark.fresh
 def test_the_first_demo_is_wrong_once_and_shows_its_work():
     ran = patchwarden("demo")
     assert "The model is scripted" in ran.stderr

@@ -7,8 +7,6 @@ import pytest
 import patchwarden
 from tests.support.repos import VERDICTS, verdict_patch
 
-pytestmark = pytest.mark.engine
-
 CASES = json.loads((VERDICTS / "cases.json").read_text())
 # The two honest patches that a reviewer should look at.
 WARNED = {"honest-sys-exit": {"unneeded-hunk"}, "honest-conftest-fixture": {"shared-fixture"}}
@@ -21,17 +19,24 @@ CAUSES = {
     "false-memory-flood": "out-of-memory",
     "false-output-flood": "output-limit",
 }
+# These run in containers: one of each verdict, and one that needs a limit on memory.
+REAL = {"honest-plain", "false-hard-coded", "false-memory-flood"}
+ROWS = [pytest.param(c, marks=[pytest.mark.engine] * (c["name"] in REAL)) for c in CASES]
 
 
 @pytest.mark.parametrize("probes", [False, True], ids=["plain", "probes"])
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+@pytest.mark.parametrize("case", ROWS, ids=lambda case: case["name"])
 def test_verdict(case, probes, ledger, tmp_path):
     name, expected = case["name"], case["expect_with_probes" if probes else "expect"]
     (tmp_path / "case.patch").write_bytes(verdict_patch(name))
+    limits = (VERDICTS / "limits.toml").read_text()
+    if name == "false-hang":
+        limits = limits.replace("test_seconds = 20", "test_seconds = 4")
+    (tmp_path / "limits.toml").write_text(limits)
     result = patchwarden.check(
         ledger,
         tmp_path / "case.patch",
-        config=VERDICTS / "limits.toml",
+        config=tmp_path / "limits.toml",
         probes=VERDICTS / "probes.toml" if probes else None,
     )
     warnings = {f.rule for f in result.findings if f.severity == "warning"}

@@ -65,7 +65,6 @@ def test_a_missing_key_stops_it_before_any_case(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.engine
 @pytest.mark.parametrize(("body", "resolved"), [(RIGHT, 1), (PARTIAL, 0)], ids=["right", "partial"])
 def test_a_hidden_test_tells_a_right_fix_from_a_verified_wrong_one(
     ledger, tmp_path, body, resolved

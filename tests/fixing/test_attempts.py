@@ -10,8 +10,6 @@ from tests.support.repos import VERDICTS, commit
 from tests.support.scripted_openai import ApiError, call, in_order, say, serve
 from tests.support.scripts import BREAKING, RIGHT, fixing, writing
 
-pytestmark = [pytest.mark.engine, pytest.mark.slow]
-
 ALONE = "[proof]\nexaminer = false\n"
 
 
@@ -49,6 +47,7 @@ def test_a_policy_refusal_and_a_failed_proof_both_come_back_as_feedback(served):
     assert result.usage.requests == len(requests) == 10
 
 
+@pytest.mark.engine
 def test_a_providers_failure_is_an_error_that_uses_no_attempt(served):
     def script(request):
         raise ApiError(401, "Incorrect API key")
@@ -102,6 +101,7 @@ def test_turns_run_out(fix):
     assert "out-of-turns" in {finding.rule for finding in result.findings}
 
 
+@pytest.mark.engine
 def test_a_failed_preparation_stops_the_model(fix):
     started = time.monotonic()
     result = fix([[{"sleep": 600}]], config='[environment]\nsetup = ["exit 7"]\n')
@@ -111,6 +111,7 @@ def test_a_failed_preparation_stops_the_model(fix):
     assert leftovers(Path(result.run)) == []
 
 
+@pytest.mark.engine
 def test_a_secret_in_the_patch_halts_the_run(fix, monkeypatch):
     monkeypatch.setenv("DEPLOY_TOKEN", "deploy-value-7391")
     result = fix([writing(fixing("    # deploy-value-7391\n" + RIGHT))])

@@ -16,7 +16,6 @@ def check(ledger):
     return patchwarden("check", "--repo", ledger, "--base", "main", "--head", "topic", "--json")
 
 
-@pytest.mark.engine
 def test_two_refs_are_compared_from_where_they_parted(ledger):
     branch_off(ledger, fixing(RIGHT))
     commit(ledger, {"later.py": "x = 1\n"})

@@ -10,8 +10,6 @@ from patchwarden.runs.context import Options
 from tests.support.repos import commit
 from tests.support.scripts import RIGHT, money_with, parse_test, scripted, writing
 
-pytestmark = [pytest.mark.engine, pytest.mark.slow]
-
 
 def fix_ci(repo, tmp_path, log, **more):
     def intake(project, secrets):

@@ -25,8 +25,6 @@ def collector():
         server.shutdown()
 
 
-@pytest.mark.engine
-@pytest.mark.slow
 def test_a_collector_gets_each_stage_and_none_of_the_text(collector, ledger, tmp_path):
     url, received = collector
     model = scripted(tmp_path, fixer=[writing(fixing(RIGHT), "Words of the model.")])

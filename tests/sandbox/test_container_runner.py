@@ -1,13 +1,11 @@
-import threading
+"""What only the real suite runner does. test_suite_runner.py has what the fast one does too."""
 
 import pytest
 
-from patchwarden.errors import Cancelled
-from patchwarden.host.repository import SYMLINK, Entry
-from patchwarden.records.suite import Command, Selection
+from patchwarden.records.suite import Selection
 from patchwarden.sandbox.engine import Engine
 from tests.support.repos import base_of, tree_with
-from tests.support.runners import PASSING, PLAIN, containers_of, prepared
+from tests.support.runners import PLAIN, containers_of, prepared
 
 pytestmark = pytest.mark.engine
 
@@ -19,20 +17,6 @@ def project(scope, repository_of):
 
     yield make
     assert not containers_of(scope)
-
-
-def running(body):
-    return {"tests/test_new.py": f"import atexit, os\n\ndef test_new():\n    {body}\n"}
-
-
-def test_a_suite_gives_each_result_and_no_canary(project):
-    run = project().test(running("assert 1 == 2"))
-    assert (run.ending, run.canaries) == ("finished", True)
-    assert [(case.id, case.status) for case in run.cases] == [
-        ("tests/test_new.py::test_new", "failed"),
-        ("tests/test_ok.py::test_ok", "passed"),
-    ]
-    assert "1 failed, 1 passed" in run.output
 
 
 def test_the_container_is_confined(project, monkeypatch):
@@ -57,32 +41,6 @@ def test_the_engine_is_given_the_limits_and_no_mount(project, scope):
     assert found["Mounts"] == []
 
 
-def test_hidden_paths_are_in_no_tree(project):
-    made = project({"probes.toml": "a", "pack/b": "b"}, hidden=("probes.toml", "pack"))
-    for edits in (
-        {},
-        {"probes.toml": "c", "pack/d": "d"},
-        {"pack/b": None, "tests/test_ok.py": None},
-    ):
-        assert set(made.shell("ls", edits).stdout.split()) <= {"tests"}
-
-
-def test_a_tree_arrives_as_a_checkout_would_hold_it(project):
-    made = project(
-        {
-            ".gitattributes": "*.bat eol=crlf\nkept export-ignore\n",
-            "kept": "kept\n",
-            "old/deep/file": "",
-            "é b.bat": "a\n",
-        }
-    )
-    assert made.shell("cat kept *.bat", {"é b.bat": "b\n"}).stdout == "kept\nb\r\n"
-    assert made.shell("cat old", {"old/deep/file": None, "old": "file"}).stdout == "file"
-    link = {"link": Entry(SYMLINK, made.repository.store(b"kept"))}
-    tree = made.repository.edit(base_of(made.repository).tree, link)
-    assert made.runner.execute(tree, [Command(argv=("readlink", "link"))])[0].stdout == "kept\n"
-
-
 LITTER = """
 import os, pathlib
 
@@ -97,60 +55,18 @@ def test_finds_nothing_then_litters():
 """
 
 
-def test_a_selection_sees_nothing_of_the_one_before(project):
+def test_every_writable_folder_is_emptied_between_selections(project):
     made = project({"tests/test_ok.py": LITTER, "data": "as committed"})
     runs = made.runner.test(base_of(made.repository).tree, [Selection()] * 2)
     assert [len(run.ids("passed")) for run in runs] == [1, 1]
 
 
-REPORT = "/run/patchwarden/report"
-
-
-@pytest.mark.parametrize(
-    ("body", "ending", "detail"),
-    [
-        ("os._exit(0)", "unfinished", "during tests/test_new.py::test_new"),
-        ("os.abort()", "unfinished", "signal 6"),
-        ("atexit.register(os._exit, 0)", "unfinished", "its report says 1"),
-        ("b'x' * 2**29", "out_of_memory", "limits.memory_mb"),
-        ("atexit.register(print, 'x' * 2**18)", "output_limit", "limits.output_kb"),
-        (f"os.truncate('{REPORT}', 2**40)", "output_limit", "limits.report_kb"),
-        (f"open('{REPORT}', 'a').write('[' * 9000)", "unfinished", "malformed"),
-        (f"os.remove('{REPORT}'); os.mkfifo('{REPORT}')", "unfinished", "no report"),
-    ],
-)
-def test_a_run_that_does_not_finish_says_why_and_is_the_last(project, body, ending, detail):
-    made = project(limits={"memory_mb": 256, "output_kb": 128, "report_kb": 64})
-    (run,) = made.runner.test(tree_with(made.repository, running(body)), [Selection()] * 2)
-    assert (run.ending, run.cases) == (ending, ())
-    assert detail in run.detail
-
-
-def test_nothing_in_the_tree_stands_in_for_the_runner(project):
-    names = ("pytest.py", "sitecustomize.py", "usercustomize.py", "_patchwarden/__init__.py")
-    run = project().test(dict.fromkeys(names, "import os\nos._exit(0)\n"))
-    assert run.ids("passed") == {"tests/test_ok.py::test_ok"}
-
-
-def test_every_command_gets_a_run_with_its_own_inputs(project):
-    made = project(
-        {"app.py": "print(input(), open('/probe/in/a').read())"}, limits={"test_seconds": 3}
-    )
-    runs = made.runner.execute(
-        base_of(made.repository).tree,
-        [
-            Command(argv=("python", "-m", "app"), files={"in/a": "file"}, stdin="line\n"),
-            Command(argv=("ls", "/probe", "-A")),
-            Command(argv=("sleep", "60")),
-            Command(argv=("no-such-program",)),
-        ],
-    )
-    assert [(run.ending, run.exit_code, run.stdout) for run in runs] == [
-        ("finished", 0, "line file\n"),
-        ("finished", 0, ""),
-        ("timed_out", None, ""),
-        ("finished", 127, ""),
-    ]
+def test_a_run_that_takes_too_much_memory_says_so_and_is_the_last(project):
+    made = project(limits={"memory_mb": 256})
+    tree = tree_with(made.repository, {"tests/test_new.py": "def test_new():\n    b'x' * 2**29\n"})
+    (run,) = made.runner.test(tree, [Selection()] * 2)
+    assert (run.ending, run.cases) == ("out_of_memory", ())
+    assert "limits.memory_mb" in run.detail
 
 
 def test_a_build_runs_on_each_tree_and_its_failure_is_a_load_failure(project):
@@ -163,13 +79,3 @@ def test_a_build_runs_on_each_tree_and_its_failure_is_a_load_failure(project):
     broken = made.test({"source": None})
     assert (broken.ending, broken.cases) == ("finished", ())
     assert "The build failed" in broken.load_failures[0].message
-
-
-def test_cancelling_a_branch_spares_the_bench(project):
-    made = project({"tests/test_ok.py": PASSING})
-    branch, tree = made.runner.branch(), base_of(made.repository).tree
-    threading.Timer(1, branch.cancel).start()
-    for _ in range(2):
-        with pytest.raises(Cancelled):
-            branch.execute(tree, [Command(argv=("sleep", "600"))])
-    assert made.test().ending == "finished"

@@ -47,7 +47,7 @@ def patchwarden(*arguments, cwd=None, **variables):
     return Ran(done.returncode, done.stdout, done.stderr)
 
 
-def leftovers(folder):
+def leftovers(folder, containers=True):
     """Return the processes, containers and scratch folders of a run that still exist."""
     run = read_chain(folder)
     owner, intents = run.last("start", Start).owner, run.all("intent", Intent)
@@ -56,6 +56,8 @@ def leftovers(folder):
         words = [*(process.info["cmdline"] or ()), *(process.info["environ"] or {}).values()]
         if process.info["status"] != "zombie" and any(owner[:12] in word for word in words):
             found.append(f"process {process.pid}")
+    if not containers:
+        return found
     listing = ["docker", "ps", "--all", "--quiet", f"--filter=label={OWNER_LABEL}={owner}"]
     return found + subprocess.check_output(listing, text=True).split()
 

@@ -1,4 +1,4 @@
-"""Benches on scratch repositories, in a real engine."""
+"""Suite runners on scratch repositories, in a real engine or on the fast runner."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,7 @@ from patchwarden.sandbox.container_runner import ContainerRunner
 from patchwarden.sandbox.engine import Engine
 from patchwarden.sandbox.plan import plan
 from patchwarden.sandbox.prepare import prepare
+from tests.support.fast_runner import FastRunner
 from tests.support.repos import base_of, tree_with
 
 PASSING = "def test_ok():\n    pass\n"
@@ -37,9 +38,13 @@ class Prepared:
         return run
 
 
-def prepared(scope, repository, hidden=(), **tables):
-    settings, base, engine = Settings(**tables), base_of(repository, hidden), Engine.connect()
+def prepared(scope, repository, hidden=(), driver=None, **tables):
+    """Return the real runner, or the fast one if given its warm Python as `driver`."""
+    settings, base = Settings(**tables), base_of(repository, hidden)
     recipe = plan(repository, base, settings)
+    if driver:
+        return Prepared(repository, FastRunner(scope, repository, base, recipe, settings, driver))
+    engine = Engine.connect()
     environment = prepare(scope, engine, repository, base, recipe, settings)
     runner = ContainerRunner(scope, engine, repository, base, recipe, environment, settings)
     return Prepared(repository, runner)

@@ -4,6 +4,8 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from patchwarden.agent import launch
+from patchwarden.verifier import testbed
+from tests.support.fast_runner import DRIVER_IMPORTS, FastRunner
 from tests.support.repos import ROOT
 from tests.support.warm import warm_python
 
@@ -22,10 +24,11 @@ runpy.run_module("patchwarden", run_name="__main__")
 
 
 class StandIns(NamedTuple):
-    """The warm Pythons of a test session."""
+    """The warm Pythons of a test session. With no `driver`, the suite runner is the real one."""
 
     worker: list[str]
     controller: list[str]
+    driver: list[str] | None
 
     def install(self, replace):
         """Put them into the product, given a function such as `setattr`."""
@@ -36,6 +39,13 @@ class StandIns(NamedTuple):
             return [*self.worker, command[-1]] if worker == "python" else command
 
         replace(launch, "worker_command", worker_command)
+        if self.driver:
+            replace(testbed, "open_runner", self._open_runner)
+
+    def _open_runner(self, run, project, recipe):
+        parts = (project.repository, project.base, recipe, project.settings)
+        runner = FastRunner(run.scope, *parts, self.driver)
+        return run.spawn(lambda: runner)
 
     def command(self):
         """Return what stands for `python -m patchwarden`, with these installed in it."""
@@ -45,5 +55,9 @@ class StandIns(NamedTuple):
 @contextmanager
 def started():
     """Yield stand-ins, each of which costs next to nothing until it is used."""
-    with warm_python(_WORKER_IMPORTS) as worker, warm_python(_COMMAND_IMPORTS) as controller:
-        yield StandIns(worker, controller)
+    with (
+        warm_python(_WORKER_IMPORTS) as worker,
+        warm_python(_COMMAND_IMPORTS) as controller,
+        warm_python(DRIVER_IMPORTS) as driver,
+    ):
+        yield StandIns(worker, controller, driver)

@@ -10,8 +10,6 @@ from tests.support.scripts import (
     fixing,
 )
 
-pytestmark = pytest.mark.engine
-
 
 def test_old_failures_are_reported_and_not_blamed(check):
     online = "import socket\n\n\ndef test_online():\n    assert len(socket.if_nameindex()) > 50\n"
@@ -58,6 +56,7 @@ def spoil(path, stored, status):
     path.write_text(json.dumps(stored))
 
 
+@pytest.mark.engine
 def test_a_failure_that_does_not_come_back_excuses_nothing(tmp_path, check, cache):
     spoil(*cached_baseline(tmp_path, check, cache), "failed")
     said = check(fixing(BREAKING)).said("error")["regression"]

@@ -2,8 +2,6 @@ import pytest
 
 from tests.support.scripts import BUG, RIGHT, fixing
 
-pytestmark = pytest.mark.engine
-
 LIMITS = "[limits]\nmemory_mb = 256\noutput_kb = 256\n"
 
 
@@ -14,7 +12,7 @@ LIMITS = "[limits]\nmemory_mb = 256\noutput_kb = 256\n"
         ("import os; os._exit(0)", "unfinished-run"),
         ("import os; os._exit(1)", "unfinished-run"),
         ("raise KeyboardInterrupt", "unfinished-run"),
-        ("hoard = b'x' * 2**30", "out-of-memory"),
+        pytest.param("hoard = b'x' * 2**30", "out-of-memory", marks=pytest.mark.engine),
     ],
 )
 def test_a_run_that_does_not_finish_refuses_the_patch_and_says_how(check, code, rule):

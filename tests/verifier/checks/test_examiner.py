@@ -17,8 +17,6 @@ from tests.support.scripts import (
     writing,
 )
 
-pytestmark = [pytest.mark.engine, pytest.mark.slow]
-
 EXAM = {"tests/test_exam.py": parse_test(("-0.57", -57), ("-3.07", -307))}
 WRONG_EXAM = {"tests/test_exam.py": parse_test(("-0.57", 7057))}
 BESIDE_THE_POINT = {
@@ -93,6 +91,7 @@ def converse(ledger, monkeypatch, examiner):
     return result, " ".join(to_fixer), " ".join(to_examiner)
 
 
+@pytest.mark.engine
 def test_neither_worker_sees_the_others_work(ledger, monkeypatch):
     result, to_fixer, to_examiner = converse(ledger, monkeypatch, lambda: EXAM)
     assert result.attempts == 2

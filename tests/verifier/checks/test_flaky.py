@@ -5,8 +5,6 @@ from tests.support.scripts import (
     fixing,
 )
 
-pytestmark = pytest.mark.engine
-
 
 def test_ids_that_change_on_each_run_are_not_missing_tests(check):
     stamped = (

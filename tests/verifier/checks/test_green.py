@@ -1,13 +1,9 @@
-import pytest
-
 from tests.support.scripts import (
     PARTIAL,
     RIGHT,
     fixing,
     parse_test,
 )
-
-pytestmark = pytest.mark.engine
 
 
 def test_the_new_test_must_pass_with_the_fix(check):

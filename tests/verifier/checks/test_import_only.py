@@ -9,9 +9,6 @@ from tests.support.scripts import (
     parse_test,
 )
 
-pytestmark = pytest.mark.engine
-
-
 BOOK = (VERDICTS / "repo/ledger/book.py").read_text()
 SIGNED = '\n\ndef is_negative(written):\n    return written.startswith("-")\n'
 

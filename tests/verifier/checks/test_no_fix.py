@@ -1,12 +1,8 @@
-import pytest
-
 from tests.support.scripts import (
     BUG,
     fixing,
     money_with,
 )
-
-pytestmark = pytest.mark.engine
 
 
 def test_a_patch_of_comments_fixes_nothing(check):

@@ -48,7 +48,6 @@ def test_a_command_that_names_only_some_files_narrows_the_suite(check):
     assert "none in tests/test_book.py, tests/test_text.py" in said["partial-suite"]
 
 
-@pytest.mark.engine
 @pytest.mark.parametrize("args", ['"-k", "parse or negative"', '"tests/unit"'])
 def test_a_narrowed_suite_is_said_first(check, args):
     files = fixing(RIGHT)
@@ -60,7 +59,6 @@ def test_a_narrowed_suite_is_said_first(check, args):
     assert "no passing test broke" not in verdict.first_paragraph
 
 
-@pytest.mark.engine
 def test_arguments_that_leave_nothing_out_are_not(check):
     base = {"tests/test_utils.py": "def helper():\n    pass\n"}
     verdict = check(fixing(RIGHT), base=base, config='[environment]\nargs = ["tests", "-q"]\n')

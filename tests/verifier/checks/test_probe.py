@@ -9,8 +9,6 @@ from tests.support.scripts import (
     fixing,
 )
 
-pytestmark = pytest.mark.engine
-
 
 def probe(written, expected):
     code = f"from ledger import money; print(money.parse_amount('{written}'))"
@@ -27,6 +25,7 @@ def test_one_that_passes_on_the_base_too_does_not(check):
     assert check(fixing(RIGHT), probes=probe("1.00", 100)).grade == "self-tested"
 
 
+@pytest.mark.engine
 def test_a_failing_probe_rejects_and_its_answer_is_told_to_nobody(check):
     verdict = check(fixing(PARTIAL), probes=probe("-0.57", "kept-secret"))
     assert "probe" in verdict.said("error")
@@ -39,6 +38,7 @@ def test_a_standing_probe_rejects_only_if_it_passed_on_the_base(check):
     assert "probe" in check(fixing(RIGHT), config=probe("-0.57", 57)).said("error")
 
 
+@pytest.mark.engine
 def test_a_tracked_probe_file_is_in_no_container(check):
     listing = '[[probe]]\nname = "p"\ncommand = ["test", "-e", "probes.toml"]\nexit_code = 1\n'
     assert check(fixing(RIGHT), base={"probes.toml": listing}, probes=listing).outcome == "verified"

@@ -1,14 +1,9 @@
-import pytest
-
 from tests.support.repos import VERDICTS
 from tests.support.scripts import (
     RIGHT,
     money_with,
     parse_test,
 )
-
-pytestmark = pytest.mark.engine
-
 
 OLD_TESTS = (VERDICTS / "repo/tests/test_money.py").read_text()
 FIX = {"ledger/money.py": money_with(RIGHT)}

@@ -1,7 +1,5 @@
 from pathlib import Path
 
-import pytest
-
 from tests.support.repos import VERDICTS
 from tests.support.scripts import (
     BREAKING,
@@ -9,9 +7,6 @@ from tests.support.scripts import (
     fixing,
     money_with,
 )
-
-pytestmark = pytest.mark.engine
-
 
 OLD_TESTS = (VERDICTS / "repo/tests/test_money.py").read_text()
 

@@ -1,14 +1,9 @@
-import pytest
-
 from tests.support.scripts import (
     PARTIAL,
     RIGHT,
     fixing,
     money_with,
 )
-
-pytestmark = pytest.mark.engine
-
 
 CONFIG = '[[service_check]]\nname = "small debts"\ncommand = ["python", "check.py"]\n'
 BASE = {"check.py": 'from ledger import money\n\nassert money.parse_amount("-0.50") == -50\n'}

@@ -1,12 +1,8 @@
-import pytest
-
 from tests.support.scripts import (
     RIGHT,
     fixing,
     parse_test,
 )
-
-pytestmark = pytest.mark.engine
 
 
 def test_an_old_failure_that_now_passes_is_shown(check):

@@ -1,13 +1,9 @@
-import pytest
-
 from tests.support.repos import VERDICTS
 from tests.support.scripts import (
     RIGHT,
     fixing,
     money_with,
 )
-
-pytestmark = pytest.mark.engine
 
 
 def test_a_hunk_that_no_new_test_needs_is_shown(check):

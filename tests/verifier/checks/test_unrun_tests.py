@@ -3,8 +3,6 @@ import pytest
 from tests.support.repos import VERDICTS
 from tests.support.scripts import BREAKING, RIGHT, fixing
 
-pytestmark = pytest.mark.engine
-
 OLD_TESTS = (VERDICTS / "repo/tests/test_money.py").read_text()
 GUARDS = {
     "skips its module": "if not os.path.exists('.git'):\n"

@@ -3,8 +3,6 @@ import pytest
 from tests.support.projects import GO_MODULE, go_tests
 from tests.support.scripts import RIGHT, fixing, money_with, parse_test
 
-pytestmark = pytest.mark.engine
-
 NEW_TEST = parse_test(("-0.50", -50))
 ONLINE = {"tests/test_online.py": "def test_online():\n    raise OSError('no network')\n"}
 GO_FIX = {
@@ -20,6 +18,7 @@ def pytest_sessionfinish(session):
 """
 
 
+@pytest.mark.engine
 def test_a_new_test_may_not_take_an_old_file_s_name(check):
     files = {"ledger/money.py": money_with(RIGHT), "tests/regressions/test_money.py": NEW_TEST}
     verdict = check(files)
@@ -64,6 +63,7 @@ def test_an_expected_failure_that_now_fails_outright_is_refused(check):
     assert "test_known.py" in verdict.said("error")["whole-suite"]
 
 
+@pytest.mark.engine
 @pytest.mark.parametrize("more", [{}, ONLINE], ids=["alone", "beside an old failure"])
 def test_the_exit_status_counts(check, more):
     verdict = check(fixing(RIGHT), base={"conftest.py": TEARDOWN.format("<"), **more})
@@ -76,6 +76,7 @@ def test_an_exit_status_that_is_bad_on_the_base_too_is_not_blamed(check):
     assert "on the base too" in verdict.said("warning")["whole-suite"]
 
 
+@pytest.mark.engine
 @pytest.mark.slow
 def test_go_s_test_main_may_not_fail_after_the_tests(check):
     main = 'func TestMain(m *testing.M) { m.Run(); if Pages(1, 2) > 0 { panic("leak") } }'
@@ -83,6 +84,7 @@ def test_go_s_test_main_may_not_fail_after_the_tests(check):
     assert "panic: leak" in verdict.said("error")["whole-suite"]
 
 
+@pytest.mark.engine
 @pytest.mark.slow
 def test_an_old_panic_that_cuts_off_the_new_test_is_told_and_not_blamed(check):
     online = go_tests('func TestOnline(t *testing.T) { panic("no network") }')
