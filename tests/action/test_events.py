@@ -6,7 +6,7 @@ import pytest
 
 from patchwarden.action.events import read_event
 from patchwarden.action.inputs import read_inputs
-from patchwarden.action.triggers import Check, Decide, Diagnose, Fix, Review, Revise
+from patchwarden.action.triggers import CheckPull, Decide, Diagnose, Fix, ReviewPull, Revise
 from patchwarden.errors import InvalidInput, Skipped
 from tests.support.github.published import examples
 from tests.support.repos import ROOT
@@ -44,7 +44,7 @@ def pull_label(name):
         (label("patchwarden"), Fix, {"number": 3}),
         (label("PatchWarden"), Fix, {}),
         (label("patchwarden:diagnose"), Diagnose, {}),
-        (pull_label("patchwarden:review"), Review, {"from_fork": True}),
+        (pull_label("patchwarden:review"), ReviewPull, {"from_fork": True}),
         (comment("/patchwarden fix"), Fix, {"hint": ""}),
         (comment("\r\n /Patchwarden  FIX\r\nSee money.py"), Fix, {"hint": "See money.py"}),
         (comment("/patchwarden fix: see x"), Fix, {"hint": "see x"}),
@@ -55,8 +55,8 @@ def pull_label(name):
             {"decision": "approve", "digest": "ab1"},
         ),
         (comment("/patchwarden reject ab1"), Decide, {"decision": "reject"}),
-        (comment("/patchwarden revise Add\na test", PULL), Revise, {"wish": "Add\na test"}),
-        (comment("/patchwarden review", PULL), Review, {"from_fork": False}),
+        (comment("/patchwarden revise Add\na test", PULL), Revise, {"instruction": "Add\na test"}),
+        (comment("/patchwarden review", PULL), ReviewPull, {"from_fork": False}),
     ],
 )
 def test_a_minimal_event_gives_its_trigger(parse, event, kind, fields):
@@ -99,7 +99,7 @@ def test_of_all_published_examples_only_new_code_in_a_pull_request_starts_anythi
         else:
             started.add((type(trigger), payload["action"]))
     actions = ("opened", "reopened", "synchronize", "ready_for_review")
-    assert started == {(Check, action) for action in actions}
+    assert started == {(CheckPull, action) for action in actions}
 
 
 def test_the_label_can_be_renamed(parse):

@@ -1,6 +1,6 @@
 import pytest
 
-from patchwarden.action.runner import SUMMARY_BYTES, Runner
+from patchwarden.action.runner import SUMMARY_BYTES, JobRunner
 from tests.support.github.world import read_outputs
 
 HOSTILE = "a\n::error::b\r::add-mask::c\x85 ::x\u2028##[error]d%0A\x1b[2J\nEOF\ngrade=probed"
@@ -9,7 +9,7 @@ HOSTILE = "a\n::error::b\r::add-mask::c\x85 ::x\u2028##[error]d%0A\x1b[2J\nEOF\n
 @pytest.fixture
 def runner(tmp_path):
     files = {"GITHUB_OUTPUT": tmp_path / "output", "GITHUB_STEP_SUMMARY": tmp_path / "summary"}
-    return Runner({name: str(path) for name, path in files.items()} | {"X_KEY": "s3cret-value"})
+    return JobRunner({name: str(path) for name, path in files.items()} | {"X_KEY": "s3cret-value"})
 
 
 def test_logged_text_is_no_command_and_holds_no_secret(runner, capsys):

@@ -1,7 +1,6 @@
 import pytest
 
-from patchwarden.capabilities.calls import CallRefused, plan_calls
-from patchwarden.capabilities.executor import Executor, authorised
+from patchwarden.capabilities.calls import CallRefused, Executor, authorised, plan_calls
 from patchwarden.capabilities.registry import Registry, offer
 from patchwarden.host.repository import SYMLINK, Entry
 from patchwarden.records.diagnosis import CapabilityCall, Diagnosis

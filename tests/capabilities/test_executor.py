@@ -2,7 +2,7 @@
 
 import pytest
 
-from patchwarden.capabilities.executor import Executor, RolledBack
+from patchwarden.capabilities.calls import Executor, RolledBack
 from patchwarden.records.diagnosis import CapabilityCall
 from tests.support.approvals import call_of, promotion
 from tests.support.repos import tree_with

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from patchwarden.diagnose.checks import Scene
+from patchwarden.diagnose.checks import Sources
 from patchwarden.diagnose.inquiry import Inquiry
 from patchwarden.records.attempt import Answer, ToolCall
 from patchwarden.records.base import digest_of
@@ -53,7 +53,7 @@ def inquire(*answers, reflect=False, files=FILES, **fields):
         asked.append(question)
         return answers[min(len(asked), len(answers)) - 1]
 
-    return Inquiry(Scene(INCIDENT, BASE, files, files.get), ask, **fields).run(reflect), asked
+    return Inquiry(Sources(INCIDENT, BASE, files, files.get), ask, **fields).run(reflect), asked
 
 
 def rules(verdict):

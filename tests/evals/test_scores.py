@@ -6,8 +6,8 @@ import pytest
 
 from patchwarden.evals.scores import (
     EVALUATORS,
+    Investigation,
     UnsoundCase,
-    Work,
     resolves,
     score_diagnosis,
     score_fix,
@@ -45,7 +45,7 @@ def change(*paths, kind="change-code"):
     return ProposedAction(kind=kind, summary="Do it.", paths=paths)
 
 
-GOOD = Work(
+GOOD = Investigation(
     Diagnosis(
         cause="On an Exception the connection is never\nreturned.",
         locations=(Location(path="db.py", lines=(23, 27)),),

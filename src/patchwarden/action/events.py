@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 
 from patchwarden.action.inputs import Inputs
 from patchwarden.action.triggers import (
-    Check,
+    CheckPull,
     Commits,
     Decide,
     Diagnose,
@@ -18,7 +18,7 @@ from patchwarden.action.triggers import (
     Help,
     IssueText,
     Request,
-    Review,
+    ReviewPull,
     Revise,
     Trigger,
     Via,
@@ -36,7 +36,9 @@ _NEW_CODE = ("opened", "reopened", "synchronize", "ready_for_review")
 
 
 @dataclass(frozen=True)
-class Event:
+class WorkflowEvent:
+    """What the event that started the workflow asks for, and where."""
+
     triggers: tuple[Trigger, ...]
     """More than one only for a dispatch that names several issues."""
     repository: str
@@ -80,7 +82,7 @@ class _Payload:
         return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def read_event(inputs: Inputs) -> Event:
+def read_event(inputs: Inputs) -> WorkflowEvent:
     """Return what the event asks for, or raise `Skipped`."""
     parse = _PARSERS.get(inputs.event_name)
     if parse is None:
@@ -97,7 +99,7 @@ def read_event(inputs: Inputs) -> Event:
     branch = payload.text("repository.default_branch")
     if inputs.event_name == "workflow_dispatch" and payload.text("ref").startswith("refs/heads/"):
         branch = payload.text("ref").removeprefix("refs/heads/")
-    return Event(tuple(parse(payload, inputs)), _repository(payload, inputs), branch)
+    return WorkflowEvent(tuple(parse(payload, inputs)), _repository(payload, inputs), branch)
 
 
 def _issues(payload: _Payload, inputs: Inputs) -> list[Trigger]:
@@ -130,7 +132,7 @@ def _issue_comment(payload: _Payload, _: Inputs) -> list[Trigger]:
         case "revise", True:
             return [Revise(request, number, _issue_text(payload), rest)]
         case "review", True:
-            return [Review(request, number, from_fork=False)]
+            return [ReviewPull(request, number, from_fork=False)]
         case "approve" | "reject", False:
             why = f"`{verb}` needs the proposal's digest."
         case "fix" | "diagnose" | "approve" | "reject" | "revise" | "review", is_pull:
@@ -165,12 +167,12 @@ def _pull_request(payload: _Payload, inputs: Inputs) -> list[Trigger]:
     if by_label:
         request = _request(payload, "label", payload.time("pull_request.updated_at"))
         commits = _commits(payload) if payload.get("pull_request.head.sha") else None
-        return [Review(request, number, from_fork, commits)]
+        return [ReviewPull(request, number, from_fork, commits)]
     request = _request(payload, "pull_request")
     # A check needs no model, so a workflow that names one asks for a review.
     if inputs.model:
-        return [Review(request, number, from_fork, _commits(payload))]
-    return [Check(request, number, *_commits(payload), from_fork)]
+        return [ReviewPull(request, number, from_fork, _commits(payload))]
+    return [CheckPull(request, number, *_commits(payload), from_fork)]
 
 
 def _commits(payload: _Payload) -> Commits:

@@ -22,6 +22,8 @@ _OVERRIDES: dict[str, tuple[str, Callable[[str], Any]]] = {
 
 @dataclass(frozen=True)
 class Inputs:
+    """All that the step was given, parsed once."""
+
     event_name: str
     event_path: Path
     workspace: Path
@@ -47,6 +49,8 @@ class Inputs:
 
 
 def read_inputs(environ: Mapping[str, str]) -> Inputs:
+    """Parse the step's variables, or raise `InvalidInput`."""
+
     def given(name: str) -> str:
         return environ.get(f"PATCHWARDEN_{name.upper().replace('-', '_')}", "").strip()
 

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from patchwarden.action.events import read_event
 from patchwarden.action.inputs import Inputs, read_inputs
-from patchwarden.action.runner import Report, Runner, publish
+from patchwarden.action.runner import JobRunner, StepReport, publish
 from patchwarden.errors import HostError, PatchwardenError
 
 SOURCE = Path(__file__).parents[2]
@@ -37,7 +37,8 @@ _FROM_PIP = {"PIP_INDEX_URL": "UV_DEFAULT_INDEX", "PIP_CERT": "SSL_CERT_FILE"}
 
 
 def main() -> int:
-    runner = Runner(os.environ)
+    """Output the interpreter to use, installing nothing if no work is asked for."""
+    runner = JobRunner(os.environ)
     try:
         inputs = read_inputs(os.environ)
         read_event(inputs)
@@ -47,7 +48,7 @@ def main() -> int:
     try:
         runner.output({"python": str(install(inputs))})
     except PatchwardenError as error:
-        return publish([Report.of(error)], runner)
+        return publish([StepReport.of(error)], runner)
     return 0
 
 

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Self
 
 from pydantic import AwareDatetime, ValidationError
 
-from patchwarden.action.events import Event
+from patchwarden.action.events import WorkflowEvent
 from patchwarden.action.inputs import Inputs
-from patchwarden.action.runner import Runner
+from patchwarden.action.runner import JobRunner
 from patchwarden.config.load import load_configuration
 from patchwarden.config.settings import Settings
 from patchwarden.errors import InvalidInput
@@ -36,6 +36,8 @@ _WRITERS = ("admin", "maintain", "write")
 
 
 class Ticket(Record):
+    """What the gate hands to the jobs after it."""
+
     subject: str
     acted_at: AwareDatetime
     """No text that was written or edited after this is used."""
@@ -62,10 +64,12 @@ class Ticket(Record):
 
 
 @dataclass(frozen=True)
-class Job:
-    event: Event
+class ActionJob:
+    """One job of the workflow. It finds the checkout and connects to GitHub on first use."""
+
+    event: WorkflowEvent
     inputs: Inputs
-    runner: Runner
+    runner: JobRunner
     deadline: Deadline
     scratch: Path
     _fetched: set[tuple[tuple[str, ...], bool]] = field(default_factory=set)
@@ -78,7 +82,7 @@ class Job:
 
     @cached_property
     def checkout(self) -> Path:
-        return find_checkout(self.inputs.workspace, self.event.repository)
+        return _find_checkout(self.inputs.workspace, self.event.repository)
 
     @property
     def has_checkout(self) -> bool:
@@ -95,7 +99,7 @@ class Job:
     @cached_property
     def branch(self) -> str:
         """The branch that was checked out, if GitHub has it; or else the event's."""
-        name = branch_of(self.checkout) if self.has_checkout else ""
+        name = _branch_of(self.checkout) if self.has_checkout else ""
         if name and (name == self.event.branch or not self.inputs.token or self.github.tip(name)):
             return name
         return self.event.branch or self.repository.branch() or "main"
@@ -119,7 +123,7 @@ class Job:
             with suppress(InvalidInput):
                 if inside or self.github.commit(self.commit):
                     return
-        if (origin := origin_of(self.checkout)) not in (None, self.github.name.lower()):
+        if (origin := _origin_of(self.checkout)) not in (None, self.github.name.lower()):
             raise InvalidInput(
                 f"The checkout is of {origin}, but the draft would go to {self.github.name}.",
                 "Leave `repository` out of actions/checkout, or check this one out as well.",
@@ -138,7 +142,7 @@ class Job:
 
     def at_checkout(self) -> Options:
         """Trust the commit that was checked out, as is right for an event on a branch."""
-        if is_partial(self.checkout) or self.commit != self.repository.resolve("HEAD"):
+        if _is_partial(self.checkout) or self.commit != self.repository.resolve("HEAD"):
             self._fetch(self.commit, history=False)
             return self._options(self.repository.folder, self.commit, self.branch, self._on_disk)
         return self._options(self.checkout, self.commit, self.branch, self._on_disk)
@@ -154,7 +158,7 @@ class Job:
     def fork_point(self, base: str, head: str, head_ref: str) -> str:
         """Return where a pull request left its base, fetching both if the checkout is shallow."""
         found = self.repository.merge_base(base, head)
-        if found is None or is_partial(self.checkout):
+        if found is None or _is_partial(self.checkout):
             self._fetch(base, head_ref)
             found = self.repository.merge_base(base, head)
         if found is None:
@@ -181,7 +185,7 @@ class Job:
 
     def _fetch(self, *names: str, history: bool = True) -> None:
         if (names, history) not in self._fetched:
-            home, anew = self.github.url, is_partial(self.checkout)
+            home, anew = self.github.url, _is_partial(self.checkout)
             fetch(self.repository, home, self.inputs.token, *names, history=history, anew=anew)
             self._fetched.add((names, history))
 
@@ -208,13 +212,13 @@ class Job:
         return copy
 
 
-def find_checkout(workspace: Path, repository: str) -> Path:
+def _find_checkout(workspace: Path, repository: str) -> Path:
     """Return the folder that holds `repository`, or else the only checkout."""
     top = [workspace] if checkout_top(workspace) else []
-    if top and origin_of(workspace) in (None, repository.lower()):
+    if top and _origin_of(workspace) in (None, repository.lower()):
         return workspace
     found = [*top, *_below(workspace)]
-    ours = [folder for folder in found if origin_of(folder) == repository.lower()]
+    ours = [folder for folder in found if _origin_of(folder) == repository.lower()]
     chosen = ours or top or found
     if not chosen:
         raise InvalidInput(
@@ -231,19 +235,19 @@ def find_checkout(workspace: Path, repository: str) -> Path:
     return chosen[0]
 
 
-def origin_of(checkout: Path) -> str | None:
+def _origin_of(checkout: Path) -> str | None:
     """Return the OWNER/NAME that a checkout came from, unless that is a folder on this machine."""
     url = _ask(checkout, "config", "remote.origin.url")
     named = re.search(r"([^/:]+/[^/]+?)(?:\.git)?/?$", url)
     return named[1].lower() if named and not url.startswith(("/", ".", "file:")) else None
 
 
-def branch_of(checkout: Path) -> str:
+def _branch_of(checkout: Path) -> str:
     """Return nothing for a tag or a commit."""
     return _ask(checkout, "symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/")
 
 
-def is_partial(checkout: Path) -> bool:
+def _is_partial(checkout: Path) -> bool:
     """Say whether `filter` or `sparse-checkout` may have left the content of files out."""
     return _ask(checkout, "config", "--type=bool", "remote.origin.promisor") == "true"
 

@@ -4,17 +4,18 @@ import os
 
 from patchwarden.action.events import read_event
 from patchwarden.action.inputs import read_inputs
-from patchwarden.action.runner import Report, Runner, publish
+from patchwarden.action.runner import JobRunner, StepReport, publish
 from patchwarden.errors import PatchwardenError
 
 
 def main() -> int:
-    runner = Runner(os.environ)
+    """Answer the event, and leave a report on the job's page however that ends."""
+    runner = JobRunner(os.environ)
     try:
         inputs = read_inputs(os.environ)
         event = read_event(inputs)
     except PatchwardenError as ending:
-        return publish([Report.of(ending)], runner)
+        return publish([StepReport.of(ending)], runner)
 
     # Only now is anything beyond the standard library needed.
     from patchwarden.action.stages import handle

@@ -25,7 +25,9 @@ _ANNOTATIONS = 30
 """The runner shows ten of each level for a step."""
 
 
-class Runner:
+class JobRunner:
+    """GitHub's runner, as a step writes to it. The job's page never shows a secret."""
+
     def __init__(self, environ: Mapping[str, str]) -> None:
         self._outputs = environ.get("GITHUB_OUTPUT")
         self._summary = environ.get("GITHUB_STEP_SUMMARY")
@@ -106,6 +108,8 @@ def _append(path: str | None, content: bytes) -> None:
 
 
 class Annotation(NamedTuple):
+    """A finding as the job's page shows it, perhaps beside a line of code."""
+
     severity: str
     rule: str
     text: str
@@ -114,7 +118,7 @@ class Annotation(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Report:
+class StepReport:
     """How one trigger ended."""
 
     outcome: Outcome
@@ -136,7 +140,7 @@ class Report:
         return cls(ending.outcome, summary, (Annotation(severity, ending.rule, str(ending)),))
 
 
-def publish(reports: Sequence[Report], runner: Runner) -> int:
+def publish(reports: Sequence[StepReport], runner: JobRunner) -> int:
     """Show every report. The outputs and the exit code are those of the worst."""
     worst = max(reports, key=lambda r: (EXIT_CODES[r.outcome], r.outcome != "skipped"))
     for report in reports:

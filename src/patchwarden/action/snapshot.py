@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cache
 
-from patchwarden.action.job import Job, Ticket
+from patchwarden.action.job import ActionJob, Ticket
 from patchwarden.action.triggers import Diagnose, Fix, IssueText, Request
 from patchwarden.errors import InvalidInput, Skipped
 from patchwarden.host.github_replies import Account, Issue, Post
@@ -22,6 +22,8 @@ _ASSOCIATED = ("OWNER", "MEMBER", "COLLABORATOR")
 
 
 class IssueChanged(Skipped):
+    """The text may no longer be what the maintainer saw."""
+
     rule = "issue-changed"
 
     def __init__(self, number: int) -> None:
@@ -30,7 +32,7 @@ class IssueChanged(Skipped):
         )
 
 
-def acted_at(job: Job, request: Request) -> datetime:
+def acted_at(job: ActionJob, request: Request) -> datetime:
     """Return the event's own time or, for a dispatch, which has none, that of its workflow run."""
     run = job.inputs.run_id
     if request.at is None and request.via == "dispatch" and run:
@@ -38,7 +40,7 @@ def acted_at(job: Job, request: Request) -> datetime:
     return request.at or datetime.now(UTC)
 
 
-def pin_issue(job: Job, number: int, moment: datetime) -> str:
+def pin_issue(job: ActionJob, number: int, moment: datetime) -> str:
     """Return the digest of an issue that has not changed since a moment."""
     issue = job.github.issue(number)
     if issue.pull_request is not None:
@@ -48,7 +50,7 @@ def pin_issue(job: Job, number: int, moment: datetime) -> str:
     return _digest(issue)
 
 
-def pinned_issue(job: Job, number: int, ticket: Ticket) -> IssueText:
+def _pinned_issue(job: ActionJob, number: int, ticket: Ticket) -> IssueText:
     issue = job.github.issue(number)
     if _digest(issue) != ticket.text_digest:
         raise IssueChanged(number)
@@ -56,24 +58,26 @@ def pinned_issue(job: Job, number: int, ticket: Ticket) -> IssueText:
 
 
 def changed_since(issue: Issue, moment: datetime) -> bool:
+    """Say whether the text may have been edited after a moment."""
     # A new comment counts too: the REST API does not say when the text itself was last edited.
     return issue.updated_at is not None and issue.updated_at > moment
 
 
-def as_of(remarks: Iterable[Post], moment: datetime) -> list[Post]:
+def as_of(posts: Iterable[Post], moment: datetime) -> list[Post]:
     """Keep what people had written, and have not edited since. Commands are left out."""
     return [
-        remark
-        for remark in remarks
-        if remark.written_at is not None
-        and remark.written_at <= moment
-        and not remark.user.is_bot
-        and not remark.body.lstrip().lower().startswith((MARKER, "/patchwarden"))
+        post
+        for post in posts
+        if post.written_at is not None
+        and post.written_at <= moment
+        and not post.user.is_bot
+        and not post.body.lstrip().lower().startswith((MARKER, "/patchwarden"))
     ]
 
 
-def as_comment(remark: Post) -> Comment:
-    return Comment(author=remark.user.login, body=remark.body, path=remark.path, line=remark.line)
+def as_comment(post: Post) -> Comment:
+    """Keep of a post what a model is shown."""
+    return Comment(author=post.user.login, body=post.body, path=post.path, line=post.line)
 
 
 def _digest(issue: Issue) -> str:
@@ -81,15 +85,16 @@ def _digest(issue: Issue) -> str:
 
 
 def issue_incident(
-    job: Job, trigger: Fix | Diagnose, ticket: Ticket, project: Project, secrets: Secrets
+    job: ActionJob, trigger: Fix | Diagnose, ticket: Ticket, project: Project, secrets: Secrets
 ) -> Incident:
+    """Read the issue, the comments that had been written by then, and the command's hint."""
     from patchwarden.issues.issue import MOST_COMMENTS, make_incident
 
-    text = trigger.text or pinned_issue(job, trigger.number, ticket)
-    remarks = job.github.comments(trigger.number) if job.inputs.token else ()
+    text = trigger.text or _pinned_issue(job, trigger.number, ticket)
+    posts = job.github.comments(trigger.number) if job.inputs.token else ()
     room = MOST_COMMENTS - bool(trigger.hint)
-    chosen, left_out = choose_comments(job, as_of(remarks, ticket.acted_at), text.author, room)
-    comments = [as_comment(remark) for remark in chosen]
+    chosen, left_out = _choose_comments(job, as_of(posts, ticket.acted_at), text.author, room)
+    comments = [as_comment(post) for post in chosen]
     if trigger.hint:
         comments.append(Comment(author=trigger.request.sender, body=trigger.hint))
     incident = make_incident(
@@ -104,32 +109,32 @@ def issue_incident(
     return incident.model_copy(update={"findings": (*incident.findings, *left_out)})
 
 
-def choose_comments(
-    job: Job, remarks: Sequence[Post], reporter: str, room: int
+def _choose_comments(
+    job: ActionJob, posts: Sequence[Post], reporter: str, room: int
 ) -> tuple[list[Post], list[Finding]]:
     """Keep the maintainers', then the reporter's, then the newest; in the order of writing."""
     from patchwarden.issues.issue import gives_an_order
 
     # A private member of an organisation shows no association, so it only sets the order of asking.
-    likely = sorted(remarks, key=lambda remark: remark.author_association not in _ASSOCIATED)
-    asked = set(list(dict.fromkeys(remark.user for remark in likely))[:_LOOKUPS])
+    likely = sorted(posts, key=lambda post: post.author_association not in _ASSOCIATED)
+    asked = set(list(dict.fromkeys(post.user for post in likely))[:_LOOKUPS])
 
     @cache
     def is_maintainer(account: Account) -> bool:
         return account in asked and job.can_write(account)
 
-    ranked = list(reversed(remarks))
+    ranked = list(reversed(posts))
     if len(ranked) > room:
         ranked.sort(key=lambda r: (not is_maintainer(r.user), r.user.login != reporter))
     kept: list[Post] = []
     orders: list[Post] = []
-    for remark in ranked:
+    for post in ranked:
         if len(kept) < room:
-            hostile = gives_an_order(remark.body) and not is_maintainer(remark.user)
-            (orders if hostile else kept).append(remark)
+            hostile = gives_an_order(post.body) and not is_maintainer(post.user)
+            (orders if hostile else kept).append(post)
     findings = []
     if orders:
-        authors = ", ".join(sorted({remark.user.login for remark in orders})[:5])
+        authors = ", ".join(sorted({post.user.login for post in orders})[:5])
         findings.append(
             Finding(
                 rule="comment-left-out",
@@ -139,15 +144,15 @@ def choose_comments(
                 remedy="If one holds facts that matter, repeat them in a comment of your own.",
             )
         )
-    if len(kept) + len(orders) < len(remarks):
+    if len(kept) + len(orders) < len(posts):
         findings.append(
             Finding(
                 rule="text-cut",
                 severity="warning",
-                message=f"Only {len(kept)} of {len(remarks)} comments were read: the maintainers' "
+                message=f"Only {len(kept)} of {len(posts)} comments were read: the maintainers' "
                 "first, then the reporter's, then the newest.",
                 remedy="Repeat what matters in a comment of your own.",
             )
         )
-    chosen = {remark.id for remark in kept}
-    return [remark for remark in remarks if remark.id in chosen], findings
+    chosen = {post.id for post in kept}
+    return [post for post in posts if post.id in chosen], findings

@@ -10,29 +10,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from patchwarden.action.events import Event
+from patchwarden.action import triggers
+from patchwarden.action.events import WorkflowEvent
 from patchwarden.action.inputs import Inputs
-from patchwarden.action.job import Job, Ticket
-from patchwarden.action.runner import Annotation, Report, Runner, quoted
+from patchwarden.action.job import ActionJob, Ticket
+from patchwarden.action.runner import Annotation, JobRunner, StepReport, quoted
 from patchwarden.action.tasks.approve import ApproveTask
-from patchwarden.action.tasks.check import CheckTask
 from patchwarden.action.tasks.failed_run import FailedRunTask
 from patchwarden.action.tasks.fix import DiagnoseTask, FixTask
 from patchwarden.action.tasks.help import HelpTask
-from patchwarden.action.tasks.review import ReviewTask
+from patchwarden.action.tasks.pull_request import CheckPullTask, ReviewPullTask
 from patchwarden.action.tasks.revise import ReviseTask
 from patchwarden.action.tasks.task import AlreadyAnswered, Task
-from patchwarden.action.triggers import (
-    Check,
-    Decide,
-    Diagnose,
-    FailedRun,
-    Fix,
-    Help,
-    Review,
-    Revise,
-    Trigger,
-)
 from patchwarden.deliver.flow import read_report, report_failure
 from patchwarden.errors import Cancelled, HostError, InvalidInput, Skipped
 from patchwarden.host.deadline import Deadline, cancel_on_signals
@@ -44,15 +33,15 @@ from patchwarden.records.result import Result
 from patchwarden.review.deliver import is_review, preview
 from patchwarden.runs.lifecycle import explain
 
-TASKS: dict[type[Trigger], type[Task[Any]]] = {
-    Fix: FixTask,
-    Decide: ApproveTask,
-    Diagnose: DiagnoseTask,
-    Revise: ReviseTask,
-    FailedRun: FailedRunTask,
-    Check: CheckTask,
-    Review: ReviewTask,
-    Help: HelpTask,
+TASKS: dict[type[triggers.Trigger], type[Task[Any]]] = {
+    triggers.Fix: FixTask,
+    triggers.Decide: ApproveTask,
+    triggers.Diagnose: DiagnoseTask,
+    triggers.Revise: ReviseTask,
+    triggers.FailedRun: FailedRunTask,
+    triggers.CheckPull: CheckPullTask,
+    triggers.ReviewPull: ReviewPullTask,
+    triggers.Help: HelpTask,
 }
 
 
@@ -62,33 +51,34 @@ AnyTask = Task[Any]
 _DIFF_CHARACTERS = 100_000
 
 
-def handle(event: Event, inputs: Inputs, runner: Runner) -> list[Report]:
+def handle(event: WorkflowEvent, inputs: Inputs, runner: JobRunner) -> list[StepReport]:
+    """Run the stage that the inputs name, or else all three, for each trigger."""
     deadline = Deadline()
     with tempfile.TemporaryDirectory(prefix="patchwarden-job-") as scratch:
-        job = Job(event, inputs, runner, deadline, Path(scratch))
+        job = ActionJob(event, inputs, runner, deadline, Path(scratch))
         try:
             tasks = _tasks(job)
         except InvalidInput as error:
-            return [Report.of(error)]
+            return [StepReport.of(error)]
         with cancel_on_signals(deadline):
             if inputs.stage:
                 return [_reported(_STAGES[inputs.stage], tasks[0])]
             # Every issue is read before any is worked on, while it is as the maintainer saw it.
-            gated = [(task, _reported(gate, task)) for task in tasks]
+            gated = [(task, _reported(_gate, task)) for task in tasks]
             return [_rest(task, report) if report.ticket else report for task, report in gated]
 
 
-def gate(task: AnyTask) -> Report:
+def _gate(task: AnyTask) -> StepReport:
     task.authorise()
     _admit(task)
     ticket = task.ticket()
     if task.may_write and task.doing:
         _status(task).write(f"**Patchwarden is {task.doing}.** {task.job.link}")
     heading = "## Patchwarden: accepted"
-    return Report("done", heading, ticket=ticket.model_dump_json(), subject=task.subject)
+    return StepReport("done", heading, ticket=ticket.model_dump_json(), subject=task.subject)
 
 
-def work(task: AnyTask, ticket: str) -> Report:
+def _work(task: AnyTask, ticket: str) -> StepReport:
     passed = Ticket.read(ticket, task.subject)
     task.job.deadline.check()
     if task.job.inputs.stage:  # The run before this one in the queue may have answered it.
@@ -107,13 +97,13 @@ def work(task: AnyTask, ticket: str) -> Report:
     return _work_report(result, task.may_write)
 
 
-def deliver(task: AnyTask, done: Report | None = None) -> Report:
+def _deliver(task: AnyTask, done: StepReport | None = None) -> StepReport:
     """Send the run that this job made, or else the one that was handed to it."""
     inputs = task.job.inputs
     if done is None:
         Ticket.read(inputs.ticket, task.subject)
     if not task.may_write:
-        return done or Report.of(Skipped("Nothing may be sent to GitHub for this event."))
+        return done or StepReport.of(Skipped("Nothing may be sent to GitHub for this event."))
     run = Path(done.run) if done else inputs.record
     digest = done.record_digest if done else inputs.record_digest
     if digest and run and run.exists():
@@ -127,31 +117,31 @@ def deliver(task: AnyTask, done: Report | None = None) -> Report:
     return done or _delivery_report(delivery, None)
 
 
-_STAGES: dict[str, Callable[[AnyTask], Report]] = {
-    "gate": gate,
-    "work": lambda task: work(task, task.job.inputs.ticket),
-    "deliver": deliver,
+_STAGES: dict[str, Callable[[AnyTask], StepReport]] = {
+    "gate": _gate,
+    "work": lambda task: _work(task, task.job.inputs.ticket),
+    "deliver": _deliver,
 }
 
 
-def _tasks(job: Job) -> list[AnyTask]:
-    inputs, triggers = job.inputs, job.event.triggers
-    if inputs.stage and len(triggers) > 1:
+def _tasks(job: ActionJob) -> list[AnyTask]:
+    inputs, asked = job.inputs, job.event.triggers
+    if inputs.stage and len(asked) > 1:
         raise InvalidInput(
             "Each issue needs a call of its own. Add this to the job that calls Patchwarden:",
             "\n  strategy:\n    matrix:\n"
             "      issue: ${{ fromJSON(format('[{0}]', inputs.issues)) }}\n"
             "  with:\n    issues: ${{ matrix.issue }}",
         )
-    tasks = [TASKS[type(trigger)](job, trigger) for trigger in triggers]
+    tasks = [TASKS[type(trigger)](job, trigger) for trigger in asked]
     if tasks[0].may_write and not inputs.token:
         raise InvalidInput("Delivery to GitHub needs a token.", "Set the input github-token.")
     return tasks
 
 
-def _rest(task: AnyTask, accepted: Report) -> Report:
-    done = _reported(partial(work, ticket=accepted.ticket), task)
-    sent = _reported(partial(deliver, done=done), task)
+def _rest(task: AnyTask, accepted: StepReport) -> StepReport:
+    done = _reported(partial(_work, ticket=accepted.ticket), task)
+    sent = _reported(partial(_deliver, done=done), task)
     return replace(sent, run=done.run, record_digest=done.record_digest)
 
 
@@ -166,21 +156,21 @@ def _admit(task: AnyTask) -> None:
         raise
 
 
-def _reported(stage: Callable[[AnyTask], Report], task: AnyTask) -> Report:
+def _reported(stage: Callable[[AnyTask], StepReport], task: AnyTask) -> StepReport:
     try:
         return stage(task)
     except AlreadyAnswered as answer:
-        return replace(Report.of(answer), pull_request_url=answer.url)
+        return replace(StepReport.of(answer), pull_request_url=answer.url)
     except Exception as error:
-        return Report.of(explain(error))
+        return StepReport.of(explain(error))
 
 
 def _status(task: AnyTask) -> StatusComment:
     return StatusComment(task.job.github, task.target())
 
 
-def _work_report(result: Result, will_be_sent: bool) -> Report:
-    step = Report(
+def _work_report(result: Result, will_be_sent: bool) -> StepReport:
+    step = StepReport(
         outcome=result.outcome,
         summary=f"## Patchwarden: {result.outcome}",
         annotations=_annotations(result.findings, failed=result.exit_code != 0),
@@ -210,9 +200,9 @@ def _work_report(result: Result, will_be_sent: bool) -> Report:
     return _with(step, "### Comment", payloads.comment(report).body)
 
 
-def _delivery_report(delivery: Delivery, work: Report | None) -> Report:
+def _delivery_report(delivery: Delivery, work: StepReport | None) -> StepReport:
     """Say how it ended, and then what the work's step says, if the same job did the work."""
-    before = work or Report(delivery.outcome, "")
+    before = work or StepReport(delivery.outcome, "")
     url = delivery.pull_request_url or ""
     step = replace(
         before,
@@ -229,7 +219,7 @@ def _delivery_report(delivery: Delivery, work: Report | None) -> Report:
     return _with(step, *said, below_heading)
 
 
-def _with(step: Report, *parts: str) -> Report:
+def _with(step: StepReport, *parts: str) -> StepReport:
     return replace(step, summary="\n\n".join((step.summary, *parts)))
 
 

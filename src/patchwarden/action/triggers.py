@@ -9,6 +9,8 @@ Via = Literal["label", "comment", "dispatch", "pull_request", "workflow_run"]
 
 @dataclass(frozen=True)
 class IssueText:
+    """What was written in an issue or a pull request, without its comments."""
+
     title: str
     body: str
     url: str | None
@@ -29,6 +31,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Fix:
+    """Asks for a draft pull request that closes an issue."""
+
     request: Request
     number: int
     text: IssueText | None
@@ -39,6 +43,8 @@ class Fix:
 
 @dataclass(frozen=True)
 class Diagnose:
+    """Asks for the cause of an issue."""
+
     request: Request
     number: int
     text: IssueText | None
@@ -47,6 +53,8 @@ class Diagnose:
 
 @dataclass(frozen=True)
 class Decide:
+    """Approves or rejects the proposal with this digest."""
+
     request: Request
     number: int
     text: IssueText
@@ -56,20 +64,26 @@ class Decide:
 
 @dataclass(frozen=True)
 class Revise:
+    """Asks for one more commit on one of our pull requests."""
+
     request: Request
     number: int
     text: IssueText
-    wish: str
+    instruction: str
 
 
 class Commits(NamedTuple):
+    """The two ends of a pull request."""
+
     base: str
     base_branch: str
     head: str
 
 
 @dataclass(frozen=True)
-class Review:
+class ReviewPull:
+    """Asks for a model's review of a pull request."""
+
     request: Request
     number: int
     from_fork: bool
@@ -79,7 +93,9 @@ class Review:
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckPull:
+    """Asks for the proof of a pull request, with no model."""
+
     request: Request
     number: int
     base: str
@@ -90,6 +106,8 @@ class Check:
 
 @dataclass(frozen=True)
 class FailedRun:
+    """Tells of a workflow run that failed on the default branch."""
+
     request: Request
     run: int
     workflow: str
@@ -100,10 +118,12 @@ class FailedRun:
 
 @dataclass(frozen=True)
 class Help:
+    """Stands for `help`, and for a command that is mistyped or out of place."""
+
     request: Request
     number: int
     why: str
     """Opens the answer. It repeats nothing of the comment but a command's name."""
 
 
-Trigger = Fix | Diagnose | Decide | Revise | Review | Check | FailedRun | Help
+Trigger = Fix | Diagnose | Decide | Revise | ReviewPull | CheckPull | FailedRun | Help

@@ -38,6 +38,8 @@ _COMMITTER = {
 
 
 class Demo(Record):
+    """An entry of demos.toml."""
+
     summary: str
     outcome: Outcome
     """How it is meant to end. Only the listing and the tests look at this."""
@@ -54,6 +56,7 @@ def demos() -> dict[str, Demo]:
 
 
 def choose(name: str | None) -> tuple[str, Demo]:
+    """Return the demo of that name, or else the default."""
     every = demos()
     name = name or next(iter(every))
     if name not in every:
@@ -62,6 +65,7 @@ def choose(name: str | None) -> tuple[str, Demo]:
 
 
 def play(name: str, runs: Path | None, report: Callable[[str], None]) -> Result:
+    """Run a demo's scripted model on a new repository, with a simulated approver."""
     folder = _FOLDER / name
     issue = folder / "issue.md" if (folder / "issue.md").exists() else _FOLDER / "issue.md"
     intake = from_files(issue)
@@ -110,8 +114,8 @@ def _commit(repo: Path, subject: str) -> None:
 
 def _approve(waiting: Result, options: Options, intake: Intake, ledger: LocalLedger) -> Result:
     plan = ApprovalRequest.model_validate(waiting.details["proposal"]).plan
-    wishes = [f"change {', '.join(plan.paths)}", *(f"run {p.call.id}" for p in plan.calls)]
-    options.report(f"The run ends awaiting_approval, and proposes to {' and to '.join(wishes)}")
+    steps = [f"change {', '.join(plan.paths)}", *(f"run {p.call.id}" for p in plan.calls)]
+    options.report(f"The run ends awaiting_approval, and proposes to {' and to '.join(steps)}")
     options.report(f"The approver (simulated) approves {waiting.details['digest']}")
     return decide_locally(Path(str(waiting.run)), _approval(waiting), options, intake, ledger)
 

@@ -16,11 +16,15 @@ from patchwarden.verifier.rules.table import RULES
 
 
 class Setting(Record):
+    """A value, and the file, pack or option that gave it."""
+
     value: JsonValue
     source: str
 
 
 class Policy(Record):
+    """The `details` of `patchwarden dump-policy`."""
+
     settings: dict[str, Setting]
     packs: dict[str, str]
     rules: dict[str, str]
@@ -28,6 +32,7 @@ class Policy(Record):
 
 
 def describe_policy(options: Options) -> tuple[Policy, tuple[Finding, ...]]:
+    """Return what is in force, without secrets, and the notes from loading it."""
     if options.repo.parts or checkout_top(options.repo):
         with unrecorded_scope() as scope:
             project = read_project(scope, options)

@@ -57,7 +57,7 @@ PLACEHOLDER = Copy("<owner>/<repo>", "<commit>")
 """No account can have such a name."""
 
 
-def named_copy(uses: str) -> Copy:
+def _named_copy(uses: str) -> Copy:
     """Read OWNER/REPO@COMMIT, or a whole `uses:` value."""
     pattern = rf"({_NAME})(?:\.git)?(?:/{re.escape(WORKFLOW_PATH)})?@(\w[\w./+-]*)"
     if not (found := re.fullmatch(pattern, uses.strip(), re.ASCII)):
@@ -75,10 +75,10 @@ def named_copy(uses: str) -> Copy:
     return Copy(repository, ref, f"{ref} can be moved to other code; a commit cannot.")
 
 
-def installed_copy() -> Copy | None:
+def _installed_copy() -> Copy | None:
     """Return the copy that this program came from, if that is known to be on GitHub."""
     if (_SOURCE / WORKFLOW_PATH).is_file():
-        return copy_in(_SOURCE)
+        return _copy_in(_SOURCE)
     # An installer notes its source beside the package, unless that was an index (PEP 610).
     for installed in distributions(name="patchwarden", path=[str(Path(__file__).parents[2])]):
         if noted := installed.read_text("direct_url.json"):
@@ -87,17 +87,18 @@ def installed_copy() -> Copy | None:
 
 
 def copy_from(direct_url: str) -> Copy | None:
+    """Return the copy that an installer's direct_url.json names, if it is on GitHub."""
     source = json.loads(direct_url)
     if source.get("subdirectory"):
         return None
     if source["url"].startswith("file:"):
-        return copy_in(Path(unquote(urlsplit(source["url"]).path)))
+        return _copy_in(Path(unquote(urlsplit(source["url"]).path)))
     found = _ON_GITHUB.fullmatch(source["url"])
     commit = source.get("vcs_info", {}).get("commit_id") or (found and found[2])
     return Copy(found[1], commit) if found and commit else None
 
 
-def copy_in(clone: Path) -> Copy | None:
+def _copy_in(clone: Path) -> Copy | None:
     def ask(*arguments: str) -> str:
         return os.fsdecode(git(clone, *arguments)).strip()
 
@@ -113,13 +114,14 @@ def copy_in(clone: Path) -> Copy | None:
 
 
 def init(options: Options, uses: str | None = None) -> Result:
+    """Prove that the suite runs, and then write the settings and the workflow."""
     top = checkout_top(options.repo) or options.repo
     # Here alone an uncommitted configuration counts, so that it can be tried before it is trusted.
     if options.config is None and (top / CONFIG_PATH).is_file():
         options = replace(options, config=top / CONFIG_PATH)
 
     def flow(run: RunContext) -> Conclusion:
-        copy = named_copy(uses) if uses else installed_copy() or PLACEHOLDER
+        copy = _named_copy(uses) if uses else _installed_copy() or PLACEHOLDER
         project = open_project(run)
         if not (top / ".git").exists():
             raise InvalidInput(
@@ -152,6 +154,7 @@ def init(options: Options, uses: str | None = None) -> Result:
 
 
 def workflow_for(model: str, copy: Copy = PLACEHOLDER, config: str = CONFIG_PATH) -> str:
+    """Return the text of a workflow that calls the user's copy with this model."""
     provider, _ = parse_model(AgentSettings(model=model))
     if provider is None:
         raise InvalidInput("A workflow cannot use a scripted model.", "Name a provider's model.")

@@ -51,6 +51,7 @@ class _Checklist:
 
 
 def preflight(options: Options) -> Result:
+    """Make every check that can be made, and end with the worst outcome."""
     checklist = _Checklist()
     check = checklist.check
     with unrecorded_scope() as scope:

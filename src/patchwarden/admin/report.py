@@ -22,7 +22,9 @@ _LINE_KINDS = {"+": "added", "-": "removed", "@": "place"}
 _MARKDOWN = MarkdownIt("zero", {"breaks": True}).enable(["list", "backticks", "fence", "newline"])
 
 
-class Line(Record):
+class RunSummary(Record):
+    """One row in the list of recent runs."""
+
     run: str
     command: str = ""
     outcome: str
@@ -48,21 +50,21 @@ def write_page(folder: Path, output: Path | None) -> Path:
     return page
 
 
-def recent(runs: Path) -> list[Line]:
+def recent(runs: Path) -> list[RunSummary]:
     """Return the latest runs, newest first."""
     return [_line(folder) for folder in reversed(list_runs(runs)[-_RECENT:])]
 
 
-def _line(folder: Path) -> Line:
+def _line(folder: Path) -> RunSummary:
     try:
         run = read_chain(folder)
         start, report = run.last("start", Start), run.last("story", RunReport)
     except PatchwardenError:
-        return Line(run=folder.name, outcome="broken")
+        return RunSummary(run=folder.name, outcome="broken")
     command = start.command if start else ""
     if report is None or run.sealed_head is None:
-        return Line(run=folder.name, command=command, outcome="unfinished")
-    return Line(
+        return RunSummary(run=folder.name, command=command, outcome="unfinished")
+    return RunSummary(
         run=folder.name,
         command=command,
         outcome=report.outcome,
@@ -73,6 +75,7 @@ def _line(folder: Path) -> Line:
 
 
 def render(run: StoredRun, report: RunReport) -> str:
+    """Return a run's page as HTML, with all text escaped."""
     pages = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,

@@ -3,15 +3,14 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
 from patchwarden.config.load import Configuration
 from patchwarden.config.settings import Layout
 from patchwarden.errors import InvalidInput, Outcome, PatchwardenError
 from patchwarden.host.path_rules import matches
-from patchwarden.host.repository import Repository
 from patchwarden.languages.roles import role_of
+from patchwarden.project import Project
 from patchwarden.records.approval import ApprovalRequest, Budget, Decision, FixPlan, Subject
 from patchwarden.records.attempt import Usage
 from patchwarden.records.base import DIGEST_PATTERN, digest, digest_of
@@ -30,6 +29,8 @@ class NotApproved(PatchwardenError):
 
 
 class Lapsed(NotApproved):
+    """Something that the proposal binds has changed, or its time is up."""
+
     rule = "approval-lapsed"
 
     def __init__(self, why: str, remedy: str = _ASK_AGAIN) -> None:
@@ -37,6 +38,8 @@ class Lapsed(NotApproved):
 
 
 class AlreadyDecided(NotApproved):
+    """The proposal has been used up."""
+
     rule = "approval-used"
 
     def __init__(self, earlier: Decision | None) -> None:
@@ -45,6 +48,8 @@ class AlreadyDecided(NotApproved):
 
 
 class RejectedBefore(PatchwardenError):
+    """A person has ruled this action out for this incident."""
+
     outcome = "declined"
     rule = "action-rejected"
 
@@ -56,20 +61,8 @@ class RejectedBefore(PatchwardenError):
         )
 
 
-@dataclass(frozen=True)
-class Present:
-    """How things stand now."""
-
-    time: datetime
-    incident: Incident
-    repository: Repository
-    commit: str
-    """The trusted commit, which may have moved on from the proposal's."""
-    policy: str
-    budget: Budget
-
-
 def typed_digest(text: str) -> str:
+    """Return a digest as a person typed or pasted it, or raise `InvalidInput`."""
     if not re.fullmatch(DIGEST_PATTERN, typed := text.strip().lower()):
         raise InvalidInput(
             f"{text[:70]!r} is not a digest.", "Copy all 64 characters from what you reviewed."
@@ -78,6 +71,7 @@ def typed_digest(text: str) -> str:
 
 
 def subject_of(incident: Incident) -> Subject:
+    """Bind all that a model is given of an incident, without keeping its text."""
     facts = [
         [incident.kind, incident.title, incident.body],
         [[comment.author, comment.body] for comment in incident.comments],
@@ -101,6 +95,7 @@ def action_of(proposal: ApprovalRequest) -> str:
 
 
 def require_match(proposal: ApprovalRequest, typed: str) -> None:
+    """Raise `NotApproved` unless this is the proposal that the person read."""
     if digest(proposal) != typed:
         raise NotApproved(
             f"The proposal's digest is not {typed}.",
@@ -108,38 +103,39 @@ def require_match(proposal: ApprovalRequest, typed: str) -> None:
         )
 
 
-def require_unexpired(proposal: ApprovalRequest, now: datetime) -> None:
-    if now >= proposal.expires_at:
+def require_unexpired(proposal: ApprovalRequest) -> None:
+    """Raise `Lapsed` once the proposal's time is up."""
+    if datetime.now(UTC) >= proposal.expires_at:
         raise Lapsed(f"it expired at {proposal.expires_at:%Y-%m-%d %H:%M %Z}")
 
 
-def require_standing(proposal: ApprovalRequest, now: Present) -> None:
-    """Raise `Lapsed` unless all that the proposal binds is as it was."""
+def require_standing(proposal: ApprovalRequest, tip: Project, incident: Incident) -> None:
+    """Raise `Lapsed` unless all that the proposal binds is as it was. `tip` may have moved on."""
 
     def unless_mistaken(options: str) -> str:
         remedy = f"Check that you gave the run's own {options}. If so, ask for the fix again."
         return _ASK_AGAIN if proposal.origin else remedy
 
-    require_unexpired(proposal, now.time)
-    if subject_of(now.incident) != proposal.incident:
+    require_unexpired(proposal)
+    if subject_of(incident) != proposal.incident:
         raise Lapsed(
             "the issue's text, its comments or its evidence are not what they were",
             unless_mistaken("--issue and --evidence"),
         )
-    if now.policy != proposal.policy:
+    if policy_of(tip.configuration) != proposal.policy:
         raise Lapsed(
             "the configuration or the probes are not what they were",
             unless_mistaken("--repo, --config and --probes"),
         )
-    if now.budget != proposal.budget:
+    if Budget.of(tip.settings.limits) != proposal.budget:
         raise Lapsed("the budget is not what it was")
-    repository, base = now.repository, proposal.base_commit
+    repository, base, now = tip.repository, proposal.base_commit, tip.base
     if repository.merge_base(base, now.commit) != base:
         raise Lapsed(
             f"its commit, {base[:12]}, is not in the history of {now.commit[:12]}",
             unless_mistaken("--repo, on its branch"),
         )
-    for path in repository.differences(repository.tree_of(base), repository.tree_of(now.commit)):
+    for path in repository.differences(repository.tree_of(base), now.tree):
         if _bears_on(proposal.plan, path):
             raise Lapsed(f"{path!a} has changed since {base[:12]}")
 

@@ -21,6 +21,8 @@ from patchwarden.records.base import digest
 
 @dataclass(frozen=True)
 class GitHubLedger:
+    """Its `use` lets one caller through, ever, however many jobs race."""
+
     github: GitHubRepository
     origin: Origin | None = None
 

@@ -17,6 +17,8 @@ from patchwarden.records.base import canonical, digest, digest_of
 
 
 class Ledger(Protocol):
+    """Takes a new proposal. Two kinds also have `use`, which lets one caller through, ever."""
+
     @property
     def origin(self) -> Origin | None:
         """What a proposal says of where it can be decided."""

@@ -6,18 +6,17 @@ from datetime import UTC, datetime, timedelta
 from pydantic import JsonValue
 
 from patchwarden.approval.contract import policy_of, subject_of
-from patchwarden.config.load import Configuration
 from patchwarden.config.settings import Layout
 from patchwarden.errors import InvalidInput
-from patchwarden.host.secrets import Secrets
 from patchwarden.issues.hidden import flag
 from patchwarden.languages.roles import role_of
+from patchwarden.project import Project
 from patchwarden.records.approval import ApprovalRequest, Budget, FixPlan, Origin
 from patchwarden.records.base import Record, canonical
 from patchwarden.records.diagnosis import Diagnosis
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
-from patchwarden.records.patch import Base
+from patchwarden.runs.context import RunContext
 from patchwarden.runs.store import redacted
 
 PATHS_BIND = (
@@ -39,30 +38,25 @@ _HIDDEN = Finding(
 
 
 def make_proposal(
-    *,
-    run: str,
-    incident: Incident,
-    base: Base,
-    plan: FixPlan,
-    configuration: Configuration,
-    origin: Origin | None,
-    secrets: Secrets,
+    run: RunContext, project: Project, incident: Incident, plan: FixPlan, origin: Origin | None
 ) -> ApprovalRequest:
-    settings, now = configuration.settings, datetime.now(UTC).replace(microsecond=0)
+    """Bind a plan to its incident, commit, policy and budget, until it expires."""
+    settings, now = project.settings, datetime.now(UTC).replace(microsecond=0)
     draft = ApprovalRequest(
         format=1,
-        run=run,
+        run=run.log.folder.name,
         incident=subject_of(incident),
-        base_commit=base.commit,
-        branch=base.branch,
+        base_commit=project.base.commit,
+        branch=project.base.branch,
         plan=plan,
-        policy=policy_of(configuration),
+        policy=policy_of(project.configuration),
         budget=Budget.of(settings.limits),
         expires_at=now + timedelta(hours=settings.approval.expiry_hours),
         origin=origin,
     )
     # Redacted before it is hashed, or storing it would change its digest.
-    proposal = ApprovalRequest.model_validate(redacted(draft.model_dump(mode="json"), secrets))
+    plain = redacted(draft.model_dump(mode="json"), run.scope.secrets)
+    proposal = ApprovalRequest.model_validate(plain)
     if len(canonical(proposal).replace(b"<", b"\\u003c")) > _LARGEST:
         raise InvalidInput(
             "The proposal is too long for a comment to carry.",

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from patchwarden.capabilities.registry import Registry, read_registry
-from patchwarden.capabilities.review import read_dossier
+from patchwarden.capabilities.review import read_draft
 from patchwarden.config.load import validate
 from patchwarden.errors import GitHubError, InvalidInput
 from patchwarden.host.github_repository import GitHubRepository
@@ -39,10 +39,12 @@ from patchwarden.verifier.verifier import Verifier
 
 
 def promote(folder: Path, options: Options, github: GitHubRepository | None = None) -> Result:
+    """Prepare the change that adds a draft, once it is approved and has passed its gate."""
+
     def entry(run: RunContext, registry: Registry) -> Promotion:
-        dossier = read_dossier(folder)
-        run.note(dossier.draft.findings)
-        return promotion_of(dossier.capability, dossier.approval(), dossier.passed_gate(), registry)
+        stored = read_draft(folder)
+        run.note(stored.draft.findings)
+        return promotion_of(stored.capability, stored.approval(), stored.passed_gate(), registry)
 
     return _change(options, entry, github)
 
@@ -50,6 +52,8 @@ def promote(folder: Path, options: Options, github: GitHubRepository | None = No
 def revoke(
     name: str, by: str, reason: str, options: Options, github: GitHubRepository | None = None
 ) -> Result:
+    """Prepare the change that withdraws a capability. Its entry stays, as a record."""
+
     def entry(run: RunContext, registry: Registry) -> Promotion:
         active = {found.capability.id: found for found in registry.active}
         if name not in active:
@@ -65,6 +69,7 @@ def revoke(
 
 
 def list_capabilities(options: Options) -> Result:
+    """Report each entry at the trusted commit, the revoked ones too."""
     with unrecorded_scope() as scope:
         project = read_project(scope, options)
         registry = read_registry(project.repository, project.base.tree)
@@ -107,19 +112,13 @@ def _change(
         project = open_project(run)
         entry = make(run, read_registry(project.repository, project.base.tree))
         change = Verifier(project, run).derive(_tree_with(project, entry))
-        request = registry_pull_request(entry, project.base.branch, run.notes)
+        request = _pull_request(entry, project.base.branch, run.notes)
         payload = f"{json.dumps(request.model_dump(), indent=2)}\n".encode()
         files = {CHANGE_FILE: change.diff, PULL_REQUEST: payload}
         run.log.append("registry", entry, files)
         output = _facts(entry)
         if github:
-            output["pull_request_url"] = send_registry_change(
-                github,
-                project.repository,
-                change,
-                request,
-                lambda what: run.log.intend("remote", f"{github.name}: {what}"),
-            )
+            output["pull_request_url"] = _send(run, github, project.repository, change, request)
         return Conclusion("done", output=output)
 
     return start_run("capability", options, flow)
@@ -140,7 +139,7 @@ def _facts(entry: Promotion) -> dict[str, JsonValue]:
     }
 
 
-def registry_pull_request(entry: Promotion, base: str, findings: Iterable[Finding]) -> PullRequest:
+def _pull_request(entry: Promotion, base: str, findings: Iterable[Finding]) -> PullRequest:
     name, verb = entry.capability.id, "Revoke" if entry.revocation else "Promote"
     warnings = [f"- **Warning:** {inline(f.message)}" for f in findings if f.severity == "warning"]
     return PullRequest(
@@ -151,12 +150,12 @@ def registry_pull_request(entry: Promotion, base: str, findings: Iterable[Findin
     )
 
 
-def send_registry_change(
+def _send(
+    run: RunContext,
     github: GitHubRepository,
     repository: Repository,
     change: Candidate,
     request: PullRequest,
-    intend: Callable[[str], None],
 ) -> str:
     """Return the address of the draft. Sending the same change again finds it."""
     base, tip = change.base.commit, github.tip(request.base)
@@ -168,9 +167,9 @@ def send_registry_change(
     if pull := github.pull_from(request.head):
         return github.pull_url(pull)
     message = f"{request.title}\n\nPatchwarden-Base: {base}\nPatchwarden-Tree: {change.tree}\n"
-    intend(f"branch {request.head}")
+    run.log.intend("remote", f"{github.name}: branch {request.head}")
     Push(github, repository, change, request.head, message).start()
-    intend(f"pull request from {request.head}")
+    run.log.intend("remote", f"{github.name}: pull request from {request.head}")
     try:
         pull = github.persist(
             lambda: (

@@ -15,7 +15,7 @@ from patchwarden.approval.proposals import spoofing_warnings
 from patchwarden.capabilities.registry import parse_json, render
 from patchwarden.config.load import validate
 from patchwarden.config.settings import CONFIG_PATH
-from patchwarden.diagnose.checks import Seen
+from patchwarden.diagnose.checks import LinesRead
 from patchwarden.diagnose.inquiry import inquire, require_diagnosis
 from patchwarden.diagnose.replies import Malformed, parse
 from patchwarden.errors import InvalidInput, PatchwardenError
@@ -43,12 +43,12 @@ _LARGEST_KB = 64
 Vetted = tuple[Capability, list[Finding]]
 
 
-Observed = Callable[[Prerequisite], bool]
-
 _OUT_OF_REACH = (CONFIG_PATH, entry_path("any"), ".github/workflows/any.yml")
 
 
 class NoCapability(PatchwardenError):
+    """The model gave no record that can be saved."""
+
     outcome = "exhausted"
     rule = "capability-not-saved"
 
@@ -62,6 +62,8 @@ class _Said(Record):
 
 
 def propose(options: Options, intake: Intake) -> Result:
+    """Diagnose an issue, and have the model draft a capability that its fix needs."""
+
     def flow(run: RunContext) -> Conclusion:
         project = open_project(run)
         incident = load_issue(run, project, intake)
@@ -79,7 +81,7 @@ def adopt(options: Options, file: Path) -> Result:
         project = open_project(run)
         data = parse_json(read_bytes(file, "capability file", _LARGEST_KB), str(file))
         capability = validate(Capability, data, str(file))
-        return _save(run, vetted(capability, partial(_holds, project), run.scope.secrets), None)
+        return _save(run, _vetted(capability, partial(_holds, project), run.scope.secrets), None)
 
     return start_run("capability", options, flow)
 
@@ -120,13 +122,13 @@ def _ask(
 
 
 def _vet(run: RunContext, project: Project, answer: Answer, diagnosis: Diagnosis) -> Vetted:
-    capability = from_proposer(parse(answer.text, _Said).model_dump(), diagnosis)
-    seen = Seen(answer.calls)
+    capability = _from_proposer(parse(answer.text, _Said).model_dump(), diagnosis)
+    seen = LinesRead(answer.calls)
 
     def observed(needed: Prerequisite) -> bool:
         return seen.covers_all(needed.path) and _holds(project, needed)
 
-    return vetted(capability, observed, run.scope.secrets)
+    return _vetted(capability, observed, run.scope.secrets)
 
 
 def _holds(project: Project, needed: Prerequisite) -> bool:
@@ -149,7 +151,7 @@ def _save(run: RunContext, found: Vetted, seen_commit: str | None) -> Conclusion
     )
 
 
-def from_proposer(said: Mapping[str, Any], diagnosis: Diagnosis) -> Capability:
+def _from_proposer(said: Mapping[str, Any], diagnosis: Diagnosis) -> Capability:
     """Complete a model's record with what code has checked, or raise `InvalidInput`."""
     ours = {"format": 1, "source_evidence": diagnosis.model_dump(mode="json")["citations"]}
     capability = validate(Capability, {**said, **ours}, "The record")
@@ -162,9 +164,9 @@ def from_proposer(said: Mapping[str, Any], diagnosis: Diagnosis) -> Capability:
     return capability
 
 
-def vetted(
-    capability: Capability, observed: Observed, secrets: Secrets
-) -> tuple[Capability, list[Finding]]:
+def _vetted(
+    capability: Capability, observed: Callable[[Prerequisite], bool], secrets: Secrets
+) -> Vetted:
     """Strip the prerequisites that were never observed. Raise if the rest cannot be saved."""
     kept = tuple(filter(observed, capability.prerequisites))
     if not kept:

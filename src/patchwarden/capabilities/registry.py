@@ -25,6 +25,8 @@ _TOLD = {
 
 @dataclass(frozen=True)
 class Registry:
+    """All that a call may name."""
+
     entries: Mapping[str, Promotion] = field(default_factory=dict)
     """By id, the revoked ones too."""
     findings: tuple[Finding, ...] = ()
@@ -36,6 +38,7 @@ class Registry:
 
 
 def read_registry(repository: Repository, tree: str) -> Registry:
+    """Read a tree's entries. A broken one gives a warning, and stops nothing."""
     entries, findings = {}, []
     for path in repository.files(tree):
         if path.startswith(f"{REGISTRY}/") and path.endswith(".json"):
@@ -48,6 +51,7 @@ def read_registry(repository: Repository, tree: str) -> Registry:
 
 
 def parse_json(content: bytes, source: str) -> dict[str, object]:
+    """Return the object that `content` holds, or raise `InvalidInput`."""
     try:
         data = json.loads(decode(content, source))
     except (ValueError, RecursionError) as error:
@@ -93,4 +97,5 @@ def offer(entries: Sequence[Promotion]) -> str:
 
 
 def render(template: str, scale: float = 1, **values: object) -> str:
+    """Fill in one of the prompts about capabilities."""
     return prompts_in(_FOLDER, scale).get_template(template).render(**values)

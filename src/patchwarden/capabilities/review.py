@@ -8,8 +8,7 @@ from pathlib import Path
 
 from patchwarden.agent.workspace import visible_files
 from patchwarden.approval.contract import AlreadyDecided, NotApproved
-from patchwarden.capabilities.calls import CallRefused, require_evidence
-from patchwarden.capabilities.executor import Executor, RolledBack
+from patchwarden.capabilities.calls import CallRefused, Executor, RolledBack, require_evidence
 from patchwarden.capabilities.registry import parse_json
 from patchwarden.config.load import parse_toml, validate
 from patchwarden.errors import InvalidInput, UnusablePatch
@@ -34,7 +33,7 @@ _LARGEST_CASES_KB = 4096
 
 
 @dataclass(frozen=True)
-class Dossier:
+class StoredDraft:
     """All that a run's folder holds about its draft."""
 
     draft: Draft
@@ -56,60 +55,65 @@ class Dossier:
         return self.gate
 
 
-def read_dossier(folder: Path) -> Dossier:
+def read_draft(folder: Path) -> StoredDraft:
+    """Verify a run of `capability propose`, and return its draft with what was added since."""
     run = open_run(folder)
     if (draft := run.last("draft", Draft)) is None:
         raise InvalidInput(
             f"The run {folder} saved no capability.", "Name a run of `capability propose`."
         )
     capability = validate(Capability, parse_json(run.read(DRAFT_FILE), DRAFT_FILE), DRAFT_FILE)
-    return Dossier(draft, capability, run.last("decision", Decision), run.last("gate", GateReport))
+    return StoredDraft(
+        draft, capability, run.last("decision", Decision), run.last("gate", GateReport)
+    )
 
 
 def review(folder: Path, decision: Decision | None) -> Result:
     """Record a person's decision on the draft or, with none, only show it."""
     with resume_run(folder, Secrets.from_environ(os.environ)) as log:
-        dossier = read_dossier(folder)
-        name = digest(dossier.capability)
+        stored = read_draft(folder)
+        name = digest(stored.capability)
         if decision and decision.digest != name:
             raise NotApproved(
                 f"The capability's digest is not {decision.digest}.", "Read it again first."
             )
-        if decision and dossier.review:
-            raise AlreadyDecided(dossier.review)
+        if decision and stored.review:
+            raise AlreadyDecided(stored.review)
         if decision:
             log.append("decision", decision)
-    decided = decision or dossier.review
+    decided = decision or stored.review
     return Result(
         run=str(folder),
         outcome="done",
-        findings=dossier.draft.findings,
+        findings=stored.draft.findings,
         details={
             "digest": name,
-            "capability": dossier.capability.model_dump(mode="json"),
+            "capability": stored.capability.model_dump(mode="json"),
             "decision": decided.model_dump(mode="json") if decided else None,
         },
     )
 
 
 def gate(folder: Path, cases_file: Path, options: Options) -> Result:
+    """Try an approved draft on cases that its proposer never saw, through the real executor."""
+
     def flow(run: RunContext) -> Conclusion:
-        dossier = read_dossier(folder)
-        dossier.approval()
+        stored = read_draft(folder)
+        stored.approval()
         project = open_project(run)
         content = read_bytes(cases_file, "cases file", _LARGEST_CASES_KB)
         data = parse_toml(decode(content, f"The cases file {cases_file}"), str(cases_file))
         cases = validate(GateCases, {"case": []} | data, str(cases_file)).case
-        require_telling(cases)
-        _require_unseen(project, dossier.draft, content)
+        _require_both_endings(cases)
+        _require_unseen(project, stored.draft, content)
         runner = start_testbed(run, project, may_be_broken=True).runner.result()
         executor = Executor(project.repository, runner.run_edit)
         failed: list[Finding] = []
         for case in cases:
             run.scope.report(f"Case: {case.name}")
-            failed += failures(executor, dossier.capability, project.base.tree, case)
+            failed += _failures(executor, stored.capability, project.base.tree, case)
         report = GateReport(
-            digest=digest(dossier.capability),
+            digest=digest(stored.capability),
             commit=project.base.commit,
             cases_digest=digest_of(content),
             passed=len(cases) - len(failed),
@@ -136,7 +140,7 @@ def _require_unseen(project: Project, draft: Draft, cases: bytes) -> None:
             )
 
 
-def require_telling(cases: Sequence[Case]) -> None:
+def _require_both_endings(cases: Sequence[Case]) -> None:
     """A gate that cannot fail shows nothing."""
     works = any(case.expect == "applied" and (case.changes or case.removes) for case in cases)
     if not works or all(case.expect == "applied" for case in cases):
@@ -147,7 +151,7 @@ def require_telling(cases: Sequence[Case]) -> None:
         )
 
 
-def failures(
+def _failures(
     executor: Executor, capability: Capability, tree: str, case: Case
 ) -> Iterator[Finding]:
     """Say how a case fails, though never what it expects: the cases may be used again."""

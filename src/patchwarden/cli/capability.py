@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 from patchwarden.cli import options as o
-from patchwarden.cli.fix import Reject, decided, run_holding, user
-from patchwarden.cli.terminal import finish, progress
+from patchwarden.cli.fix import Reject, decided, user
+from patchwarden.cli.terminal import finish
 from patchwarden.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ capability = typer.Typer(
     rich_markup_mode=None,
 )
 
-Repository = Annotated[
+GitHubName = Annotated[
     str | None,
     o.option("repository", "Open a draft pull request there, with GITHUB_TOKEN.", "OWNER/NAME"),
 ]
@@ -35,7 +35,7 @@ def propose(
     file: Annotated[
         Path | None, o.option("file", "A record that you wrote, in place of a model's.", "FILE")
     ] = None,
-    repo: o.Repo = o.HERE,
+    repo: o.RepoFolder = o.HERE,
     model: o.Model = None,
     base_url: o.BaseUrl = None,
     evidence: o.EvidenceFiles = None,
@@ -46,13 +46,9 @@ def propose(
 ) -> None:
     """Save the draft of a capability, from a model or from a file."""
     from patchwarden.capabilities import propose as flow
-    from patchwarden.config.load import overrides
     from patchwarden.issues.load import from_files
-    from patchwarden.runs.context import Options
 
-    given = overrides(model=model, base_url=base_url, worker=worker)
-    with progress() as report:
-        options = Options(repo, config, runs=runs, overrides=given, report=report)
+    with o.running(repo, config, runs, model=model, base_url=base_url, worker=worker) as options:
         if file and not issue:
             result = flow.adopt(options, file)
         elif issue and not file:
@@ -89,17 +85,15 @@ def gate(
     cases: Annotated[Path, o.option("cases", "Cases that the proposer never saw.", "FILE")],
     run: o.Run = None,
     latest: o.Latest = False,
-    repo: o.Repo = o.HERE,
+    repo: o.RepoFolder = o.HERE,
     config: o.Config = None,
     runs: o.Runs = None,
     as_json: o.Json = False,
 ) -> None:
     """Try a reviewed draft on cases, in the container."""
     from patchwarden.capabilities import review as flow
-    from patchwarden.runs.context import Options
 
-    with progress() as report:
-        options = Options(repo, config, runs=runs, report=report)
+    with o.running(repo, config, runs) as options:
         result = flow.gate(_draft(run, latest, runs), cases, options)
     told = "Every case passed. Next: `patchwarden capability promote`."
     finish(result, as_json, (told,) if result.outcome == "done" else ())
@@ -109,8 +103,8 @@ def gate(
 def promote(
     run: o.Run = None,
     latest: o.Latest = False,
-    repository: Repository = None,
-    repo: o.Repo = o.HERE,
+    repository: GitHubName = None,
+    repo: o.RepoFolder = o.HERE,
     config: o.Config = None,
     runs: o.Runs = None,
     as_json: o.Json = False,
@@ -128,8 +122,8 @@ def promote(
 def revoke(
     name: Annotated[str, typer.Argument(metavar="ID", help="A promoted capability.")],
     reason: Annotated[str, o.option("reason", "Why, for the registry.", "TEXT")],
-    repository: Repository = None,
-    repo: o.Repo = o.HERE,
+    repository: GitHubName = None,
+    repo: o.RepoFolder = o.HERE,
     config: o.Config = None,
     runs: o.Runs = None,
     as_json: o.Json = False,
@@ -144,7 +138,7 @@ def revoke(
 
 
 @capability.command("list")
-def list_(repo: o.Repo = o.HERE, config: o.Config = None, as_json: o.Json = False) -> None:
+def list_(repo: o.RepoFolder = o.HERE, config: o.Config = None, as_json: o.Json = False) -> None:
     """Show the registry at the repository's HEAD commit."""
     from patchwarden.capabilities.promote import list_capabilities
     from patchwarden.runs.context import Options
@@ -157,7 +151,7 @@ def list_(repo: o.Repo = o.HERE, config: o.Config = None, as_json: o.Json = Fals
 def _draft(run: Path | None, latest: bool, runs: Path | None) -> Path:
     from patchwarden.records.registry import DRAFT_FILE
 
-    return run_holding(DRAFT_FILE, run, latest, runs)
+    return o.run_holding(DRAFT_FILE, run, latest, runs)
 
 
 def _github(name: str | None) -> "GitHubRepository | None":

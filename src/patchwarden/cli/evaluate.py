@@ -7,11 +7,11 @@ import typer
 
 from patchwarden.cli import options as o
 from patchwarden.cli.fix import Reflect
-from patchwarden.cli.terminal import finish, progress
+from patchwarden.cli.terminal import finish
 
 evaluate = typer.Typer(name="eval", help="Measure a model on a data set.", rich_markup_mode=None)
 
-DataSet = Annotated[
+DataSetFolder = Annotated[
     Path | None, o.option("data-set", "The cases. Default: the shipped diagnosis cases.", "DIR")
 ]
 Out = Annotated[Path, o.option("out", "Where scores are kept. Those there are not redone.", "DIR")]
@@ -26,7 +26,7 @@ LangSmith = Annotated[bool, o.option("langsmith", "Upload the scores to LangSmit
 @evaluate.command()
 def run(
     out: Out,
-    data_set: DataSet = None,
+    data_set: DataSetFolder = None,
     shard: Shard = "1/1",
     model: o.Model = None,
     base_url: o.BaseUrl = None,
@@ -37,13 +37,11 @@ def run(
     as_json: o.Json = False,
 ) -> None:
     """Score a model on each case. Each is a run, with a budget of its own."""
-    from patchwarden.config.load import overrides
     from patchwarden.evals import flow
-    from patchwarden.runs.context import Options
 
-    given = overrides(model=model, base_url=base_url, max_cost=max_cost)
-    with progress() as say:
-        options = Options(o.HERE, config, runs=runs, overrides=given, report=say)
+    with o.running(
+        o.HERE, config, runs, model=model, base_url=base_url, max_cost=max_cost
+    ) as options:
         result, lines = flow.evaluate(options, data_set, out, shard, reflect=reflect)
     finish(result, as_json, lines)
 

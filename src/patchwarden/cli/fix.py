@@ -9,15 +9,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from patchwarden.cli import options as o
-from patchwarden.cli.terminal import finish, progress
+from patchwarden.cli.terminal import finish
 from patchwarden.errors import InvalidInput
 
+if TYPE_CHECKING:
+    from patchwarden.records.approval import Decision
+    from patchwarden.records.diagnosis import Diagnosis, Location
+    from patchwarden.records.result import Result
+
+Digest = Annotated[str, o.option("digest", "The digest of the proposal that you read.", "SHA256")]
+Reject = Annotated[bool, o.option("reject", "Reject it, in place of approving.")]
+SameIssue = Annotated[
+    Path | None, o.option("issue", "The run's issue, which is read again.", "FILE")
+]
 Reflect = Annotated[bool, o.option("reflect", "Add one critique, and at most one revision.")]
 
 
 def run(
-    issue: o.Issue,
-    repo: o.Repo = o.HERE,
+    issue: o.IssueFile,
+    repo: o.RepoFolder = o.HERE,
     model: o.Model = None,
     base_url: o.BaseUrl = None,
     evidence: o.EvidenceFiles = None,
@@ -32,12 +42,14 @@ def run(
     as_json: o.Json = False,
 ) -> None:
     """Have a model propose a fix for an issue, and prove it."""
-    from patchwarden.config.load import overrides
     from patchwarden.fixing.flow import fix
     from patchwarden.issues.load import from_files
-    from patchwarden.runs.context import Options
 
-    given = overrides(
+    with o.running(
+        repo,
+        config,
+        runs,
+        probes,
         model=model,
         base_url=base_url,
         worker=worker,
@@ -45,9 +57,7 @@ def run(
         budget_seconds=budget_seconds,
         max_turns=max_turns,
         max_cost=max_cost,
-    )
-    with progress() as report:
-        options = Options(repo, config, probes, runs, given, report=report)
+    ) as options:
         result = fix(options, from_files(issue, evidence or ()))
     if result.outcome != "awaiting_approval":
         reason = result.details.get("reason")
@@ -55,19 +65,7 @@ def run(
     inputs = {"repo": repo, "issue": issue, "model": model, "base-url": base_url, "worker": worker}
     inputs |= {"probes": probes, "config": config, "runs": runs}
     again = [*inputs.items(), *(("evidence", path) for path in evidence or ())]
-    finish(result, as_json, tuple(proposal_in_words(result, again)))
-
-
-if TYPE_CHECKING:
-    from patchwarden.records.approval import Decision
-    from patchwarden.records.diagnosis import Diagnosis, Location
-    from patchwarden.records.result import Result
-
-Digest = Annotated[str, o.option("digest", "The digest of the proposal that you read.", "SHA256")]
-Reject = Annotated[bool, o.option("reject", "Reject it, in place of approving.")]
-SameIssue = Annotated[
-    Path | None, o.option("issue", "The run's issue, which is read again.", "FILE")
-]
+    finish(result, as_json, tuple(_proposal_in_words(result, again)))
 
 
 def approve(
@@ -76,7 +74,7 @@ def approve(
     latest: o.Latest = False,
     reject: Reject = False,
     issue: SameIssue = None,
-    repo: o.Repo = o.HERE,
+    repo: o.RepoFolder = o.HERE,
     model: o.Model = None,
     base_url: o.BaseUrl = None,
     evidence: o.EvidenceFiles = None,
@@ -87,21 +85,19 @@ def approve(
     as_json: o.Json = False,
 ) -> None:
     """Approve a run's proposal and carry it out, or reject it."""
-    from patchwarden.config.load import overrides
     from patchwarden.fixing.approve import decide_locally, require_same_options
     from patchwarden.issues.load import from_files
     from patchwarden.records.approval import PROPOSAL_FILE
-    from patchwarden.runs.context import Options
 
-    folder, decision = run_holding(PROPOSAL_FILE, run, latest, runs), decided(digest, reject)
+    folder, decision = o.run_holding(PROPOSAL_FILE, run, latest, runs), decided(digest, reject)
     if issue is None and not reject:
         raise InvalidInput(
             "The issue is read again, to see that it has not changed.",
             "Give --issue, and the other inputs that the run had.",
         )
-    given = overrides(model=model, base_url=base_url, worker=worker)
-    with progress() as report:
-        options = Options(repo, config, probes, runs, given, report=report)
+    with o.running(
+        repo, config, runs, probes, model=model, base_url=base_url, worker=worker
+    ) as options:
         if not reject:
             require_same_options(folder, options, bool(evidence))
         intake = from_files(issue or Path(os.devnull), evidence or ())
@@ -111,6 +107,7 @@ def approve(
 
 
 def decided(digest: str, reject: bool) -> "Decision":
+    """Return the decision that this machine's user is making now."""
     from patchwarden.approval.contract import typed_digest
     from patchwarden.records.approval import Decision
 
@@ -125,22 +122,14 @@ def decided(digest: str, reject: bool) -> "Decision":
 
 
 def user() -> str:
+    """Name whoever gives the command, for the record."""
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # In a container, the user may have no name.
         return f"uid {os.getuid()}"
 
 
-def run_holding(file: str, run: Path | None, latest: bool, runs: Path | None) -> Path:
-    """Return the run that was named. The latest is the newest of those that hold a file."""
-    from patchwarden.runs.store import list_runs
-
-    chosen = o.chosen_run(run, latest, runs)
-    holding = [found for found in list_runs(chosen.parent) if (found / file).exists()]
-    return holding[-1] if latest and holding else chosen
-
-
-def proposal_in_words(result: "Result", inputs: Sequence[tuple[str, object]]) -> Iterator[str]:
+def _proposal_in_words(result: "Result", inputs: Sequence[tuple[str, object]]) -> Iterator[str]:
     """Show a proposal, and the command that goes on with the same `inputs`."""
     from patchwarden.records.approval import ApprovalRequest
 
@@ -164,7 +153,7 @@ def proposal_in_words(result: "Result", inputs: Sequence[tuple[str, object]]) ->
 
 
 def check(
-    repo: o.Repo = o.HERE,
+    repo: o.RepoFolder = o.HERE,
     patch: Annotated[Path | None, o.option("patch", "The patch to check.", "FILE")] = None,
     base: Annotated[str, o.option("base", "The trusted commit. Default: HEAD.", "REF")] = "HEAD",
     head: Annotated[str | None, o.option("head", "Check this commit, not a file.", "REF")] = None,
@@ -175,17 +164,15 @@ def check(
 ) -> None:
     """Prove anyone's patch, with no model."""
     from patchwarden.fixing import check as flow
-    from patchwarden.runs.context import Options
 
-    with progress() as report:
-        options = Options(repo, config, probes, runs, commit=base, report=report)
+    with o.running(repo, config, runs, probes, commit=base) as options:
         result = flow.check(options, patch, head)
     finish(result, as_json)
 
 
 def diagnose(
-    issue: o.Issue,
-    repo: o.Repo = o.HERE,
+    issue: o.IssueFile,
+    repo: o.RepoFolder = o.HERE,
     model: o.Model = None,
     base_url: o.BaseUrl = None,
     evidence: o.EvidenceFiles = None,
@@ -199,22 +186,21 @@ def diagnose(
     as_json: o.Json = False,
 ) -> None:
     """Have a model find an issue's cause, and check what it cites."""
-    from patchwarden.config.load import overrides
     from patchwarden.fixing import planning as flow
     from patchwarden.issues.load import from_files
     from patchwarden.records.diagnosis import Diagnosis
-    from patchwarden.runs.context import Options
 
-    given = overrides(
+    with o.running(
+        repo,
+        config,
+        runs,
         model=model,
         base_url=base_url,
         worker=worker,
         budget_seconds=budget_seconds,
         max_turns=max_turns,
         max_cost=max_cost,
-    )
-    with progress() as report:
-        options = Options(repo, config, runs=runs, overrides=given, report=report)
+    ) as options:
         result = flow.diagnose(options, from_files(issue, evidence or ()), reflect=reflect)
     found = result.details.get("diagnosis")
     finish(

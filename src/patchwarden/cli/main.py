@@ -81,10 +81,7 @@ def _fail(error: Exception, arguments: list[str]) -> int:
     from patchwarden.host.secrets import Secrets
     from patchwarden.runs.lifecycle import failure
 
-    as_json = "--json" in arguments or os.environ.get("PATCHWARDEN_JSON", "").lower() in (
-        "1",
-        "true",
-    )
+    by_variable = os.environ.get("PATCHWARDEN_JSON", "").lower() in ("1", "true")
     result = failure(error, Secrets.from_environ(os.environ))
-    show(result, as_json)
+    show(result, as_json="--json" in arguments or by_variable)
     return result.exit_code

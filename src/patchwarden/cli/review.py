@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from patchwarden.cli import options as o
-from patchwarden.cli.terminal import finish, progress
+from patchwarden.cli.terminal import finish
 
 if TYPE_CHECKING:
     from patchwarden.records.result import Result
@@ -32,20 +32,20 @@ def review(
     as_json: o.Json = False,
 ) -> None:
     """Have a model review a branch, file by file. Run it again to go on where it stopped."""
-    from patchwarden.config.load import overrides
     from patchwarden.review import flow
-    from patchwarden.runs.context import Options
 
-    given = overrides(
+    with o.running(
+        repo,
+        config,
+        runs,
+        commit=base,
         model=model,
         base_url=base_url,
         worker=worker,
         budget_seconds=budget_seconds,
         max_turns=max_turns,
         max_cost=max_cost,
-    )
-    with progress() as report:
-        options = Options(repo, config, runs=runs, overrides=given, commit=base, report=report)
+    ) as options:
         result = flow.review(options, head, plan_only=plan_only)
     finish(result, as_json, _in_words(result, plan_only) if result.outcome == "done" else ())
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from patchwarden.cli import options as o
-from patchwarden.cli.terminal import dollars, finish, progress
+from patchwarden.cli.terminal import dollars, finish
 from patchwarden.errors import InvalidInput
 
 
@@ -16,7 +16,7 @@ def verify(
         str | None, o.option("digest", "The record digest that the job reported.", "SHA256")
     ] = None,
     replay: Annotated[bool, o.option("replay", "Repeat the proof, with no model.")] = False,
-    repo: o.Repo = o.HERE,
+    repo: o.RepoFolder = o.HERE,
     probes: o.Probes = None,
     config: o.Config = None,
     runs: o.Runs = None,
@@ -24,11 +24,9 @@ def verify(
 ) -> None:
     """Check a run's record, and perhaps repeat its proof."""
     from patchwarden.admin.verify import verify as verify_run
-    from patchwarden.runs.context import Options
 
     folder = o.chosen_run(run, latest, runs)
-    with progress() as report:
-        options = Options(repo, config, probes, runs, report=report)
+    with o.running(repo, config, runs, probes) as options:
         result = verify_run(folder, options if replay else None, digest)
     found = result.details.get("digest")
     finish(result, as_json, (f"The record is whole. Its digest is {found}.",) if found else ())
@@ -77,7 +75,7 @@ def deliver(
             "issue-number", "The issue, if not the run's own; or a review's pull request.", "N"
         ),
     ] = None,
-    repo: o.Repo = o.HERE,
+    repo: o.RepoFolder = o.HERE,
     config: o.Config = None,
     runs: o.Runs = None,
     as_json: o.Json = False,

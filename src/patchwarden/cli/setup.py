@@ -68,7 +68,7 @@ def _show_outbox(run: Path) -> None:
 
 
 def init(
-    repo: o.Repo = o.HERE,
+    repo: o.RepoFolder = o.HERE,
     uses: Uses = None,
     model: o.Model = None,
     config: o.Config = None,
@@ -77,17 +77,14 @@ def init(
 ) -> None:
     """Prove that the suite runs, and write the workflow."""
     from patchwarden.admin.init import init as set_up
-    from patchwarden.config.load import overrides
-    from patchwarden.runs.context import Options
 
-    with progress() as report:
-        options = Options(repo, config, runs=runs, overrides=overrides(model=model), report=report)
+    with o.running(repo, config, runs, model=model) as options:
         result = set_up(options, uses)
     finish(result, as_json)
 
 
 def preflight(
-    repo: o.Repo = o.HERE,
+    repo: o.RepoFolder = o.HERE,
     model: o.Model = None,
     base_url: o.BaseUrl = None,
     worker: o.Worker = None,
@@ -109,19 +106,24 @@ def preflight(
 
 
 def prepare(
-    repo: o.Repo = o.HERE, config: o.Config = None, runs: o.Runs = None, as_json: o.Json = False
+    repo: o.RepoFolder = o.HERE,
+    config: o.Config = None,
+    runs: o.Runs = None,
+    as_json: o.Json = False,
 ) -> None:
     """Prepare and cache the test environment and the baseline."""
     from patchwarden.admin.prepare import prepare as warm
-    from patchwarden.runs.context import Options
 
-    with progress() as report:
-        result = warm(Options(repo, config, runs=runs, report=report))
+    with o.running(repo, config, runs) as options:
+        result = warm(options)
     finish(result, as_json)
 
 
 def dump_policy(
-    repo: o.Repo = o.HERE, config: o.Config = None, runs: o.Runs = None, as_json: o.Json = False
+    repo: o.RepoFolder = o.HERE,
+    config: o.Config = None,
+    runs: o.Runs = None,
+    as_json: o.Json = False,
 ) -> None:
     """Show the settings in force, with their sources, and the rules."""
     from patchwarden.admin.dump_policy import describe_policy

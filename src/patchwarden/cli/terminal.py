@@ -31,6 +31,7 @@ def harmless(text: str) -> str:
 
 
 def console(*, stderr: bool = False) -> Console:
+    """Return a console that reads no markup into what it prints."""
     return Console(stderr=stderr, soft_wrap=True, highlight=False, markup=False, emoji=False)
 
 
@@ -52,6 +53,7 @@ def finish(result: "Result", as_json: bool, lines: tuple[str, ...] = ()) -> NoRe
 
 
 def show(result: "Result", as_json: bool, lines: tuple[str, ...] = ()) -> None:
+    """Print a result in words or as JSON. The errors of a failure go to standard error."""
     if as_json:
         sys.stdout.write(result.to_json().decode())
     if result.exit_code >= 2:
@@ -78,6 +80,7 @@ def _in_words(result: "Result", lines: tuple[str, ...]) -> None:
 
 
 def dollars(cost: float) -> str:
+    """Word a cost so that a small one does not look free."""
     return "under $0.01" if 0 < cost < 0.01 else f"${cost:.2f}"
 
 

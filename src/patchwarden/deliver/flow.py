@@ -153,12 +153,12 @@ def _send(
 ) -> Sent:
     with tempfile.TemporaryDirectory(prefix="patchwarden-deliver-") as scratch:
         repository = Repository(options.repo, Path(scratch))
-        candidate = _judge_again(run, report, repository, options, target.approval)
+        candidate = _admit_again(run, report, repository, options, target.approval)
         intend = partial(_intend, log, github.name)
         return Sender(github, repository, target, intend).send(_aimed(report, target), candidate)
 
 
-def _judge_again(
+def _admit_again(
     run: StoredRun,
     report: RunReport,
     repository: Repository,

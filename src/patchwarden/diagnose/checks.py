@@ -21,7 +21,9 @@ _SHOWN = re.compile(r"^@@ lines (\d+)-(\d+)(.*)@@$", re.M)
 
 
 @dataclass(frozen=True)
-class Scene:
+class Sources:
+    """All that an investigation may look at: the tree's files, and the evidence."""
+
     incident: Incident
     base: Base
     files: Collection[str]
@@ -39,7 +41,7 @@ class Scene:
         return name
 
     @property
-    def exhibits(self) -> dict[str, str]:
+    def evidence_files(self) -> dict[str, str]:
         return {f"{item.id}.txt": item.text for item in self.incident.evidence}
 
     def path_of(self, item: Evidence) -> str:
@@ -51,7 +53,7 @@ class Scene:
         return next((item for item in items if name in (item.id, self.path_of(item))), None)
 
 
-class Seen:
+class LinesRead:
     """The lines that one worker's reads showed it."""
 
     def __init__(self, calls: Iterable[ToolCall]) -> None:
@@ -80,31 +82,33 @@ class Seen:
         return path in self._lengths and self.covers(path, 1, self._lengths[path])
 
 
-def faults(claim: Claim, scene: Scene, seen: Seen) -> Iterator[Finding]:
+def faults(claim: Claim, sources: Sources, seen: LinesRead) -> Iterator[Finding]:
+    """Refuse what cites something missing, unread or out of scope, or names an unfit path."""
     for location in claim.locations:
-        yield from _file_faults(location, scene, seen)
+        yield from _file_faults(location, sources, seen)
     for cited in claim.citations:
         name = _name(cited)
-        if isinstance(cited, FileClaim) and not scene.evidence(name):
-            yield from _file_faults(cited, scene, seen)
+        if isinstance(cited, FileClaim) and not sources.evidence(name):
+            yield from _file_faults(cited, sources, seen)
         else:
-            yield from _evidence_faults(name, scene, seen)
+            yield from _evidence_faults(name, sources, seen)
     for path in claim.action.paths:
-        if not _may_change(path, scene):
+        if not _may_change(path, sources):
             yield _fault("action-path", f"{path!a} is no file that could be changed or added.")
 
 
 def no_calls(diagnosis: Diagnosis) -> Iterator[Finding]:
+    """Refuse every capability call, for when none is on offer."""
     if diagnosis.action.calls:
         yield _fault("action-call", "The action has calls, but no capability is on offer.")
 
 
-def diagnosis_of(claim: Claim, scene: Scene) -> Diagnosis:
+def diagnosis_of(claim: Claim, sources: Sources) -> Diagnosis:
     """Return a claim that has no faults, with our own facts about what it cites."""
     return Diagnosis(
         cause=claim.cause,
         locations=tuple(dict.fromkeys(claim.locations)),
-        citations=tuple(dict.fromkeys(_citation(cited, scene) for cited in claim.citations)),
+        citations=tuple(dict.fromkeys(_citation(cited, sources) for cited in claim.citations)),
         confidence=claim.confidence,
         action=claim.action.model_copy(update={"paths": tuple(dict.fromkeys(claim.action.paths))}),
     )
@@ -114,8 +118,8 @@ def _name(cited: EvidenceClaim | FileClaim) -> str:
     return cited.path if isinstance(cited, FileClaim) else cited.evidence.lstrip("/")
 
 
-def _citation(cited: EvidenceClaim | FileClaim, scene: Scene) -> Citation:
-    if item := scene.evidence(_name(cited)):
+def _citation(cited: EvidenceClaim | FileClaim, sources: Sources) -> Citation:
+    if item := sources.evidence(_name(cited)):
         facts = item.model_dump(include={"category", "source", "digest"})
         return Citation(evidence=item.id, shows=cited.shows, **facts)
     assert isinstance(cited, FileClaim)
@@ -123,24 +127,24 @@ def _citation(cited: EvidenceClaim | FileClaim, scene: Scene) -> Citation:
         location=Location(path=cited.path, lines=cited.lines),
         category="file",
         source=cited.path,
-        digest=digest_of(scene.read(cited.path) or b""),
+        digest=digest_of(sources.read(cited.path) or b""),
         shows=cited.shows,
     )
 
 
-def _evidence_faults(name: str, scene: Scene, seen: Seen) -> Iterator[Finding]:
-    if (item := scene.evidence(name)) is None:
+def _evidence_faults(name: str, sources: Sources, seen: LinesRead) -> Iterator[Finding]:
+    if (item := sources.evidence(name)) is None:
         yield _fault("citation-unknown", f"There is no evidence {name[:40]!a}.")
     elif not item.in_scope:
         yield _fault("citation-out-of-scope", f"{item.id} lies outside the incident's time window.")
-    elif not seen.covers_all(scene.path_of(item)):
+    elif not seen.covers_all(sources.path_of(item)):
         yield _fault("citation-unread", f"{item.id} was not read to its end with read_file.")
 
 
-def _file_faults(location: Location, scene: Scene, seen: Seen) -> Iterator[Finding]:
+def _file_faults(location: Location, sources: Sources, seen: LinesRead) -> Iterator[Finding]:
     path, (first, last) = location.path, location.lines
     # A hidden file gets the same words as a missing one.
-    if path not in scene.files or scene.read(path) is None:
+    if path not in sources.files or sources.read(path) is None:
         yield _fault("citation-unknown", f"The repository has no regular file {path!a}.")
     elif (length := seen.length(path)) and last > length:
         yield _fault("citation-unknown", f"{path!a} has no line {last}: it ends at {length}.")
@@ -148,16 +152,16 @@ def _file_faults(location: Location, scene: Scene, seen: Seen) -> Iterator[Findi
         yield _fault("citation-unread", f"No read_file showed lines {first}-{last} of {path!a}.")
 
 
-def _may_change(path: str, scene: Scene) -> bool:
+def _may_change(path: str, sources: Sources) -> bool:
     parts = path.split("/")
     folders = {"/".join(parts[:depth]) for depth in range(1, len(parts))}
-    closed = {scene.folder, *(hidden.rstrip("/") for hidden in scene.base.hidden)}
+    closed = {sources.folder, *(hidden.rstrip("/") for hidden in sources.base.hidden)}
     return (
         path.isprintable()
         and {"", ".", "..", ".git"}.isdisjoint(part.lower() for part in parts)
         and closed.isdisjoint({path, *folders})
-        and folders.isdisjoint(scene.files)
-        and not any(other.startswith(f"{path}/") for other in scene.files)
+        and folders.isdisjoint(sources.files)
+        and not any(other.startswith(f"{path}/") for other in sources.files)
     )
 
 

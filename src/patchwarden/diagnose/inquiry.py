@@ -10,7 +10,7 @@ from patchwarden.agent.agent import Agent
 from patchwarden.agent.prompts import outline, prompts_in, scale_for
 from patchwarden.agent.providers import context_tokens
 from patchwarden.agent.workspace import visible_files
-from patchwarden.diagnose.checks import Scene, Seen, diagnosis_of, faults, no_calls
+from patchwarden.diagnose.checks import LinesRead, Sources, diagnosis_of, faults, no_calls
 from patchwarden.diagnose.replies import Claim, Critique, Malformed, parse
 from patchwarden.errors import PatchwardenError
 from patchwarden.project import Project
@@ -34,7 +34,9 @@ class NoDiagnosis(PatchwardenError):
     rule = "no-diagnosis"
 
 
-class Verdict(NamedTuple):
+class CheckedAnswer(NamedTuple):
+    """One worker's answer, with what the checks made of it."""
+
     diagnosis: Diagnosis | None
     """None if any finding is an error."""
     findings: tuple[Finding, ...]
@@ -43,7 +45,9 @@ class Verdict(NamedTuple):
 
 @dataclass
 class Inquiry:
-    scene: Scene
+    """Asks for one diagnosis. Each question goes to a fresh worker."""
+
+    sources: Sources
     ask: Ask
     outline: str = ""
     guidance: Sequence[str] = ()
@@ -55,14 +59,14 @@ class Inquiry:
     on_verdict: Callable[[int, tuple[Finding, ...]], None] = lambda number, findings: None
     _asked: int = field(default=0, init=False)
 
-    def run(self, reflect: bool = False) -> Verdict:
+    def run(self, reflect: bool = False) -> CheckedAnswer:
         verdict = self._diagnose()
         # A worker that met a limit would only meet it again.
         if verdict.diagnosis is None and verdict.answer.ending == "answered":
             verdict = self._diagnose(earlier=verdict.answer.text, faults=errors(verdict.findings))
         return self._reflect(verdict) if reflect and verdict.diagnosis else verdict
 
-    def _reflect(self, first: Verdict) -> Verdict:
+    def _reflect(self, first: CheckedAnswer) -> CheckedAnswer:
         answer = self._ask("critic", 1, proposed=first.answer.text)
         try:
             objections = parse(answer.text, Critique).objections
@@ -77,50 +81,50 @@ class Inquiry:
         message = f"A critic objected, and the revision failed the checks.\n{listed}"
         return _concluded(first, "disputed", "disputed-diagnosis", message)
 
-    def _diagnose(self, **values: object) -> Verdict:
+    def _diagnose(self, **values: object) -> CheckedAnswer:
         self._asked += 1
-        verdict = self._judge(self._ask("diagnoser", self._asked, **values))
+        verdict = self._check(self._ask("diagnoser", self._asked, **values))
         self.on_verdict(self._asked, verdict.findings)
         return verdict
 
-    def _judge(self, answer: Answer) -> Verdict:
+    def _check(self, answer: Answer) -> CheckedAnswer:
         if answer.ending != "answered":
             stops = tuple(f.model_copy(update={"severity": "error"}) for f in answer.findings)
-            return Verdict(None, stops, answer)
+            return CheckedAnswer(None, stops, answer)
         try:
             claim = parse(answer.text, Claim)
         except Malformed as error:
             message = f"The answer is not in the required form. {error}"
             fault = Finding(rule="malformed-answer", severity="error", message=message)
-            return Verdict(None, (fault,), answer)
+            return CheckedAnswer(None, (fault,), answer)
         # Only this worker's reads count: it never saw what an earlier one read.
-        if found := tuple(dict.fromkeys(faults(claim, self.scene, Seen(answer.calls)))):
-            return Verdict(None, found, answer)
-        diagnosis = diagnosis_of(claim, self.scene)
+        if found := tuple(dict.fromkeys(faults(claim, self.sources, LinesRead(answer.calls)))):
+            return CheckedAnswer(None, found, answer)
+        diagnosis = diagnosis_of(claim, self.sources)
         found = tuple(f for check in self.extra_checks or (no_calls,) for f in check(diagnosis))
-        return Verdict(None if errors(found) else diagnosis, found, answer)
+        return CheckedAnswer(None if errors(found) else diagnosis, found, answer)
 
     def _ask(self, role: str, number: int, **values: object) -> Answer:
-        prompts, scene = prompts_in(_PROMPTS, self.scale), self.scene
+        prompts, sources = prompts_in(_PROMPTS, self.scale), self.sources
         message = prompts.get_template("brief.md").render(
-            scene=scene, outline=self.outline, guidance=self.guidance, **values
+            sources=sources, outline=self.outline, guidance=self.guidance, **values
         )
         question = Question(
             role=role,
             number=number,
             system_prompt=prompts.get_template(f"{role}.md").render(extra=self.extra_prompt),
             message=message,
-            tree=scene.base.tree,
-            hidden=scene.base.hidden,
-            files=scene.exhibits,
-            folder=scene.folder,
+            tree=sources.base.tree,
+            hidden=sources.base.hidden,
+            files=sources.evidence_files,
+            folder=sources.folder,
         )
         return self.ask(question)
 
 
 def _concluded(
-    verdict: Verdict, reflection: str | None, rule: str = "", warning: str = ""
-) -> Verdict:
+    verdict: CheckedAnswer, reflection: str | None, rule: str = "", warning: str = ""
+) -> CheckedAnswer:
     assert verdict.diagnosis
     added = (Finding(rule=rule, severity="warning", message=warning),) if rule else ()
     return verdict._replace(
@@ -138,7 +142,7 @@ def inquire(
     reflect: bool = False,
     extra_prompt: str = "",
     extra_checks: Sequence[Check] = (),
-) -> Verdict:
+) -> CheckedAnswer:
     """Ask the model for a diagnosis, and check its answer.
 
     `extra_prompt` ends the diagnoser's system prompt. `extra_checks` see an answer once its
@@ -157,7 +161,7 @@ def inquire(
     files = visible_files(project.repository, base.tree, base.hidden)
     scale = scale_for(context_tokens(settings))
     return Inquiry(
-        Scene(incident, base, files, partial(project.repository.read, base.tree)),
+        Sources(incident, base, files, partial(project.repository.read, base.tree)),
         ask,
         outline=outline(files, int(_OUTLINE * scale)),
         guidance=settings.guidance,
@@ -168,7 +172,7 @@ def inquire(
     ).run(reflect)
 
 
-def require_diagnosis(run: RunContext, verdict: Verdict) -> Diagnosis:
+def require_diagnosis(run: RunContext, verdict: CheckedAnswer) -> Diagnosis:
     """Record and return a diagnosis that passed every check. Raises `NoDiagnosis`."""
     run.note(verdict.findings)
     if verdict.diagnosis is None:

@@ -23,11 +23,15 @@ class Malformed(Exception):
 
 
 class EvidenceClaim(Record):
+    """A model's citation of an item of evidence, not yet checked."""
+
     evidence: Name
     shows: Prose
 
 
 class FileClaim(Location):
+    """A model's citation of lines in a file, not yet checked."""
+
     shows: Prose
 
 
@@ -82,6 +86,8 @@ class Claim(Record):
 
 
 class Critique(Record):
+    """The critic's answer. With no objection, the diagnosis is upheld."""
+
     objections: tuple[Prose, ...] = Field(max_length=10)
 
 

@@ -24,7 +24,9 @@ _COMMITTER = {
 R = TypeVar("R", bound=Record)
 
 
-class Inputs(NamedTuple):
+class CaseInputs(NamedTuple):
+    """A case as the files that a flow is given."""
+
     repo: Path
     issue: Path
     evidence: tuple[Path, ...]
@@ -32,6 +34,8 @@ class Inputs(NamedTuple):
 
 @dataclass(frozen=True)
 class DataSet:
+    """The cases with their references, and the files of the project that they share."""
+
     folder: Path
     id: DataSetId
     files: Mapping[str, str]
@@ -44,21 +48,22 @@ class DataSet:
             raise InvalidInput(f"There is no shard {which!r}.", "Write I/N, from 1/N to N/N.")
         return self.id.cases[int(match[1]) - 1 :: int(match[2])]
 
-    def lay_out(self, name: str, scratch: Path) -> Inputs:
+    def lay_out(self, name: str, scratch: Path) -> CaseInputs:
         """Write a case's inputs, and nothing of its reference, into an empty folder."""
         case = self.cases[name]
         (issue,) = _write(scratch, {"issue.md": case.issue})
         evidence = _write(scratch / "evidence", case.evidence)
         if case.repo:
-            return Inputs(self.folder / case.repo, issue, evidence)
+            return CaseInputs(self.folder / case.repo, issue, evidence)
         _write(repo := scratch / "repo", self.files)
         git(repo, "init", "--quiet", "--initial-branch=main")
         git(repo, "add", "--all", "--force")
         git(repo, "commit", "--quiet", "--message=Add the project", env=_COMMITTER)
-        return Inputs(repo, issue, evidence)
+        return CaseInputs(repo, issue, evidence)
 
 
 def load(folder: Path) -> DataSet:
+    """Read and check a data set. Its digest covers every case and repository."""
     manifest = _read(Manifest, folder / "dataset.toml")
     paths = sorted((folder / "cases").glob("*.toml"))
     if not paths:

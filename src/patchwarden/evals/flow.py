@@ -17,7 +17,7 @@ from patchwarden.config.load import load_configuration
 from patchwarden.errors import Cancelled, InvalidInput, PatchwardenError
 from patchwarden.evals import dataset, results
 from patchwarden.evals.results import Evaluation, compare
-from patchwarden.evals.scores import Work, resolves, score_diagnosis, score_fix
+from patchwarden.evals.scores import Investigation, resolves, score_diagnosis, score_fix
 from patchwarden.host.repository import FILE, Entry
 from patchwarden.project import open_project
 from patchwarden.records.attempt import ToolCall
@@ -30,7 +30,9 @@ from patchwarden.runs.context import Conclusion, Options, RunContext
 from patchwarden.runs.lifecycle import start_run
 
 
-class Report(NamedTuple):
+class EvalReport(NamedTuple):
+    """An evaluation as a result, and as lines of Markdown."""
+
     result: Result
     lines: tuple[str, ...]
 
@@ -43,7 +45,7 @@ class _NotScored(PatchwardenError):
 
 def evaluate(
     options: Options, folder: Path | None, out: Path, shard: str = "1/1", *, reflect: bool = False
-) -> Report:
+) -> EvalReport:
     """Score each case of the shard that `out` has no score for. `options.repo` is not used."""
     data = dataset.load(folder or dataset.SHIPPED)
     names, setup = data.shard(shard), _setup(options, data, reflect)
@@ -60,7 +62,9 @@ def evaluate(
     return report._replace(result=report.result.model_copy(update=update)) if failures else report
 
 
-def report_on(folders: Sequence[Path], against: Path | None, *, langsmith: bool = False) -> Report:
+def report_on(
+    folders: Sequence[Path], against: Path | None, *, langsmith: bool = False
+) -> EvalReport:
     """Merge shards. Nothing is sent anywhere unless `langsmith` is set."""
     evaluation = results.merge(folders)
     report = _report(evaluation, results.merge([against]) if against else None)
@@ -138,7 +142,7 @@ def _why(result: Result) -> PatchwardenError:
     return _NotScored(first.message, first.remedy)
 
 
-def _work(run: StoredRun) -> Work | None:
+def _work(run: StoredRun) -> Investigation | None:
     report = run.last("story", RunReport)
     if not (report and report.diagnosis and report.incident):
         return None
@@ -147,7 +151,7 @@ def _work(run: StoredRun) -> Work | None:
         for link in run.links
         if link.kind == "tool-call"
     ]
-    return Work(report.diagnosis, report.incident.evidence, calls)
+    return Investigation(report.diagnosis, report.incident.evidence, calls)
 
 
 def _is_resolved(options: Options, patch: bytes, reference: FixReference) -> bool:
@@ -172,7 +176,7 @@ def _is_resolved(options: Options, patch: bytes, reference: FixReference) -> boo
     return result.details["resolved"] is True
 
 
-def _report(evaluation: Evaluation, earlier: Evaluation | None = None) -> Report:
+def _report(evaluation: Evaluation, earlier: Evaluation | None = None) -> EvalReport:
     lines, findings = [*results.overview(evaluation)], [*evaluation.caveats()]
     details: dict[str, JsonValue] = {
         "setup": evaluation.setup.model_dump(mode="json"),
@@ -191,4 +195,4 @@ def _report(evaluation: Evaluation, earlier: Evaluation | None = None) -> Report
         details["changes"] = {name: change._asdict() for name, change in changes.items()}
     found = tuple(dict.fromkeys(findings))
     result = Result(outcome="done", usage=evaluation.usage, findings=found, details=details)
-    return Report(result, tuple(lines))
+    return EvalReport(result, tuple(lines))

@@ -17,10 +17,13 @@ _REMEDY = "The scores are safe on disk. Check LANGSMITH_API_KEY and LANGSMITH_EN
 
 
 class UploadError(PatchwardenError):
+    """LangSmith did not take the scores."""
+
     rule = "upload-error"
 
 
 def upload(evaluation: Evaluation, environ: Mapping[str, str]) -> None:
+    """Send the scored cases as one experiment."""
     if not (key := environ.get("LANGSMITH_API_KEY", "").strip()):
         raise InvalidInput("--langsmith needs a key.", "Set LANGSMITH_API_KEY.")
     if not evaluation.scored:

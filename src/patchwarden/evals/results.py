@@ -19,6 +19,8 @@ _SUFFIX = ".score.json"
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The scores of one model, with one configuration, on one data set."""
+
     setup: Setup
     scores: Mapping[str, Score]
     """By case, errors included."""
@@ -56,6 +58,7 @@ class Evaluation:
 
 
 def save(folder: Path, score: Score) -> None:
+    """Store a case's score, so that a resumed evaluation does not redo it."""
     content = f"{score.model_dump_json(indent=2)}\n".encode()
     write_atomically(folder / f"{score.case}{_SUFFIX}", content)
 
@@ -70,6 +73,7 @@ def resume(folder: Path, setup: Setup) -> Evaluation:
 
 
 def merge(folders: Iterable[Path]) -> Evaluation:
+    """Put shards together. They must be of the same evaluation."""
     found: dict[Path, Score] = {}
     for folder in folders:
         if not (scores := _scores(folder)):
@@ -104,7 +108,9 @@ def _gathered(setup: Setup, found: Mapping[Path, Score]) -> Evaluation:
     return Evaluation(setup, scores)
 
 
-class Change(NamedTuple):
+class ScoreChange(NamedTuple):
+    """A figure's mean in two evaluations."""
+
     before: float
     after: float
     rose: list[str]
@@ -112,7 +118,7 @@ class Change(NamedTuple):
     fell: list[str]
 
 
-def compare(before: Evaluation, after: Evaluation) -> dict[str, Change]:
+def compare(before: Evaluation, after: Evaluation) -> dict[str, ScoreChange]:
     """Return the change in each score, and in the mean cost and time of a case."""
     if before.setup.data_set != after.setup.data_set:
         raise InvalidInput(
@@ -126,7 +132,7 @@ def compare(before: Evaluation, after: Evaluation) -> dict[str, Change]:
     for name in dict.fromkeys(name for _, new in pairs.values() for name in new):
         both = {c: (a[name], b[name]) for c, (a, b) in pairs.items() if name in a and name in b}
         if both:
-            changes[name] = Change(
+            changes[name] = ScoreChange(
                 before=fmean(old for old, _ in both.values()),
                 after=fmean(new for _, new in both.values()),
                 rose=[case for case, (old, new) in both.items() if new > old],
@@ -142,6 +148,7 @@ def _figures(evaluation: Evaluation, case: str) -> dict[str, float]:
 
 
 def overview(evaluation: Evaluation) -> Iterator[str]:
+    """Yield a table with a row for each case."""
     data_set, means = evaluation.setup.data_set, evaluation.means()
     yield (
         f"{_who(evaluation.setup)} on {data_set.name}, version {data_set.version}: "
@@ -164,7 +171,8 @@ def overview(evaluation: Evaluation) -> Iterator[str]:
     yield from _table(["case", "outcome", *means, "cost", "time"], [*rows, last])
 
 
-def side_by_side(before: Setup, changes: Mapping[str, Change]) -> Iterator[str]:
+def side_by_side(before: Setup, changes: Mapping[str, ScoreChange]) -> Iterator[str]:
+    """Yield a table with a row for each figure that is compared."""
     yield f"Against {_who(before)}, as means over the cases that both have scored."
     rows = [
         [name, f"{old:.2f}", f"{new:.2f}", f"{new - old:+.2f}", str(len(rose)), str(len(fell))]

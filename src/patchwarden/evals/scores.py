@@ -20,7 +20,7 @@ _SLACK_LINES = 10
 
 
 @dataclass(frozen=True)
-class Work:
+class Investigation:
     """What a run's record shows of an investigation."""
 
     diagnosis: Diagnosis
@@ -33,7 +33,8 @@ class Work:
         return list({c.evidence: c.source for c in self.diagnosis.citations if c.evidence}.values())
 
 
-def cause(work: Work, reference: DiagnosisReference) -> float:
+def cause(work: Investigation, reference: DiagnosisReference) -> float:
+    """Score the reference's ideas that are stated, and whether the fault is located."""
     text = " ".join(work.diagnosis.cause.split())
     said = fmean(any(_mentions(text, wording) for wording in idea) for idea in reference.ideas)
     if not reference.locations:
@@ -42,7 +43,8 @@ def cause(work: Work, reference: DiagnosisReference) -> float:
     return fmean((said, any(_hits(b, fault) for b in blamed for fault in reference.locations)))
 
 
-def action(work: Work, reference: DiagnosisReference) -> float:
+def action(work: Investigation, reference: DiagnosisReference) -> float:
+    """Score the kind of action, and the share of its source files that are the right ones."""
     proposed = work.diagnosis.action
     if proposed.kind not in reference.actions:
         return 0
@@ -52,19 +54,22 @@ def action(work: Work, reference: DiagnosisReference) -> float:
     return fmean((1, _share((path in reference.paths for path in sources), of_none=0)))
 
 
-def evidence_precision(work: Work, reference: DiagnosisReference) -> float:
+def evidence_precision(work: Investigation, reference: DiagnosisReference) -> float:
+    """Score the share of the cited evidence that is relevant."""
     judged = (name for name in work.cited if name in (*reference.relevant, *reference.distractors))
     return _share((name in reference.relevant for name in judged), of_none=not reference.relevant)
 
 
-def distractor_rejection(work: Work, reference: DiagnosisReference) -> float:
+def distractor_rejection(work: Investigation, reference: DiagnosisReference) -> float:
+    """Score the share of the distractors that were not cited."""
     # What lies out of scope cannot be cited, so leaving it out is no merit.
     citable = {item.source for item in work.evidence if item.in_scope}
     tempting = citable.intersection(reference.distractors)
     return _share((name not in work.cited for name in tempting), of_none=1)
 
 
-def tool_coverage(work: Work, reference: DiagnosisReference) -> float:
+def tool_coverage(work: Investigation, reference: DiagnosisReference) -> float:
+    """Score the share of what had to be read that was opened."""
     reads = (call for call in work.calls if call.name == "read_file" and not call.failed)
     paths = {normpath(f"/{call.arguments.get('file_path')}").lstrip("/") for call in reads}
     opened = {path.partition("/")[2] for path in paths}
@@ -73,11 +78,12 @@ def tool_coverage(work: Work, reference: DiagnosisReference) -> float:
     return _share((*read, *(path in paths for path in reference.must_read)), of_none=1)
 
 
-def tool_budget(work: Work, reference: DiagnosisReference) -> float:
+def tool_budget(work: Investigation, reference: DiagnosisReference) -> float:
+    """Score 1 within the budget of tool calls, and less in proportion beyond it."""
     return reference.tool_budget / max(len(work.calls), reference.tool_budget)
 
 
-EVALUATORS: tuple[Callable[[Work, DiagnosisReference], float], ...] = (
+EVALUATORS: tuple[Callable[[Investigation, DiagnosisReference], float], ...] = (
     cause,
     action,
     evidence_precision,
@@ -87,7 +93,7 @@ EVALUATORS: tuple[Callable[[Work, DiagnosisReference], float], ...] = (
 )
 
 
-def score_diagnosis(work: Work | None, reference: DiagnosisReference) -> dict[str, float]:
+def score_diagnosis(work: Investigation | None, reference: DiagnosisReference) -> dict[str, float]:
     """With no diagnosis every score is 0: doing nothing keeps no budget and rejects nothing."""
     return {each.__name__: float(each(work, reference)) if work else 0.0 for each in EVALUATORS}
 
@@ -124,6 +130,7 @@ def resolves(before: SuiteRun, after: SuiteRun) -> bool:
 
 
 def score_fix(verified: bool, resolved: bool) -> dict[str, float]:
+    """Set what the proof said beside what the hidden tests said."""
     return {
         "verified": float(verified),
         "resolved": float(resolved),

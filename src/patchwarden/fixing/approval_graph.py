@@ -32,6 +32,8 @@ _FINAL = {error.rule for error in (AlreadyDecided, Lapsed, RejectedBefore, CallR
 
 
 class State(TypedDict, total=False):
+    """What a checkpoint holds."""
+
     issue: str
     evidence: list[str]
     proposed: dict[str, Any]
@@ -46,6 +48,7 @@ Graph = CompiledStateGraph[State, None, State, State]
 
 @contextmanager
 def open_graph(checkpoints: Path, options: Options) -> Iterator[Graph]:
+    """Yield the compiled graph, whose checkpoints go to an SQLite file."""
     try:
         from langgraph.checkpoint.sqlite import SqliteSaver
     except ImportError as error:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -12,9 +11,7 @@ from pydantic import ValidationError
 from patchwarden.agent.agent import create_agent
 from patchwarden.approval.contract import (
     NotApproved,
-    Present,
     cost_nothing,
-    policy_of,
     require_match,
     require_standing,
 )
@@ -27,9 +24,9 @@ from patchwarden.fixing.constraints import PlanConstraints
 from patchwarden.fixing.flow import attempt_fix
 from patchwarden.host.secrets import Secrets
 from patchwarden.issues.load import Intake, load_issue
-from patchwarden.project import Project, open_project, rebased
+from patchwarden.project import open_project, rebased
 from patchwarden.publish.payloads import outbox
-from patchwarden.records.approval import PROPOSAL_FILE, ApprovalRequest, Budget, Decision
+from patchwarden.records.approval import PROPOSAL_FILE, ApprovalRequest, Decision
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.result import Result
@@ -86,6 +83,7 @@ def decide_locally(
 
 
 def proposal_in(folder: Path) -> ApprovalRequest:
+    """Verify a run, and return the proposal that it made."""
     run = open_run(folder)
     if PROPOSAL_FILE not in run.files:
         raise InvalidInput(
@@ -138,7 +136,10 @@ def carry_out(
         _open(run, decision, proposal)
         tip = open_project(run)
         incident = load_issue(run, tip, intake)
-        _require_standing(tip, incident, proposal)
+        require_standing(proposal, tip, incident)
+        registry = read_registry(tip.repository, tip.base.tree)
+        for planned in proposal.plan.calls:
+            require_as_shown(registry, planned)
         project = rebased(run, tip, proposal.base_commit, proposal.branch)
         agent = create_agent(run, project, incident)
         verifier = Verifier(project, run)
@@ -161,6 +162,8 @@ def carry_out(
 def record_rejection(
     options: Options, proposal: ApprovalRequest, decision: Decision, use: Use | None = None
 ) -> Result:
+    """Use a proposal up with a rejection, in a run that asks no model."""
+
     def flow(run: RunContext) -> Conclusion:
         _open(run, decision, proposal)
         _take(run, decision, use)
@@ -197,19 +200,3 @@ def _start(options: Options, flow: Flow) -> Result:
         return {"decision": found} if (found := log.last("decision", Decision)) else {}
 
     return start_run("approve", options, flow, outbox, taken)
-
-
-def _require_standing(tip: Project, incident: Incident, proposal: ApprovalRequest) -> None:
-    repository = tip.repository
-    now = Present(
-        time=datetime.now(UTC),
-        incident=incident,
-        repository=repository,
-        commit=tip.base.commit,
-        policy=policy_of(tip.configuration),
-        budget=Budget.of(tip.settings.limits),
-    )
-    require_standing(proposal, now)
-    registry = read_registry(repository, tip.base.tree)
-    for planned in proposal.plan.calls:
-        require_as_shown(registry, planned)

@@ -5,13 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from patchwarden.agent.agent import Agent
-from patchwarden.errors import (
-    Cancelled,
-    EngineError,
-    OutOfTime,
-    ProviderError,
-    UnusablePatch,
-)
+from patchwarden.errors import Cancelled, EngineError, OutOfTime, ProviderError, UnusablePatch
 from patchwarden.fixing.brief import AgentTask, Feedback, write_brief
 from patchwarden.fixing.constraints import PlanConstraints
 from patchwarden.fixing.examiner import CrossCheck
@@ -104,7 +98,7 @@ class Loop:
         self.run.log.append("assignment", task.model_dump(include={"role", "number"}))
         result = self._propose(task)
         self.run.log.append("proposal", result)
-        step = self._salvage(result) if result.ending == "interrupted" else self._judge(result)
+        step = self._salvage(result) if result.ending == "interrupted" else self._verify(result)
         refused = step.verdict if isinstance(step.verdict, Refusal) else None
         # Only here does an attempt count: a provider's or a sandbox's failure has raised by now.
         attempt = Attempt(
@@ -144,7 +138,7 @@ class Loop:
         try:
             self.run.scope.deadline.check()
             self.run.scope.report("The provider gave out; proving the edits made so far")
-            step = self._judge(result)
+            step = self._verify(result)
         except (EngineError, OutOfTime):
             self._keep_unverified(result)
             raise
@@ -168,7 +162,7 @@ class Loop:
                 note = Finding(rule="unverified-edits", severity="note", message=message)
                 self.run.note([note])
 
-    def _judge(self, result: AgentResult) -> _Step:
+    def _verify(self, result: AgentResult) -> _Step:
         # A worker that did not answer says why in its findings.
         stopped = tuple(f.model_copy(update={"severity": "error"}) for f in result.findings)
         if errors(result.findings) or (result.ending != "answered" and result.tree is None):

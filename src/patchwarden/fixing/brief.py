@@ -44,6 +44,8 @@ class Feedback(Record):
 
 
 class AgentTask(Record):
+    """What the fixer or the examiner is to do in one attempt."""
+
     role: Literal["fixer", "examiner"]
     prompt: str = ""
     """The file that holds the system prompt, if it is not named after the role."""
@@ -62,6 +64,7 @@ class AgentTask(Record):
 
 
 def write_brief(task: AgentTask, repository: Repository, settings: Settings) -> Question:
+    """Gather what the worker needs into one question, cut to the model's context."""
     incident, base = task.incident, task.base
     # The examiner never sees a patch, not even an earlier one.
     revision = incident.revision if task.role == "fixer" else None
@@ -107,6 +110,7 @@ def write_brief(task: AgentTask, repository: Repository, settings: Settings) -> 
 
 
 def evidence_cuts(incident: Incident, settings: Settings) -> Iterator[Finding]:
+    """Tell the user if the brief has no room for all the evidence."""
     if message := cut_notice("evidence", _evidence(incident), _evidence_room(incident), settings):
         remedy = "Give only the part that matters, or lower evidence.total_kb."
         yield Finding(rule="evidence-cut", severity="note", message=message, remedy=remedy)

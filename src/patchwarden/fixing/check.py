@@ -31,7 +31,7 @@ _IDLE = (
 def check(options: Options, patch: Path | None, head: str | None) -> Result:
     """Check a patch file or a commit, whichever is given."""
     if patch and not head:
-        return check_patch(options, patch)
+        return _check_patch(options, patch)
     if head and not patch:
         return check_head(options, head)
 
@@ -41,7 +41,7 @@ def check(options: Options, patch: Path | None, head: str | None) -> Result:
     return start_run("check", options, ask)
 
 
-def check_patch(options: Options, patch: Path) -> Result:
+def _check_patch(options: Options, patch: Path) -> Result:
     """Check a patch file against `options.commit`."""
 
     def flow(run: RunContext) -> Conclusion:
@@ -55,7 +55,7 @@ def check_patch(options: Options, patch: Path) -> Result:
             if options.commit == "HEAD":
                 seen = repository.differences(base.tree, tree)
                 run.note(uncommitted_work(repository, base, project.settings.layout, seen))
-        return verify_tree(Verifier(project, run), tree, BugFix)
+        return _verify_tree(Verifier(project, run), tree, BugFix)
 
     return start_run("check", options, flow, outbox)
 
@@ -78,7 +78,7 @@ def check_head(options: Options, head: str) -> Result:
         run.note(uncommitted_work(repository, project.base, layout, commit=commit))
         # Policy stays that of the base's tip: a branch cannot choose an older, laxer one.
         verifier = Verifier(rebased(run, project, fork), run)
-        return verify_tree(verifier, repository.tree_of(commit), BugFix)
+        return _verify_tree(verifier, repository.tree_of(commit), BugFix)
 
     return start_run("check", options, flow, outbox)
 
@@ -93,7 +93,7 @@ def _merge_not_tested(base: str, fork: str) -> Finding:
     )
 
 
-def verify_tree(verifier: Verifier, tree: str, goal: Callable[[], Goal]) -> Conclusion:
+def _verify_tree(verifier: Verifier, tree: str, goal: Callable[[], Goal]) -> Conclusion:
     """Admit and prove someone's finished patch. The goal may need an engine, so it comes late."""
     allowed = verifier.admit(tree)
     verdict = allowed if isinstance(allowed, Refusal) else verifier.prove(allowed, goal())
@@ -124,7 +124,7 @@ def replay(
         def as_recorded() -> Goal:
             return goal.on_base(verifier.testbed, incident, recorded.proof) if incident else goal
 
-        conclusion = verify_tree(verifier, tree, as_recorded)
+        conclusion = _verify_tree(verifier, tree, as_recorded)
         if conclusion.verified and EXAM_FILE in stored.files:
             exam = verifier.admit_exam(repository.apply(base, stored.read(EXAM_FILE)))
             if isinstance(exam, Exam):

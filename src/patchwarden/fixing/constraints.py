@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from patchwarden.approval.contract import outside
-from patchwarden.capabilities.calls import CallRefused
-from patchwarden.capabilities.executor import Executor, RolledBack, authorised
+from patchwarden.capabilities.calls import CallRefused, Executor, RolledBack, authorised
 from patchwarden.capabilities.registry import read_registry
 from patchwarden.errors import UnusablePatch
 from patchwarden.records.approval import FixPlan

@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 from patchwarden.agent.agent import Agent, create_agent
 from patchwarden.approval.ledger import Ledger
+from patchwarden.capabilities.registry import read_registry
 from patchwarden.errors import Skipped
 from patchwarden.fixing.attempts import Loop
 from patchwarden.fixing.brief import AgentTask, evidence_cuts
 from patchwarden.fixing.constraints import PlanConstraints
-from patchwarden.fixing.planning import Planner
+from patchwarden.fixing.planning import FixPlanner
 from patchwarden.issues.load import Intake, load_issue
 from patchwarden.project import open_project
 from patchwarden.publish.payloads import outbox
@@ -39,7 +40,9 @@ def fix(
             project.settings.proof, (*project.configuration.probes, *project.settings.probe)
         )
         agent = create_agent(run, project, incident)
-        planner = Planner.of(run, project, agent, incident, ledger)
+        registry = read_registry(project.repository, project.base.tree)
+        run.note(registry.findings)
+        planner = FixPlanner(run, project, agent, incident, registry, ledger)
         if project.settings.approval.required:
             return planner.ask_first()
         goal = goal_for(incident)

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
 
 from patchwarden.agent.agent import Agent, create_agent
 from patchwarden.approval.ledger import Ledger, LocalLedger
 from patchwarden.approval.proposals import PATHS_BIND, make_proposal, spoofing_warnings, untestable
 from patchwarden.capabilities.calls import call_faults, plan_calls
 from patchwarden.capabilities.registry import Registry, offer, read_registry
-from patchwarden.diagnose.inquiry import Verdict, inquire, require_diagnosis
+from patchwarden.diagnose.inquiry import CheckedAnswer, inquire, require_diagnosis
 from patchwarden.errors import Skipped
 from patchwarden.issues.load import Intake, load_issue
 from patchwarden.project import Project, open_project
@@ -32,12 +31,14 @@ _UNDIAGNOSED = Finding(
 
 
 def diagnose(options: Options, intake: Intake, *, reflect: bool = False) -> Result:
+    """Do what `patchwarden diagnose` does. Nothing is run, so no container is needed."""
+
     def flow(run: RunContext) -> Conclusion:
         project = open_project(run)
         incident = load_issue(run, project, intake)
         agent = create_agent(run, project, incident)
         registry = read_registry(project.repository, project.base.tree)
-        calls = partial(call_faults, registry, project.repository, project.base.tree)
+        calls = partial(call_faults, registry, project)
         verdict = inquire(
             run,
             project,
@@ -54,26 +55,15 @@ def diagnose(options: Options, intake: Intake, *, reflect: bool = False) -> Resu
 
 
 @dataclass(frozen=True)
-class Planner:
+class FixPlanner:
+    """Diagnoses before a fix, where approval is required or capabilities are on offer."""
+
     run: RunContext
     project: Project
     agent: Agent
     incident: Incident
     registry: Registry
     ledger: Ledger | None
-
-    @classmethod
-    def of(
-        cls,
-        run: RunContext,
-        project: Project,
-        agent: Agent,
-        incident: Incident,
-        ledger: Ledger | None,
-    ) -> Self:
-        registry = read_registry(project.repository, project.base.tree)
-        run.note(registry.findings)
-        return cls(run, project, agent, incident, registry, ledger)
 
     def ask_first(self) -> Conclusion:
         """Diagnose and propose, where nothing may be written without approval."""
@@ -107,17 +97,9 @@ class Planner:
         return any(capability.approval_policy == "each-use" for capability in called)
 
     def propose(self, plan: FixPlan) -> Conclusion:
-        run, project = self.run, self.project
+        run = self.run
         ledger = self.ledger or LocalLedger(run.options.repo)
-        proposal = make_proposal(
-            run=run.log.folder.name,
-            incident=self.incident,
-            base=project.base,
-            plan=plan,
-            configuration=project.configuration,
-            origin=ledger.origin,
-            secrets=run.scope.secrets,
-        )
+        proposal = make_proposal(run, self.project, self.incident, plan, ledger.origin)
         ledger.offer(proposal)
         arguments = (argument for planned in plan.calls for argument in planned.command)
         run.note(spoofing_warnings(proposal, (*plan.paths, *arguments)))
@@ -140,7 +122,7 @@ class Planner:
         }
         return replace(self.registry, entries=usable)
 
-    def _inquire(self) -> Verdict:
+    def _inquire(self) -> CheckedAnswer:
         return inquire(
             self.run,
             self.project,
@@ -152,9 +134,7 @@ class Planner:
 
     def _faults(self, diagnosis: Diagnosis) -> list[Finding]:
         project = self.project
-        if faults := [
-            *call_faults(self._offered, project.repository, project.base.tree, diagnosis)
-        ]:
+        if faults := call_faults(self._offered, project, diagnosis):
             return faults
         binds = project.settings.approval.required or self.needs_approval(self._plan_of(diagnosis))
         return [*untestable(diagnosis, project.settings.layout)] if binds else []

@@ -5,7 +5,6 @@ The gate uses the proposal up. Each later stage finds it in its comment, and has
 
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -37,6 +36,8 @@ from patchwarden.runs.context import Options
 
 
 class ApproveTask(Task[Decide]):
+    """Records a decision at the gate, and carries out the fix if it was approved."""
+
     command = "fix"
 
     def authorise(self) -> None:
@@ -68,7 +69,7 @@ class ApproveTask(Task[Decide]):
                 at=ticket.acted_at,
             )
             if decision.verdict == "approve":
-                require_unexpired(self._proposal, datetime.now(UTC))
+                require_unexpired(self._proposal)
             GitHubLedger(self.job.github).use(self._proposal, decision)
         except (InvalidInput, NotApproved, RejectedBefore) as refusal:
             post_refusal(self.job.github, trigger.number, trigger.request.comment, refusal)

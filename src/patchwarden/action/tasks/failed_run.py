@@ -22,6 +22,8 @@ _LOG_KB = 4096
 
 
 class FailedRunTask(Task[FailedRun]):
+    """Answers a failed CI run, where github.fix_failed_runs allows it."""
+
     @property
     def subject(self) -> str:
         return "failed-run"

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from patchwarden.action.job import Job, Ticket
+from patchwarden.action.job import ActionJob, Ticket
 from patchwarden.action.snapshot import issue_incident, pin_issue
 from patchwarden.action.tasks.task import AlreadyAnswered, Task
 from patchwarden.action.triggers import Diagnose, Fix
@@ -18,6 +18,8 @@ from patchwarden.runs.context import Options
 
 
 class FixTask(Task[Fix]):
+    """Ends in a draft pull request or, where approval is required, in a proposal."""
+
     doing = "working on a fix"
     command = "fix"
 
@@ -55,10 +57,12 @@ class FixTask(Task[Fix]):
 
 
 def branch_for(issue: int) -> str:
+    """Name the branch that holds an issue's fix."""
     return branch_name(Incident(title="", number=issue), tree="")
 
 
-def require_no_pull_request(job: Job, issue: int) -> None:
+def require_no_pull_request(job: ActionJob, issue: int) -> None:
+    """Raise `AlreadyAnswered` while a fix of this issue is open."""
     if pull := job.github.pull_from(branch_for(issue)):
         raise AlreadyAnswered(
             "This issue has an open pull request from Patchwarden.",
@@ -68,6 +72,8 @@ def require_no_pull_request(job: Job, issue: int) -> None:
 
 
 class DiagnoseTask(Task[Diagnose]):
+    """Ends in a comment on the cause, and changes nothing."""
+
     doing = "looking for the cause"
     command = "diagnose"
 

@@ -21,6 +21,8 @@ _OUR_BRANCH = re.compile(rf"{BRANCH_PREFIX}(?:issue-([0-9]+)|(?:ci|patch)-[0-9a-
 
 
 class ReviseTask(Task[Revise]):
+    """Answers `/patchwarden revise`. It reads only the maintainers' comments."""
+
     doing = "working on a revision"
 
     @cached_property
@@ -81,7 +83,7 @@ class ReviseTask(Task[Revise]):
             url=text.url,
             revision=Revision(
                 tree=project.repository.tree_of(self._pull.head.sha),
-                request=self.trigger.wish or "Do what the review comments ask.",
+                request=self.trigger.instruction or "Do what the review comments ask.",
                 comments=self._review(ticket),
             ),
             settings=project.settings,
@@ -97,6 +99,6 @@ class ReviseTask(Task[Revise]):
 
     def _review(self, ticket: Ticket) -> tuple[Comment, ...]:
         github, number = self.job.github, self.trigger.number
-        remarks = as_of([*github.comments(number), *github.review_remarks(number)], ticket.acted_at)
+        posts = as_of([*github.comments(number), *github.review_remarks(number)], ticket.acted_at)
         is_maintainer = cache(self.job.can_write)
-        return tuple(as_comment(r) for r in remarks if r.body and is_maintainer(r.user))
+        return tuple(as_comment(r) for r in posts if r.body and is_maintainer(r.user))

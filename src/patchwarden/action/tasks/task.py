@@ -2,13 +2,13 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
-from patchwarden.action.job import Job, Ticket
+from patchwarden.action.job import ActionJob, Ticket
 from patchwarden.action.snapshot import acted_at
-from patchwarden.action.triggers import Request, Trigger
+from patchwarden.action.triggers import Trigger
 from patchwarden.deliver.flow import deliver
 from patchwarden.errors import GitHubError, InvalidInput, Skipped
 from patchwarden.host.github_replies import Account
@@ -36,35 +36,14 @@ _UNCHECKED = Finding(
 
 
 class NotAuthorised(Skipped):
+    """The sender may not start a run."""
+
     rule = "not-authorised"
 
 
-def authorise(job: Job, request: Request, allowed_bots: Callable[[], Iterable[str]]) -> None:
-    """Raise `NotAuthorised` unless the sender may spend the model's key."""
-    sender = request.sender
-    if request.by_bot:
-        # GitHub knows no permission for an app, so the list alone decides.
-        if _bare(sender) not in map(_bare, allowed_bots()):
-            raise NotAuthorised(
-                f"{sender} is a bot.", "To let it start runs, list it in github.allowed_bots."
-            )
-    elif job.inputs.token and not (sender and job.can_write(Account(login=sender))):
-        raise NotAuthorised(
-            f"{sender or 'The sender'} has no write permission on this repository.",
-            "Someone who has it must ask.",
-        )
-    if not job.inputs.token and request.via not in ("label", "dispatch"):
-        raise NotAuthorised(
-            "With no token to check the sender, only a label or a dispatch starts a run.",
-            "Set the input github-token.",
-        )
-
-
-def _bare(login: str) -> str:
-    return login.lower().removesuffix("[bot]")
-
-
 class AlreadyAnswered(Skipped):
+    """The pull request at `url` has done what is asked."""
+
     def __init__(self, message: str, remedy: str, url: str) -> None:
         super().__init__(message, remedy)
         self.url = url
@@ -78,7 +57,7 @@ class Task(ABC, Generic[T]):
     command: ClassVar[str | None] = None
     """What follows `/patchwarden` in a comment that asks for it."""
 
-    def __init__(self, job: Job, trigger: T) -> None:
+    def __init__(self, job: ActionJob, trigger: T) -> None:
         self.job = job
         self.trigger = trigger
 
@@ -105,10 +84,28 @@ class Task(ABC, Generic[T]):
         return f"{how} to ask again, on the newest commit."
 
     def authorise(self) -> None:
-        def allowed_bots() -> tuple[str, ...]:
-            return self.job.settings(self.options()).github.allowed_bots
+        """Raise `NotAuthorised` unless the sender may spend the model's key.
 
-        authorise(self.job, self.trigger.request, allowed_bots)
+        A label proves nothing: the triage role and issue forms can add one.
+        """
+        job, request = self.job, self.trigger.request
+        sender = request.sender
+        if request.by_bot:
+            # GitHub knows no permission for an app, so the list alone decides.
+            if _bare(sender) not in map(_bare, job.settings(self.options()).github.allowed_bots):
+                raise NotAuthorised(
+                    f"{sender} is a bot.", "To let it start runs, list it in github.allowed_bots."
+                )
+        elif job.inputs.token and not (sender and job.can_write(Account(login=sender))):
+            raise NotAuthorised(
+                f"{sender or 'The sender'} has no write permission on this repository.",
+                "Someone who has it must ask.",
+            )
+        if not job.inputs.token and request.via not in ("label", "dispatch"):
+            raise NotAuthorised(
+                "With no token to check the sender, only a label or a dispatch starts a run.",
+                "Set the input github-token.",
+            )
 
     def admit(self) -> None:
         """Raise `Skipped` if there is nothing to do. Asked again when a queued job starts."""
@@ -167,3 +164,7 @@ class Task(ABC, Generic[T]):
             return incident.model_copy(update={"findings": (*incident.findings, *notes)})
 
         return intake
+
+
+def _bare(login: str) -> str:
+    return login.lower().removesuffix("[bot]")

@@ -1,11 +1,11 @@
-"""Review a pull request. None of its code runs, and the configuration comes from its base."""
+"""Check or review a pull request, whoever wrote it. The configuration comes from its base."""
 
 from functools import cached_property
 from pathlib import Path
 
 from patchwarden.action.job import Ticket
 from patchwarden.action.tasks.task import Task
-from patchwarden.action.triggers import Commits, Review
+from patchwarden.action.triggers import CheckPull, Commits, ReviewPull
 from patchwarden.errors import Skipped
 from patchwarden.host.github_replies import Pull
 from patchwarden.records.delivery import Delivery, Target
@@ -14,7 +14,40 @@ from patchwarden.review.deliver import ReviewSender, deliver_review
 from patchwarden.runs.context import Options
 
 
-class ReviewTask(Task[Review]):
+class CheckPullTask(Task[CheckPull]):
+    """Proves a pull request with no model, under its base's policy and environment."""
+
+    @property
+    def subject(self) -> str:
+        return f"check-{self.trigger.number}"
+
+    @property
+    def may_write(self) -> bool:
+        # The event of a fork, or of Dependabot, comes with a read-only token.
+        read_only = self.trigger.from_fork or self.trigger.request.sender == "dependabot[bot]"
+        return super().may_write and not read_only
+
+    def authorise(self) -> None:
+        """Let anyone be checked: no model is paid, and their code runs only in the container."""
+
+    def options(self) -> Options:
+        pull = self.trigger
+        self.job.fork_point(pull.base, pull.head, f"refs/pull/{pull.number}/head")
+        return self.job.at(pull.base, pull.base_branch or self.job.branch)
+
+    def target(self) -> Target:
+        pull = self.trigger
+        return Target(purpose="check", base_branch=pull.base_branch, thread=pull.number)
+
+    def work(self, options: Options, ticket: Ticket) -> Result:
+        from patchwarden.fixing.check import check_head
+
+        return check_head(options, self.trigger.head)
+
+
+class ReviewPullTask(Task[ReviewPull]):
+    """Has a model review a pull request. None of its code runs."""
+
     @property
     def subject(self) -> str:
         return f"review-{self.trigger.number}"
