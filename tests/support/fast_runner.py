@@ -22,7 +22,7 @@ from patchwarden.host.deadline import POLL_SECONDS
 from patchwarden.languages.places import EXCHANGE, HOME, PROBE, TOOLS, TREE, script
 from patchwarden.languages.python import command as python
 from patchwarden.records.suite import Environment
-from patchwarden.sandbox.container import Outcome
+from patchwarden.sandbox.container import ScriptResult
 from patchwarden.sandbox.container_runner import ContainerRunner
 
 DRIVER_IMPORTS = f"""
@@ -150,7 +150,7 @@ class _Folder:
             stop, code = limit_met(), child.returncode
             said = [self._out(os.pread(file.fileno(), output_bytes, 0)) for file in (out, err)]
         status = None if stop else code if code >= 0 else 128 - code
-        return Outcome(stop, status, *said, time.monotonic() - start)
+        return ScriptResult(stop, status, *said, time.monotonic() - start)
 
     def _path(self, name):
         return self._root / name.lstrip("/")
