@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from patchwarden.approval.contract import AlreadyDecided
+from patchwarden.approval.contract import AlreadyDecided, RejectedBefore
 from patchwarden.approval.ledger import LocalLedger
 from patchwarden.config.load import overrides
 from patchwarden.errors import EngineError, ProviderError
@@ -16,7 +16,7 @@ from patchwarden.fixing.approve import carry_out, proposal_in
 from patchwarden.issues.load import from_files
 from patchwarden.records.approval import ApprovalRequest, Decision
 from patchwarden.records.attempt import Usage
-from patchwarden.records.base import canonical, digest
+from patchwarden.records.base import canonical, digest, digest_of
 from patchwarden.runs.chain import open_run
 from patchwarden.runs.context import Conclusion
 from patchwarden.runs.lifecycle import start_run
@@ -234,6 +234,31 @@ def test_a_rejection_holds_whichever_folder_names_the_repository(desk, first, se
     desk.decide(desk.propose(), "reject")
     desk.configure(repo=desk.repo / second)
     assert rules(desk.propose()) == ["action-rejected"]
+
+
+# Made by `action_of` of release 0.1.0.
+STORED_ACTIONS = {
+    "tests/test_money.py": "d345f726803dc8b7423b0073b48ec23bb0064bed0004ae5a81cef896aeac67d9",
+    "ledger/MoneyTest.java": "6fbf126caa9f6b331ea81e36212e7da82029d4f21dadb74f4b560f28bf54f990",
+    "e2e/money.js": "d8d623c6741c6d58ce5127c2bf295b2b0df4ffff667f2509f2e6ac82c1726e07",
+}
+
+
+@pytest.mark.parametrize("test", STORED_ACTIONS)
+def test_a_stored_rejection_holds_whatever_counts_as_a_test_today(desk, tmp_path, test):
+    made = proposal_in(Path(desk.propose().run))
+    proposal = made.model_copy(
+        update={
+            "incident": made.incident.model_copy(update={"number": 3, "digest": "a" * 64}),
+            "plan": made.plan.model_copy(update={"paths": ("ledger/money.py", test)}),
+        }
+    )
+    ledger = LocalLedger(desk.repo, tmp_path / "stored")
+    (rejected := ledger.folder / "rejected").mkdir(parents=True)
+    name = digest_of(bytes(desk.repo.resolve() / STORED_ACTIONS[test]))
+    (rejected / name).write_bytes(canonical(decision("b" * 64, "reject")))
+    with pytest.raises(RejectedBefore, match="alice rejected it"):
+        ledger.offer(proposal)
 
 
 @pytest.mark.parametrize("requests", [0, 1])

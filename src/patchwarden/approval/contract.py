@@ -6,10 +6,8 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
 from patchwarden.config.load import Configuration
-from patchwarden.config.settings import Layout
 from patchwarden.errors import InvalidInput, Outcome, PatchwardenError
 from patchwarden.host.path_rules import matches
-from patchwarden.languages.roles import role_of
 from patchwarden.project import Project
 from patchwarden.records.approval import ApprovalRequest, Budget, Decision, FixPlan, Subject
 from patchwarden.records.attempt import Usage
@@ -19,6 +17,15 @@ from patchwarden.records.incident import Incident
 from patchwarden.records.result import RunReport
 
 _ASK_AGAIN = "Ask for the fix again, to get a new proposal."
+# Part of the stored format, so it cannot follow `role_of`: rejections are filed under a hash of
+# the other paths, and any change here would lift some of them.
+_NO_PART_OF_AN_ACTION = (
+    *("tests/", "test/", "/testing/", "/spec/", "__tests__/", "testdata/"),
+    *("__snapshots__/", "__mocks__/", "__fixtures__/", "*.snap"),
+    *("test_*.py", "*_test.py", "*_tests.py", "tests.py", "/test.py", "conftest.py"),
+    *("*.test.*", "*.spec.*", "/test.[jt]s", "/test.[cm]js", "*[-_]test.[jt]s", "*[-_]test.[cm]js"),
+    *("*_test.go", "*_test.rb", "*_spec.rb", "*_test.sh", "test_*.sh", "*.bats"),
+)
 
 
 class NotApproved(PatchwardenError):
@@ -88,9 +95,9 @@ def policy_of(configuration: Configuration) -> str:
 
 
 def action_of(proposal: ApprovalRequest) -> str:
-    """Name what a rejection rules out, however it is worded and wherever its test goes."""
+    """Name what a rejection rules out, however it is worded, and without its usual test files."""
     calls = [digest(planned.call) for planned in proposal.plan.calls]
-    paths = sorted(path for path in proposal.plan.paths if role_of(path, Layout()) != "test")
+    paths = sorted(path for path in proposal.plan.paths if not matches(_NO_PART_OF_AN_ACTION, path))
     return _hashed([proposal.incident.number, proposal.incident.digest, paths, calls])
 
 
