@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, NonNegativeFloat, 
 ToolName = Literal["ls", "read_file", "write_file", "edit_file", "glob", "grep"]
 
 
-class Wire(BaseModel):
+class Message(BaseModel):
     """Frozen and closed, as all that passes between controller and worker is."""
 
     model_config = ConfigDict(
@@ -20,7 +20,7 @@ class Wire(BaseModel):
     )
 
 
-class Call(Wire):
+class Call(Message):
     """A tool call, as the model made it."""
 
     tool: str
@@ -28,7 +28,7 @@ class Call(Wire):
     """Text where the model sent something other than a JSON object."""
 
 
-class Turn(Wire):
+class Turn(Message):
     """One reply of a scripted model."""
 
     say: str = ""
@@ -40,14 +40,14 @@ class Turn(Wire):
     """Crash with this status instead of replying."""
 
 
-class Script(Wire):
+class Script(Message):
     """The replies of a scripted model, in order."""
 
     kind: Literal["script"] = "script"
     turns: tuple[Turn, ...]
 
 
-class Client(Wire):
+class Client(Message):
     """A LangChain chat model to construct. It finds its key in the environment."""
 
     kind: Literal["client"] = "client"
@@ -56,7 +56,7 @@ class Client(Wire):
     arguments: dict[str, JsonValue]
 
 
-class WorkerRequest(Wire):
+class WorkerRequest(Message):
     """One conversation for a worker to hold."""
 
     workspace: str
@@ -75,13 +75,13 @@ class WorkerRequest(Wire):
     """The worker ends itself after this long, even if the controller is gone."""
 
 
-class Asking(Wire):
+class Asking(Message):
     """A request to the model is about to be sent, be it for a reply or for a summary."""
 
     kind: Literal["asking"] = "asking"
 
 
-class Spent(Wire):
+class Spent(Message):
     """A request to the model was answered."""
 
     kind: Literal["spent"] = "spent"
@@ -91,7 +91,7 @@ class Spent(Wire):
     output_tokens: NonNegativeInt = 0
 
 
-class Replied(Wire):
+class Replied(Message):
     """The model replied. None of its calls has run yet."""
 
     kind: Literal["replied"] = "replied"
@@ -101,7 +101,7 @@ class Replied(Wire):
     """Why the reply ended, in the provider's own word."""
 
 
-class Called(Wire):
+class Called(Message):
     """A tool has run."""
 
     kind: Literal["called"] = "called"
@@ -110,7 +110,7 @@ class Called(Wire):
     failed: bool
 
 
-class Failed(Wire):
+class Failed(Message):
     """A request to the model failed. The ruling says how to go on."""
 
     kind: Literal["failed"] = "failed"
@@ -122,7 +122,7 @@ class Failed(Wire):
     """The client takes it that the conversation does not fit the context."""
 
 
-class Ended(Wire):
+class Ended(Message):
     """The worker's last line."""
 
     kind: Literal["ended"] = "ended"
@@ -133,13 +133,13 @@ class Ended(Wire):
 Event = Asking | Spent | Replied | Called | Failed | Ended
 
 
-class WorkerResult(Wire):
+class WorkerResult(Message):
     """One line of a worker's output."""
 
     event: Event = Field(discriminator="kind")
 
 
-class Ruling(Wire):
+class Ruling(Message):
     """The controller's leave to go on."""
 
     correction: str | None = None

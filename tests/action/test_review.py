@@ -7,7 +7,7 @@ import pytest
 from patchwarden.cli.main import main
 from patchwarden.errors import ProviderError
 from patchwarden.records.delivery import BODY_LIMIT
-from patchwarden.records.review import key_of
+from patchwarden.review.changes import key_of
 from tests.support.github.reviews import HEAD_REF, PULL, PullRequest
 from tests.support.github.server import Fault
 from tests.support.github.state import TOKEN

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
-from patchwarden.agent.failures import Failures, RequestFailed
+from patchwarden.agent.failures import RequestFailed, RetryPolicy
 from patchwarden.agent.providers import parse_model
 from patchwarden.agent.usage_meter import UsageMeter
 from patchwarden.config.settings import Settings
@@ -16,6 +16,7 @@ from patchwarden.errors import Halted, PatchwardenError
 from patchwarden.host.scope import Scope
 from patchwarden.protocol import Asking, Call, Called, Ended, Event, Failed, Replied, Ruling, Spent
 from patchwarden.records.attempt import AgentEnding, Answer, ToolCall, Usage
+from patchwarden.records.base import map_text
 from patchwarden.records.finding import Finding
 
 _CORRECTIONS_IN_A_ROW = 3
@@ -101,8 +102,8 @@ class Conversation:
         self._settings = settings
         self._meter = meter
         self._record = record
-        self._judge = ReplyChecker(scripted=parse_model(settings.agent)[0] is None)
-        self._failures = Failures(scope, settings)
+        self._checker = ReplyChecker(scripted=parse_model(settings.agent)[0] is None)
+        self._retries = RetryPolicy(scope, settings)
         self.usage = Usage()
         self._calls: list[ToolCall] = []
         self._text = ""
@@ -112,19 +113,19 @@ class Conversation:
         """Return what to tell the worker, if it is waiting, or the answer if it is to stop."""
         match event:
             case Asking():
-                self._failures.note_request()
+                self._retries.note_request()
                 return self.over_budget() or Ruling()
             case Spent():
-                self._failures.note_answer()
+                self._retries.note_answer()
                 self.usage += self._meter.charge(event)
             case Replied():
                 return self._rule_on(event)
             case Called():
-                self._judge.note(event)
+                self._checker.note(event)
                 self._keep(event.call, event.result, event.failed)
             case Failed():
                 answered = bool(self._meter.usage.requests)
-                ruling = self._failures.rule_on(event, answered=answered, edited=self.has_edited)
+                ruling = self._retries.rule_on(event, answered=answered, edited=self.has_edited)
                 # Another worker may have spent the rest meanwhile.
                 return self.over_budget() or ruling
             case Ended():
@@ -141,7 +142,7 @@ class Conversation:
 
     @property
     def has_edited(self) -> bool:
-        return self._judge.has_edited
+        return self._checker.has_edited
 
     def interrupted(self, error: PatchwardenError) -> Answer:
         """End without closing words: the edits so far are paid for, and may be a whole fix."""
@@ -156,7 +157,7 @@ class Conversation:
                 f"The value of {name} appeared in the model's reply.",
                 "If that is a secret, replace it and find out how it got there. If not, unset it.",
             )
-        if (fault := self._judge.fault(reply)) is None:
+        if (fault := self._checker.fault(reply)) is None:
             self._corrections, self._text = 0, reply.text
             return Ruling()
         for call in reply.calls:
@@ -170,9 +171,9 @@ class Conversation:
     def _end(self, ended: Ended) -> Answer:
         if ended.reason == "error":
             if not self.usage.requests:
-                self._failures.check_options(ended.message)
+                self._retries.check_options(ended.message)
             raise RequestFailed(
-                f"The worker failed: {self._failures.brief(ended.message)}",
+                f"The worker failed: {self._retries.brief(ended.message)}",
                 "Try again, or try the other worker with --worker.",
             )
         if ended.reason == "overflow":
@@ -200,20 +201,12 @@ class Conversation:
         arguments = {"unparsed": call.args} if isinstance(call.args, str) else call.args
         kept = ToolCall(
             name=redact(call.tool),
-            arguments={redact(key): _map_text(value, redact) for key, value in arguments.items()},
+            arguments={redact(key): map_text(value, redact) for key, value in arguments.items()},
             result=redact(result)[:_RESULT_KEPT],
             failed=failed,
         )
         self._calls.append(kept)
         self._record(kept)
-
-
-def _map_text(value: JsonValue, change: Callable[[str], str]) -> JsonValue:
-    if isinstance(value, dict):
-        return {change(key): _map_text(item, change) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_map_text(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
 
 
 def _texts(value: JsonValue) -> list[str]:

@@ -11,7 +11,6 @@ from pydantic import JsonValue
 from patchwarden.agent.providers import Dialect, client_of, first_dialect, parse_model
 from patchwarden.config.settings import Settings
 from patchwarden.errors import InvalidInput, ProviderError
-from patchwarden.host.deadline import POLL_SECONDS
 from patchwarden.host.scope import Scope
 from patchwarden.protocol import Failed, Ruling
 
@@ -52,8 +51,8 @@ class RequestFailed(ProviderError):
     """The provider will not go on. The worker is sound, and so are the edits that it has made."""
 
 
-class Failures:
-    """Follows one conversation."""
+class RetryPolicy:
+    """Rules on the failed requests of one conversation, and keeps what they have shown."""
 
     def __init__(self, scope: Scope, settings: Settings) -> None:
         self._scope = scope
@@ -88,10 +87,7 @@ class Failures:
             f"The provider failed ({failure.status or 'no answer'}); "
             f"trying again in {seconds:.0f} s"
         )
-        end = time.monotonic() + seconds
-        while (left := end - time.monotonic()) > 0:
-            self._scope.deadline.check()
-            time.sleep(min(POLL_SECONDS, left))
+        self._scope.deadline.sleep(seconds)
         self._sent, self._count = time.monotonic(), self._count + 1
         return Ruling()
 

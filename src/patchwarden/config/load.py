@@ -11,7 +11,7 @@ import typing
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import Field, JsonValue, ValidationError
 from pydantic_core import ErrorDetails
@@ -20,7 +20,7 @@ from patchwarden.config.settings import CONFIG_PATH, AgentSettings, Probe, Setti
 from patchwarden.errors import InvalidInput
 from patchwarden.host.repository import Repository
 from patchwarden.host.text import decode, load_toml, read_bytes
-from patchwarden.records.base import Record, digest_of
+from patchwarden.records.base import R, Record, digest_of
 
 PACK_FILE = "pack.toml"
 GUIDANCE_FILE = "guidance.md"
@@ -29,8 +29,6 @@ _LARGEST_KB = 4096
 Overrides = Mapping[str, Mapping[str, Any]]
 """Values from options, by table and key. None means "not given"."""
 
-
-R = TypeVar("R", bound=Record)
 
 _PASTED = {
     "```": "Remove the Markdown fence around it.",

@@ -42,6 +42,13 @@ class Deadline:
         own = max(0.0, self._end - time.monotonic())
         return min(own, self._parent.remaining()) if self._parent else own
 
+    def sleep(self, seconds: float) -> None:
+        """Wait, but raise as `check` does as soon as work must stop."""
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            self.check()
+            time.sleep(min(POLL_SECONDS, left))
+
     def check(self) -> None:
         """Raise `OutOfTime` or `Cancelled` if work must stop."""
         if self._parent:

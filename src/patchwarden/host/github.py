@@ -15,7 +15,7 @@ import requests
 from github import Auth, Github, GithubException
 
 from patchwarden.errors import GitHubError, InvalidInput
-from patchwarden.host.deadline import POLL_SECONDS, Deadline
+from patchwarden.host.deadline import Deadline
 
 T = TypeVar("T")
 
@@ -155,10 +155,7 @@ class Connection:
                 self._sleep(wait)
 
     def _sleep(self, seconds: float) -> None:
-        end = time.monotonic() + seconds
-        while time.monotonic() < end:
-            self._deadline.check()
-            time.sleep(min(POLL_SECONDS, seconds))
+        self._deadline.sleep(seconds)
 
     def _exchange(
         self, verb: str, path: str, body: object, query: dict[str, str]

@@ -106,6 +106,12 @@ class Repository:
                 return found.decode(errors="replace").rstrip("\n").removeprefix(prefix)
         return None
 
+    def origin(self) -> str:
+        """Return the address that the checkout was cloned from; empty if it has none."""
+        with suppress(GitFailed):
+            return os.fsdecode(git(self.checkout, "config", "remote.origin.url")).strip()
+        return ""
+
     def tree_of(self, commit: str) -> str:
         return self.git("rev-parse", "--verify", f"{commit}^{{tree}}").decode().strip()
 
@@ -244,13 +250,13 @@ def _span(line: bytes, length: bytes) -> slice:
 
 def fetch(
     repository: Repository,
-    home: str,
+    url: str,
     token: str,
     *names: str,
     history: bool = True,
     anew: bool = False,
 ) -> None:
-    """Fetch refs or commits. `home` is the repository's address.
+    """Fetch refs or commits. `url` is the repository's address.
 
     `anew` is for a partial clone, which has commits without the content of their files.
     """
@@ -261,13 +267,15 @@ def fetch(
         login = base64.b64encode(f"x-access-token:{token}".encode()).decode()
         env |= {
             "GIT_CONFIG_COUNT": "1",
-            "GIT_CONFIG_KEY_0": f"http.{home}.extraHeader",
+            "GIT_CONFIG_KEY_0": f"http.{url}.extraHeader",
             "GIT_CONFIG_VALUE_0": f"Authorization: Basic {login}",
         }
     deepen = ["--unshallow"] if (repository.folder / "shallow").exists() else []
     options = [*(deepen if history else ["--depth=1"]), *(["--refetch"] if anew else [])]
+    # A checkout that was cloned from a mirror on this machine is completed from there.
+    origin = repository.origin()
+    source = origin if origin.startswith(("/", "file://")) else url
     try:
-        source = _local_origin(repository) or home
         repository.git("fetch", "--quiet", "--no-tags", *options, "--", source, *names, env=env)
     except GitFailed as error:
         raise GitHubError(
@@ -275,12 +283,3 @@ def fetch(
             "Give the job `contents: read`, or check out with `fetch-depth: 0` and with neither "
             "`filter` nor `sparse-checkout`.",
         ) from error
-
-
-def _local_origin(repository: Repository) -> str | None:
-    """Return the mirror on this machine that the checkout was cloned from, if it was."""
-    with suppress(GitFailed):
-        url = os.fsdecode(git(repository.checkout, "config", "remote.origin.url")).strip()
-        if url.startswith(("/", "file://")):
-            return url
-    return None

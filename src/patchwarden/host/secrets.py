@@ -53,8 +53,7 @@ class Secrets:
         for name, value in environ.items():
             if _holds_a_secret(name, value.strip()):
                 names[value.strip()] = name
-            for user, password in _URL_LOGIN.findall(value):
-                names |= dict.fromkeys((password or user, unquote(password or user)), name)
+            names |= dict.fromkeys(passwords_in(value), name)
         return cls(names, names)
 
     def found_in(self, content: str | bytes) -> str | None:
@@ -67,6 +66,12 @@ class Secrets:
         for form in self._forms:
             text = text.replace(form, REDACTED)
         return _TOKEN_SHAPES.sub(_unless_a_name, text)
+
+
+def passwords_in(urls: str) -> list[str]:
+    """Return each URL's password, or else its user name, as written and unquoted."""
+    found = (password or user for user, password in _URL_LOGIN.findall(urls))
+    return [form for secret in found for form in (secret, unquote(secret))]
 
 
 def is_words(value: str) -> bool:

@@ -16,15 +16,20 @@ _LONG_KEY = re.compile(
 )
 
 
-def read_bytes(path: Path, what: str, limit_kb: int, setting: str = "") -> bytes:
-    """Read a file or a pipe, but never more than the limit. `what` is, say, "issue file"."""
+def read_start(path: Path, what: str, size: int) -> bytes:
+    """Read at most `size` bytes of a file or a pipe. `what` is, say, "issue file"."""
     try:
         with path.open("rb") as file:
-            content = file.read(limit_kb * 1024 + 1)
+            return file.read(size)
     except OSError as error:
         raise InvalidInput(
             f"Cannot read the {what} {path}: {error.strerror}.", "Check the path."
         ) from error
+
+
+def read_bytes(path: Path, what: str, limit_kb: int, setting: str = "") -> bytes:
+    """Read a file or a pipe, and refuse one that is over the limit."""
+    content = read_start(path, what, limit_kb * 1024 + 1)
     if len(content) > limit_kb * 1024:
         raise InvalidInput(
             f"The {what} {path} is larger than {limit_kb} KB.",

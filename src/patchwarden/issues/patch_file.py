@@ -8,7 +8,7 @@ from pathlib import Path
 from patchwarden.config.settings import Limits
 from patchwarden.errors import InvalidInput, UnusablePatch
 from patchwarden.host.repository import Repository
-from patchwarden.host.text import to_text
+from patchwarden.host.text import read_start, to_text
 
 # A patch over `patch_kb` is for policy to refuse. This cap only protects our memory.
 _READ_CAP_KB = 64 * 1024
@@ -119,13 +119,7 @@ def _with_crlf_of_files(repository: Repository, tree: str, patch: bytes) -> byte
 
 
 def _read(path: Path, cap_kb: int) -> bytes:
-    try:
-        with path.open("rb") as file:
-            content = file.read(cap_kb * 1024 + 1)
-    except OSError as error:
-        raise InvalidInput(
-            f"Cannot read the patch file {path}: {error.strerror}.", "Check the path."
-        ) from error
+    content = read_start(path, "patch file", cap_kb * 1024 + 1)
     if len(content) > cap_kb * 1024:
         raise UnusablePatch(
             f"The patch file {path.name} is larger than {cap_kb} KB.", "Keep only the fix in it."

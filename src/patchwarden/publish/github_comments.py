@@ -69,11 +69,11 @@ class StatusComment:
         return [c for c in self._github.comments(thread) if is_ours(self._github, c, self._marker)]
 
 
-def is_ours(github: GitHubRepository, remark: Post, marker: str) -> bool:
+def is_ours(github: GitHubRepository, post: Post, marker: str) -> bool:
     """Say whether we wrote a comment that begins with this marker."""
     # Anyone can write the marker, and could later edit whatever was put into their comment.
-    return remark.body.startswith(marker) and (
-        remark.user.is_bot or remark.user.login == github.token_owner
+    return post.body.startswith(marker) and (
+        post.user.is_bot or post.user.login == github.token_owner
     )
 
 

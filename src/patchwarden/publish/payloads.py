@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, get_args
 from patchwarden import errors
 from patchwarden.publish import markdown
 from patchwarden.publish.markdown import fit, plain
-from patchwarden.records.base import Record, canonical, digest, digest_of
+from patchwarden.records.base import canonical, digest, digest_of, indented
 from patchwarden.records.delivery import BODY_LIMIT, BRANCH_PREFIX, CommentPayload, PullRequest
 from patchwarden.records.finding import Finding, Severity
 from patchwarden.records.incident import Incident
@@ -130,14 +130,10 @@ def _title(report: RunReport) -> str:
 
 def outbox(report: RunReport) -> dict[str, bytes]:
     """Return the files that hold a run's payloads, by name."""
-    files = {COMMENT: _encoded(comment(report))}
+    files = {COMMENT: indented(comment(report))}
     if report.verified:
-        files[PULL_REQUEST] = _encoded(pull_request(report))
+        files[PULL_REQUEST] = indented(pull_request(report))
     return files
-
-
-def _encoded(payload: Record) -> bytes:
-    return payload.model_dump_json(indent=2).encode() + b"\n"
 
 
 class Room(NamedTuple):
@@ -164,16 +160,16 @@ _ROOMS = (
 )
 
 
-def render(template: str, report: RunReport, home: str = __package__, **values: object) -> str:
+def render(template: str, report: RunReport, package: str = __package__, **values: object) -> str:
     """A template gets `report`, `room`, `errors`, `warnings` and `notes` beside `values`.
 
-    `home` is the package whose `templates` folder holds it.
+    `package` is the package whose `templates` folder holds it.
     """
     findings = _findings(report)
     for severity in get_args(Severity):
         values[f"{severity}s"] = [found for found in findings if found.severity == severity]
     for room in _ROOMS:
-        page = _templates(home).get_template(template).render(report=report, room=room, **values)
+        page = _templates(package).get_template(template).render(report=report, room=room, **values)
         if len(page.encode()) <= _PAGE_BYTES:
             break
     return page.strip() + "\n"
@@ -207,12 +203,12 @@ def _plural(number: int, noun: str) -> str:
 
 
 @functools.cache
-def _templates(home: str) -> "Environment":
+def _templates(package: str) -> "Environment":
     import jinja2
 
     templates = jinja2.Environment(
         loader=jinja2.ChoiceLoader(
-            [jinja2.PackageLoader(package) for package in dict.fromkeys((home, __package__))]
+            [jinja2.PackageLoader(each) for each in dict.fromkeys((package, __package__))]
         ),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

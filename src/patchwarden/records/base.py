@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+from collections.abc import Callable
+from typing import TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, JsonValue
 
 DIGEST_PATTERN = "^[0-9a-f]{64}$"
 
@@ -15,6 +17,14 @@ class Record(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", defer_build=True, use_attribute_docstrings=True
     )
+
+
+R = TypeVar("R", bound=Record)
+
+
+def indented(record: Record) -> bytes:
+    """Return a record whole, as the content of a file that people read."""
+    return record.model_dump_json(indent=2).encode() + b"\n"
 
 
 def canonical(record: Record) -> bytes:
@@ -31,3 +41,12 @@ def digest(record: Record) -> str:
 def digest_of(content: bytes) -> str:
     """Return the SHA-256 of bytes, in hex."""
     return hashlib.sha256(content).hexdigest()
+
+
+def map_text(value: JsonValue, change: Callable[[str], str]) -> JsonValue:
+    """Return JSON data with a change made to each of its strings, keys included."""
+    if isinstance(value, dict):
+        return {change(key): map_text(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_text(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value

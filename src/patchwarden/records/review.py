@@ -1,9 +1,5 @@
 """A review of a pull request: its plan, what the model claims, and what is sent."""
 
-import base64
-import hashlib
-import json
-from collections.abc import Mapping
 from typing import Annotated, Literal, get_args
 
 from pydantic import Field, PositiveInt, StringConstraints
@@ -20,16 +16,10 @@ Side = Literal["RIGHT", "LEFT"]
 REVIEW_TYPES: tuple[ReviewType, ...] = get_args(ReviewType)
 LEVELS: tuple[Level, ...] = get_args(Level)
 
-_KEY_LENGTH = 16
-KEY_PATTERN = f"[A-Za-z0-9+/]{{{_KEY_LENGTH}}}"
+KEY_LENGTH = 16
+KEY_PATTERN = f"[A-Za-z0-9+/]{{{KEY_LENGTH}}}"
 Key = Annotated[str, StringConstraints(pattern=f"^{KEY_PATTERN}$")]
 CommitId = Annotated[str, StringConstraints(pattern="^[0-9a-f]{40}([0-9a-f]{24})?$")]
-
-
-def key_of(*parts: object) -> str:
-    """Return a digest so short that thousands fit in a comment, yet too long to collide."""
-    digest = hashlib.sha256(json.dumps(parts).encode()).digest()
-    return base64.b64encode(digest).decode()[:_KEY_LENGTH]
 
 
 class PlannedTask(Record):
@@ -98,10 +88,6 @@ class TaskResult(Record):
     """Of all that the answer depends on: the blobs, the type, the model and the prompt."""
     claims: tuple[RawFinding, ...] = ()
     wishes: tuple[TaskRequest, ...] = ()
-
-
-Done = Mapping[str, TaskResult]
-"""Answers, by key."""
 
 
 class Point(Record):

@@ -1,8 +1,10 @@
 """What a pull request changes: its merge base, its files and their diffs, all from Git."""
 
+import base64
+import hashlib
+import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,9 +12,8 @@ from typing import NamedTuple
 from unidiff.patch import PatchSet
 
 from patchwarden.errors import GitHubError, InvalidInput
-from patchwarden.host.git import GitFailed, git
 from patchwarden.host.repository import SUBMODULE, Entry, Repository, fetch
-from patchwarden.records.review import Side
+from patchwarden.records.review import KEY_LENGTH, Side
 
 LARGEST_FILE = 1024 * 1024
 
@@ -77,6 +78,12 @@ class PullRequestDiff:
             old_path = next(fields)
             path = next(fields) if status.startswith("R") else old_path
             yield FileChange(path, old_path, old.get(old_path), new.get(path))
+
+
+def key_of(*parts: object) -> str:
+    """Return a digest so short that thousands fit in a comment, yet too long to collide."""
+    digest = hashlib.sha256(json.dumps(parts).encode()).digest()
+    return base64.b64encode(digest).decode()[:KEY_LENGTH]
 
 
 def name_of(path: str) -> str:
@@ -175,10 +182,7 @@ def _cuts_between(repository: Repository, base: str, head: str) -> list[str]:
 
 
 def _deepen(repository: Repository, cuts: list[str], environ: Mapping[str, str]) -> None:
-    origin = ""
-    with suppress(GitFailed):
-        origin = os.fsdecode(git(repository.checkout, "config", "remote.origin.url")).strip()
-    if not origin:
+    if not (origin := repository.origin()):
         raise GitHubError("It has no remote named origin to fetch more from.")
     server = (environ.get("GITHUB_SERVER_URL") or "https://github.com").rstrip("/")
     token = environ.get("GITHUB_TOKEN", "") if origin.startswith(f"{server}/") else ""

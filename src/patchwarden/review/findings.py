@@ -20,13 +20,13 @@ from patchwarden.records.review import (
     Review,
     ReviewFinding,
     Side,
-    key_of,
 )
 from patchwarden.review.changes import (
     FileChange,
     PullRequestDiff,
     diff_of,
     is_readable,
+    key_of,
     lines_of,
     name_of,
 )

@@ -4,28 +4,32 @@ import os
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
 from patchwarden.agent.prompts import conventions, scale_for
 from patchwarden.agent.providers import context_tokens
 from patchwarden.errors import PatchwardenError
 from patchwarden.project import Project, check_size, open_project
-from patchwarden.records.base import Record
+from patchwarden.records.base import R, indented
 from patchwarden.records.finding import Finding
 from patchwarden.records.result import Result, RunReport
-from patchwarden.records.review import Done, Plan, PlannedTask, Review, TaskResult
+from patchwarden.records.review import Plan, PlannedTask, Review, TaskResult
 from patchwarden.review.changes import PullRequestDiff, merge_base
 from patchwarden.review.findings import FindingChecker, PlanCounts, counts_of, findings_of, merged
 from patchwarden.review.payload import review_payload
 from patchwarden.review.plan import ReviewPlanner, refined
 from patchwarden.review.reviewer import Reviewer, Unanswered
-from patchwarden.review.schedule import BUDGET_SPENT, FINISHED, ReviewProgress, Schedule, recall
+from patchwarden.review.schedule import (
+    BUDGET_SPENT,
+    FINISHED,
+    Done,
+    ReviewProgress,
+    Schedule,
+    recall,
+)
 from patchwarden.review.skips import withheld
 from patchwarden.runs.context import Conclusion, Options, RunContext
 from patchwarden.runs.lifecycle import start_run
 from patchwarden.runs.store import redacted
-
-R = TypeVar("R", bound=Record)
 
 PLAN = "plan.json"
 PAYLOAD = "outbox/review.json"
@@ -54,7 +58,7 @@ def review(
         return Conclusion("done")
 
     def outbox(report: RunReport) -> dict[str, bytes]:
-        return {PAYLOAD: _encoded(review_payload(ended, report))} if ended else {}
+        return {PAYLOAD: indented(review_payload(ended, report))} if ended else {}
 
     return start_run(
         "review", options, flow, outbox, lambda log: dict(log.last("plan", PlanCounts) or {})
@@ -171,12 +175,8 @@ class _Run:
         return ended
 
     def _save(self, plan: Plan) -> None:
-        self.run.log.append("plan", counts_of(plan), {PLAN: _encoded(self._redacted(plan))})
+        self.run.log.append("plan", counts_of(plan), {PLAN: indented(self._redacted(plan))})
 
     def _redacted(self, record: R) -> R:
         plain = redacted(record.model_dump(mode="json"), self.run.scope.secrets)
         return record.model_validate(plain)
-
-
-def _encoded(record: Record) -> bytes:
-    return f"{record.model_dump_json(indent=2)}\n".encode()

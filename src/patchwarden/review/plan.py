@@ -180,19 +180,25 @@ def _changed_lines(old: bytes, new: bytes) -> list[str]:
     return [*(after - before).elements(), *(before - after).elements()]
 
 
-def refined(tasks: Iterable[PlannedTask], wishes: Iterable[TaskRequest]) -> tuple[PlannedTask, ...]:
+def refined(
+    tasks: Iterable[PlannedTask], requests: Iterable[TaskRequest]
+) -> tuple[PlannedTask, ...]:
     """Take a model's requests into the plan. They can add and hasten, but never remove."""
     by_id = {task.id: task for task in tasks}
     by_file = {task.file_path: task for task in by_id.values()}
-    for wish in wishes:
-        if (sibling := by_file.get(wish.path.removeprefix("/"))) is None:
+    for request in requests:
+        if (sibling := by_file.get(request.path.removeprefix("/"))) is None:
             continue
-        name = task_id(wish.review_type, sibling.file_path)
+        name = task_id(request.review_type, sibling.file_path)
         if name not in by_id:
-            new = {"id": name, "review_type": wish.review_type, "reason": "the model asked for it"}
-            by_id[name] = sibling.model_copy(update={**new, "priority": wish.priority})
-        elif LEVELS.index(wish.priority) < LEVELS.index(by_id[name].priority):
-            by_id[name] = by_id[name].model_copy(update={"priority": wish.priority})
+            new = {
+                "id": name,
+                "review_type": request.review_type,
+                "reason": "the model asked for it",
+            }
+            by_id[name] = sibling.model_copy(update={**new, "priority": request.priority})
+        elif LEVELS.index(request.priority) < LEVELS.index(by_id[name].priority):
+            by_id[name] = by_id[name].model_copy(update={"priority": request.priority})
     return arranged(by_id.values())
 
 

@@ -18,7 +18,7 @@ from patchwarden.agent.prompts import prompts_in
 from patchwarden.config.settings import AgentSettings
 from patchwarden.errors import PatchwardenError
 from patchwarden.host.secrets import Secrets
-from patchwarden.records.attempt import Ask, Question
+from patchwarden.records.attempt import Answer, Question
 from patchwarden.records.review import (
     LEVELS,
     REVIEW_TYPES,
@@ -27,9 +27,8 @@ from patchwarden.records.review import (
     RawFinding,
     TaskRequest,
     TaskResult,
-    key_of,
 )
-from patchwarden.review.changes import PullRequestDiff, diff_of, name_of
+from patchwarden.review.changes import PullRequestDiff, diff_of, key_of, name_of
 
 T = TypeVar("T")
 
@@ -70,7 +69,7 @@ class Reviewer:
     """Asks about tasks, and names each answer by all that it depends on."""
 
     comparison: PullRequestDiff
-    ask: Ask
+    ask: Callable[[Question], Answer]
     settings: AgentSettings
     secrets: Secrets
     hidden: tuple[str, ...] = ()

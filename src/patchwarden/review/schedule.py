@@ -1,6 +1,6 @@
 """Working through the plan, so that a run that is stopped or killed loses no answer."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -8,10 +8,13 @@ from functools import partial
 from pathlib import Path
 
 from patchwarden.errors import Halted, OutOfTime, PatchwardenError, ProviderError
-from patchwarden.records.review import Done, Plan, PlannedTask, TaskResult
+from patchwarden.records.review import Plan, PlannedTask, TaskResult
 from patchwarden.review.reviewer import OutOfMoney, Unanswered
 from patchwarden.runs.chain import RECORDS, read_chain
 from patchwarden.runs.store import list_runs
+
+Done = Mapping[str, TaskResult]
+"""Answers, by key."""
 
 BUDGET_SPENT = (OutOfMoney, OutOfTime)
 _FAILURES_IN_A_ROW = 3

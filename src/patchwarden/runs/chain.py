@@ -10,20 +10,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from pydantic import Field, JsonValue, ValidationError
 
 from patchwarden.errors import BrokenRecord, InvalidInput
 from patchwarden.host.scope import IntentKind
-from patchwarden.records.base import Record, digest_of
+from patchwarden.records.base import R, Record, digest_of
 
 RECORDS = "records"
 HEAD = "HEAD"
 _LARGEST_FILE = 256 * 1024 * 1024
 _REMEDY = "Trust nothing in it; fetch the original, or run again."
-
-R = TypeVar("R", bound=Record)
 
 
 class Link(Record):

@@ -11,6 +11,7 @@ from itertools import dropwhile, islice
 
 from pydantic import JsonValue
 
+from patchwarden.records.base import map_text
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 
@@ -64,13 +65,6 @@ class Privacy:
             done = max(done, end)
         return "".join([*kept, text[done:]])
 
-    def data(self, value: JsonValue) -> JsonValue:
-        if isinstance(value, dict):
-            return {self.text(key): self.data(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self.data(item) for item in value]
-        return self.text(value) if isinstance(value, str) else value
-
     def record(self, kind: str, fields: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
         """Return a record as it may be stored. A kind that is not known here is searched whole."""
         if not self._has_evidence:
@@ -82,7 +76,7 @@ class Privacy:
         if kind == "tool-call":
             fields = _only_places(fields)
         return {
-            name: value if name in _SETTLED_PARTS else self.data(value)
+            name: value if name in _SETTLED_PARTS else map_text(value, self.text)
             for name, value in fields.items()
         }
 

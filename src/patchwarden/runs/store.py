@@ -10,7 +10,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import JsonValue
 
@@ -19,13 +18,11 @@ from patchwarden.errors import InvalidInput, PatchwardenError
 from patchwarden.host.files import is_full, remove_folder, removed_on_failure, write_atomically
 from patchwarden.host.scope import IntentKind
 from patchwarden.host.secrets import Secrets
-from patchwarden.records.base import Record, digest_of
+from patchwarden.records.base import R, Record, digest_of, map_text
 from patchwarden.runs.chain import HEAD, RECORDS, Intent, Link, Seal, Start, StoredRun, read_chain
 from patchwarden.runs.privacy import Privacy
 
 _RUN_NAME = re.compile(r"\d{8}-\d{6}-\d{6}-[0-9a-f]{6}")
-
-R = TypeVar("R", bound=Record)
 
 
 BASELINES = "baselines"
@@ -107,13 +104,7 @@ class RunLog:
 
 def redacted(value: JsonValue, secrets: Secrets) -> JsonValue:
     """Return JSON data without secrets, and without text that UTF-8 cannot hold."""
-    if isinstance(value, str):
-        return secrets.redact(value.encode(errors="replace").decode())
-    if isinstance(value, list):
-        return [redacted(item, secrets) for item in value]
-    if isinstance(value, dict):
-        return {str(redacted(key, secrets)): redacted(item, secrets) for key, item in value.items()}
-    return value
+    return map_text(value, lambda text: secrets.redact(text.encode(errors="replace").decode()))
 
 
 @contextmanager

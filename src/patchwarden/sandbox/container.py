@@ -21,13 +21,14 @@ from typing import Any, BinaryIO, Literal, NamedTuple
 from patchwarden.errors import EngineError
 from patchwarden.host.scope import OWNER_LABEL, Scope
 from patchwarden.sandbox.channel import ContainerChannel, Hangup
-from patchwarden.sandbox.engine import Engine, engine_errors, patiently
+from patchwarden.sandbox.engine import Engine, engine_errors, with_deadline
 
 Stop = Literal["timed_out", "out_of_memory", "output_limit"]
 
 _GRACE_SECONDS = 3
 _CHORE_SECONDS = 300
 _CHORE_BYTES = 1 << 16
+_TAIL = 4096
 
 
 @dataclass(frozen=True)
@@ -67,10 +68,9 @@ class Confinement:
 
 
 class ScriptResult(NamedTuple):
-    """How a script in a container ended, and what it printed."""
+    """How a script in a container ended, and what it printed. `stop` is a limit that it met."""
 
     stop: Stop | None
-    """The limit that it met."""
     exit_code: int | None
     stdout: bytes = b""
     stderr: bytes = b""
@@ -211,8 +211,6 @@ class Sandbox:
 class _Reply:
     """What one order prints, up to the mark that the supervisor puts on both streams."""
 
-    _TAIL = 4096
-
     def __init__(self, seconds: float, limit: int) -> None:
         self.mark = uuid.uuid4().hex
         self.stdout, self.stderr = bytearray(), bytearray()
@@ -237,9 +235,9 @@ class _Reply:
     def meets_limit(self) -> bool:
         """Say, once only, that the order must be stopped."""
         if self.stop:
-            del self.stdout[: -self._TAIL], self.stderr[: -self._TAIL]
+            del self.stdout[:-_TAIL], self.stderr[:-_TAIL]
             return False
-        if len(self.stdout) + len(self.stderr) > self._limit + self._TAIL:
+        if len(self.stdout) + len(self.stderr) > self._limit + _TAIL:
             self.stop = "output_limit"
         elif time.monotonic() > self._end:
             self.stop = "timed_out"
@@ -282,7 +280,7 @@ def sandbox(
             # Not given up half-way, or the container could appear after its removal.
             engine.api.create_container_from_config(config, name)  # type: ignore[no-untyped-call]
             channel = ContainerChannel(engine.api.attach_socket(name, streams))
-            patiently(scope.deadline, lambda: engine.api.start(name))
+            with_deadline(scope.deadline, lambda: engine.api.start(name))
         box = Sandbox(scope, engine, name, channel)
         box.require_signals()
         yield box

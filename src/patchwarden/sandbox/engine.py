@@ -52,7 +52,7 @@ def engine_errors(doing: str) -> Iterator[None]:
         ) from error
 
 
-def patiently(
+def with_deadline(
     deadline: Deadline, call: Callable[[], T], check: Callable[[], None] = lambda: None
 ) -> T:
     """Make a call that may block for long, and give it up when the deadline or `check` raises."""
@@ -72,7 +72,7 @@ def patiently(
 
 
 class Engine:
-    """Safe to use from several threads. Nothing here reaches a registry: see pull.py."""
+    """Safe to use from several threads. Nothing here reaches a registry: see images.py."""
 
     def __init__(self, api: docker.APIClient) -> None:
         self.api = api
@@ -128,7 +128,7 @@ class Engine:
         url = f"{self.api.base_url}/v{self.api.api_version}/commit"
         query = {"container": container, "repo": PREPARED, "tag": tag}
         with engine_errors("save the prepared image"):
-            answer = patiently(deadline, lambda: self.api.post(url, params=query, json=config))
+            answer = with_deadline(deadline, lambda: self.api.post(url, params=query, json=config))
             if not answer.ok:
                 raise DockerException(answer.text.strip())
 

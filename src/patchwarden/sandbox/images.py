@@ -4,7 +4,6 @@ import hashlib
 import os
 import re
 import subprocess
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from patchwarden.host.deadline import POLL_SECONDS, Deadline
 from patchwarden.host.scope import Scope
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe, Toolchain, release
-from patchwarden.sandbox.engine import PREPARED, Engine, Image, engine_errors, patiently
+from patchwarden.sandbox.engine import PREPARED, Engine, Image, engine_errors, with_deadline
 
 _VERSION = r"\d+(?:\.\d+){0,2}"
 
@@ -148,10 +147,7 @@ def pull_image(engine: Engine, name: str, deadline: Deadline) -> Image:
             raise PreparationError(
                 f"The image {name} could not be pulled{often}: {reason}.", remedy
             )
-        pause = deadline.child(pauses.pop(0))
-        while pause.remaining():
-            time.sleep(POLL_SECONDS)
-            deadline.check()
+        deadline.sleep(pauses.pop(0))
 
 
 def _try_once(engine: Engine, name: str, deadline: Deadline) -> str:
@@ -183,7 +179,7 @@ def _try_once(engine: Engine, name: str, deadline: Deadline) -> str:
                 f"Check that the engine reaches the registry. {_MIRROR}",
             )
 
-    return patiently(deadline, fetch, require_progress)
+    return with_deadline(deadline, fetch, require_progress)
 
 
 def build_image(

@@ -8,12 +8,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from patchwarden.config.settings import CONFIG_PATH
 from patchwarden.errors import PreparationError
 from patchwarden.host.scope import Scope
-from patchwarden.host.secrets import REDACTED
+from patchwarden.host.secrets import REDACTED, passwords_in
 from patchwarden.languages.places import CONTENTS, GENERATED, HOME, TOOLS, TREE, USER_ID, script
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
@@ -89,7 +88,6 @@ _BUNDLES = (
     *("NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO"),
 )
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
-_LOGIN = re.compile(r"://([^/\s:@]*)(?::([^/\s@]+))?@")
 _SHORTEST_CREDENTIAL = 6
 
 
@@ -286,8 +284,7 @@ def forwarded(environ: Mapping[str, str]) -> Forwarded:
         if pip in env:
             env.setdefault(uv, env[pip])
     credentials = {value for name, value in env.items() if _CREDENTIALS.fullmatch(name)}
-    for user, password in _LOGIN.findall(" ".join(env.values())):
-        credentials |= {password or user, unquote(password or user)}
+    credentials.update(passwords_in(" ".join(env.values())))
     if certificates := _certificates(environ):
         env |= dict.fromkeys(_BUNDLES, CERTIFICATES)
     telling = sorted(value for value in credentials if len(value) >= _SHORTEST_CREDENTIAL)

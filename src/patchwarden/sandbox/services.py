@@ -102,9 +102,7 @@ def _await_health(scope: Scope, box: Sandbox, service: Service, env: str) -> Non
             what = f"was not healthy after {service.start_seconds:g} seconds"
             raise _failure(scope, box, service, what, check.stdout)
         # The longer it has taken, the less often it is asked.
-        for _ in range(1 + int(min(waited, 20))):
-            scope.deadline.check()
-            time.sleep(POLL_SECONDS)
+        scope.deadline.sleep((1 + int(min(waited, 20))) * POLL_SECONDS)
 
 
 def _require_running(scope: Scope, box: Sandbox, service: Service) -> None:

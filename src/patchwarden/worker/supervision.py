@@ -69,7 +69,7 @@ class Supervision(AgentMiddleware):
         if not isinstance(result.content, str):
             # Deep Agents goes by the extension, and would send the file as an image or a PDF.
             result = ToolMessage("Error: not a text file", tool_call_id=made["id"], status="error")
-        result.content = with_way_on(result.text)
+        result.content = with_next_offset(result.text)
         call = Call(tool=made["name"], args=made["args"])
         self._channel.tell(Called(call=call, result=result.text, failed=result.status == "error"))
         return result
@@ -134,12 +134,12 @@ class FilesystemMiddleware(filesystem.FilesystemMiddleware[Any, Any]):
         return handler(request)
 
 
-def with_way_on(result: str) -> str:
+def with_next_offset(result: str) -> str:
     """Of a cut page, the SDK advises a shell command, and gives no offset past a huge line."""
-    return _CUT_PAGE.sub(_way_on, result)
+    return _CUT_PAGE.sub(_next_offset, result)
 
 
-def _way_on(cut: re.Match[str]) -> str:
+def _next_offset(cut: re.Match[str]) -> str:
     if not cut["in_line"]:
         return cut["span"]
     onward = f" | next offset {cut['last']}" if cut["last"] != cut["total"] else ""
