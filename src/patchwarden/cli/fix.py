@@ -186,7 +186,7 @@ def diagnose(
     as_json: o.Json = False,
 ) -> None:
     """Have a model find an issue's cause, and check what it cites."""
-    from patchwarden.fixing import planning as flow
+    from patchwarden.fixing import planning
     from patchwarden.issues.load import from_files
     from patchwarden.records.diagnosis import Diagnosis
 
@@ -201,13 +201,10 @@ def diagnose(
         max_turns=max_turns,
         max_cost=max_cost,
     ) as options:
-        result = flow.diagnose(options, from_files(issue, evidence or ()), reflect=reflect)
+        result = planning.diagnose(options, from_files(issue, evidence or ()), reflect=reflect)
     found = result.details.get("diagnosis")
-    finish(
-        result,
-        as_json,
-        tuple(_diagnosis_in_words(Diagnosis.model_validate(found))) if found else (),
-    )
+    lines = _diagnosis_in_words(Diagnosis.model_validate(found)) if found else ()
+    finish(result, as_json, tuple(lines))
 
 
 def _diagnosis_in_words(diagnosis: "Diagnosis") -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The bounded loop: propose, judge, prove, and feed a refusal back."""
+"""The bounded loop: propose, admit, prove, and feed a refusal back."""
 
 from concurrent.futures import Future
 from contextlib import suppress
@@ -26,7 +26,7 @@ _DIFF_FED_BACK = 12_000
 
 @dataclass(frozen=True)
 class _Step:
-    """One attempt, judged."""
+    """One attempt, with its verdict."""
 
     result: AgentResult
     verdict: VerifiedPatch | Refusal | None
