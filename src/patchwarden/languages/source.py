@@ -1,5 +1,6 @@
 """One version of one file, read for its meaning: as code, or as settings."""
 
+import ast
 import configparser
 import json
 import tomllib
@@ -59,7 +60,7 @@ class SourceFile:
     @cached_property
     def module(self) -> Module:
         """The syntax of Python code. It is empty for anything else."""
-        return self._parsed if isinstance(self._parsed, Module) else Module.empty()
+        return self._parsed if isinstance(self._parsed, Module) else Module(ast.Module([], []))
 
     @property
     def tokens(self) -> list[Token]:

@@ -85,6 +85,13 @@ def conclude(
     )
 
 
+def narrowed(run: SuiteRun, ids: Sequence[str]) -> SuiteRun:
+    """Keep the tests that were asked for, where a runner cannot leave out all others."""
+    wanted = set(ids)
+    chosen = tuple(case for case in run.cases if not wanted or case.id in wanted)
+    return run.model_copy(update={"cases": chosen})
+
+
 def gist(output: str) -> str:
     """Return the end of a command's output, or its last error if that would be cut."""
     starts = [found.start() for found in _ERROR.finditer(output)]

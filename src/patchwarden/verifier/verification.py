@@ -11,7 +11,7 @@ from patchwarden.host.repository import Repository
 from patchwarden.host.scope import Scope
 from patchwarden.languages.roles import base_with, part_of
 from patchwarden.project import Project
-from patchwarden.records.finding import Finding
+from patchwarden.records.finding import Finding, Severity
 from patchwarden.records.patch import AllowedPatch, Candidate, Change, Role, Version
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 from patchwarden.sandbox.suite_runner import SuiteRunner
@@ -60,6 +60,14 @@ class Verification:
     def contents(self, versions: Iterable[Version | None]) -> list[bytes]:
         return list(self.repository.blobs([each.blob for each in versions if each]))
 
+    def warn(self, rule: str, message: str, remedy: str = "", path: str = "") -> None:
+        """Ask the reviewer to look at something. The proof goes on."""
+        self.findings.append(_finding("warning", rule, message, remedy, path))
+
+    def note(self, rule: str, message: str) -> None:
+        """Give the reviewer some background."""
+        self.findings.append(_finding("note", rule, message, "", ""))
+
     def start(self, work: Callable[[], T]) -> Future[T]:
         return self.pool.submit(work)
 
@@ -77,27 +85,32 @@ def open_verification(
 ) -> Iterator[Verification]:
     """Yield a verification whose containers are all stopped when it ends, early or not."""
     runner, pool = runner.branch(), ThreadPoolExecutor(_CONTAINERS_AT_ONCE)
-    repository, settings, probes = (
-        project.repository,
-        project.settings,
-        project.configuration.probes,
-    )
+    trusted = (project.repository, project.settings, project.configuration.probes)
     try:
-        yield Verification(
-            repository, settings, probes, allowed, runner, baseline.result, scope, pool
-        )
+        yield Verification(*trusted, allowed, runner, baseline.result, scope, pool)
     finally:
         runner.cancel()
         pool.shutdown(cancel_futures=True)
 
 
+def error(rule: str, message: str, remedy: str, path: str = "") -> Finding:
+    """Make a finding for `PatchRefused` to carry."""
+    return _finding("error", rule, message, remedy, path)
+
+
+def _finding(severity: Severity, rule: str, message: str, remedy: str, path: str) -> Finding:
+    return Finding(rule=rule, severity=severity, message=message, path=path or None, remedy=remedy)
+
+
 def only(cases: Iterable[CaseResult], canaries: bool = True) -> Selection:
+    """Select exactly these tests, with the files that hold them."""
     chosen = list(cases)
     files = sorted({case.file for case in chosen if case.file})
     return Selection(files=tuple(files), ids=tuple(case.id for case in chosen), canaries=canaries)
 
 
 def listed(names: Iterable[str], most: int = 5) -> str:
+    """Join some names for a message, and count the rest."""
     ordered = sorted(names)
     rest = f" and {len(ordered) - most} more" if len(ordered) > most else ""
     return ", ".join(name[:200] for name in ordered[:most]) + rest

@@ -79,10 +79,10 @@ def test_allowed_with_only_the_expected_warning(judged, name):
 
 def test_each_rule_has_one_name_for_its_file_test_and_docs():
     names = sorted(rule.name for rule in RULES)
-    files = (ROOT / "src/patchwarden/policy/rules").glob("[!_]*.py")
-    tests = (ROOT / "tests/policy/rules").glob("test_*.py")
-    assert sorted(path.stem.replace("_", "-") for path in files) == names
-    assert sorted(path.stem[5:].replace("_", "-") for path in tests) == names
+    files = (ROOT / "src/patchwarden/verifier/rules").glob("[!_]*.py")
+    tests = (ROOT / "tests/verifier/rules").glob("test_*.py")
+    assert {path.stem.replace("_", "-") for path in files} == {*names, "rule", "table"}
+    assert {path.stem[5:].replace("_", "-") for path in tests} == {*names, "table"}
     assert sorted(re.findall(r"^### (.+)", (ROOT / "docs/rules.md").read_text(), re.M)) == names
     for rule in RULES:
         assert rule.check.__module__.endswith(rule.name.replace("-", "_"))

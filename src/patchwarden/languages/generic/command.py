@@ -14,7 +14,7 @@ from patchwarden.languages.base import Language
 from patchwarden.languages.places import EXCHANGE, REPORT, TREE, in_tree
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
-from patchwarden.languages.suite import SuiteCommand, conclude
+from patchwarden.languages.suite import SuiteCommand, conclude, narrowed
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 
 # A report that came with the tree is removed first. No XML holds a NUL, so that joins several.
@@ -68,10 +68,7 @@ def read(project: ProjectFolder, selection: Selection, report: bytes, exit_code:
     """Judge the JUnit documents of one run, which NULs divide."""
     documents = report.removesuffix(b"\0").split(b"\0")
     cases = [case for document in documents for case in _cases_in(document, project)]
-    run = conclude(cases, [], exit_code, {}, not selection.canaries)
-    wanted = set(selection.ids)
-    chosen = tuple(case for case in run.cases if not wanted or case.id in wanted)
-    return run.model_copy(update={"cases": chosen})
+    return narrowed(conclude(cases, [], exit_code, {}, not selection.canaries), selection.ids)
 
 
 def _cases_in(document: bytes, project: ProjectFolder) -> list[CaseResult]:
@@ -98,13 +95,8 @@ def _cases(suite: Element, file: str, project: ProjectFolder) -> Iterator[CaseRe
     if any(child.tag in ("failure", "error") for child in suite):
         # The suite did not load, or its set-up or teardown failed.
         name = suite.get("name") or file or "the suite"
-        yield CaseResult(
-            id=name,
-            file=_tracked(file, project),
-            group=name,
-            status="failed",
-            message=_outcome(suite)[1],
-        )
+        path, message = _tracked(file, project), _outcome(suite)[1]
+        yield CaseResult(id=name, file=path, group=name, status="failed", message=message)
     for child in suite:
         if child.tag in ("testsuites", "testsuite"):
             yield from _cases(child, file, project)
@@ -112,13 +104,8 @@ def _cases(suite: Element, file: str, project: ProjectFolder) -> Iterator[CaseRe
             owner = child.get("classname") or suite.get("name", "")
             name = "::".join(filter(None, (owner, child.get("name", ""))))
             status, message = _outcome(child)
-            yield CaseResult(
-                id=name,
-                file=_tracked(child.get("file", file), project),
-                group=name.partition("[")[0],
-                status=status,
-                message=message,
-            )
+            path, group = _tracked(child.get("file", file), project), name.partition("[")[0]
+            yield CaseResult(id=name, file=path, group=group, status=status, message=message)
 
 
 def _outcome(case: Element) -> tuple[Literal["passed", "failed", "skipped"], str]:

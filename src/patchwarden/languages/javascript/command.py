@@ -17,7 +17,7 @@ from patchwarden.languages.javascript.runners import RunnerCall
 from patchwarden.languages.places import EXCHANGE, REPORT, TREE
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
-from patchwarden.languages.suite import Canaries, SuiteCommand, Unfinished, conclude
+from patchwarden.languages.suite import Canaries, SuiteCommand, Unfinished, conclude, narrowed
 from patchwarden.records.base import Record
 from patchwarden.records.suite import CaseResult, ExitFailure, LoadFailure, Selection, SuiteRun
 
@@ -51,14 +51,8 @@ class _CaseEntry(Record):
     message: str = ""
 
 
-class _UnloadableEntry(Record):
-    kind: Literal["unloadable"]
-    file: str
-    message: str
-
-
-class _ExitEntry(Record):
-    kind: Literal["exit"]
+class _FileError(Record):
+    kind: Literal["unloadable", "exit"]
     file: str
     message: str
 
@@ -67,7 +61,7 @@ class _EndEntry(Record):
     kind: Literal["end"]
 
 
-_Entry = _CaseEntry | _UnloadableEntry | _ExitEntry | _EndEntry
+_Entry = _CaseEntry | _FileError | _EndEntry
 
 
 class _ReportLine(RootModel[Annotated[_Entry, Field(discriminator="kind")]]):
@@ -116,11 +110,8 @@ def read(
     if sum(isinstance(entry, _EndEntry) for entry in entries) != suites:
         raise Unfinished(f"The runner exited with {exit_code} before the run was over.")
     cases = [_case(project, entry, canaries) for entry in entries if isinstance(entry, _CaseEntry)]
-    failures = {
-        _path(entry.file): _plain(entry.message)
-        for entry in entries
-        if isinstance(entry, _UnloadableEntry)
-    }
+    errors = [entry for entry in entries if isinstance(entry, _FileError)]
+    failures = {_path(e.file): _plain(e.message) for e in errors if e.kind == "unloadable"}
     # Each file's canaries run in its own process or sandbox, and vouch for that file alone.
     failing = next((nonce for nonce, status in canaries.items() if status == "failed"), None)
     vouched = {case.file for case in cases if failing is None or failing in case.id}
@@ -129,14 +120,12 @@ def read(
     cases = [case for case in cases if case.file in vouched or case.status != "passed"]
     unloadable = [LoadFailure(file=file, message=failures[file]) for file in sorted(failures)]
     exits = [
-        ExitFailure(place=_path(entry.file), message=_plain(entry.message))
-        for entry in entries
-        if isinstance(entry, _ExitEntry)
+        ExitFailure(place=_path(each.file), message=_plain(each.message))
+        for each in errors
+        if each.kind == "exit"
     ]
     run = conclude(cases, unloadable, exit_code, canaries if vouched else {}, not canaries, exits)
-    wanted = set(selection.ids)
-    chosen = tuple(case for case in run.cases if not wanted or case.id in wanted)
-    return run.model_copy(update={"cases": chosen})
+    return narrowed(run, selection.ids)
 
 
 @cache

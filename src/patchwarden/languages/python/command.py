@@ -44,13 +44,8 @@ class _Case(Record):
     case: CaseResult
 
 
-class _Unloadable(Record):
-    kind: Literal["unloadable"]
-    failure: LoadFailure
-
-
-class _Skipped(Record):
-    kind: Literal["skipped"]
+class _NotLoaded(Record):
+    kind: Literal["unloadable", "skipped"]
     failure: LoadFailure
 
 
@@ -59,7 +54,7 @@ class _End(Record):
     exit_code: int
 
 
-_Entry = _Collected | _Started | _Case | _Unloadable | _Skipped | _End
+_Entry = _Collected | _Started | _Case | _NotLoaded | _End
 
 
 class _Line(RootModel[Annotated[_Entry, Field(discriminator="kind")]]):
@@ -111,9 +106,9 @@ def read(canaries: Canaries, report: bytes, exit_code: int) -> SuiteRun:
             case _Case(case=case):
                 running = None
                 cases.append(case)
-            case _Unloadable(failure=failure):
+            case _NotLoaded(kind="unloadable", failure=failure):
                 failures.append(failure)
-            case _Skipped(failure=failure):
+            case _NotLoaded(failure=failure):
                 skipped.append(failure)
             case _End(exit_code=code):
                 end = code

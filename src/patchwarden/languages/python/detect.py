@@ -25,15 +25,8 @@ from patchwarden.languages.recipe import Recipe
 
 MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "tox.ini")
 _BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
-_CONFIGURATION = (
-    *MARKERS,
-    *LOCKS,
-    "pytest.ini",
-    "pytest.toml",
-    "tox.toml",
-    "hatch.toml",
-    "uv.toml",
-)
+_TOOL_FILES = ("pytest.ini", "pytest.toml", "tox.toml", "hatch.toml", "uv.toml")
+_CONFIGURATION = (*MARKERS, *LOCKS, *_TOOL_FILES)
 _TEST_FILE = re.compile(r"(^|/)(test[^/]*|[^/]*_tests?|(tests?|testing)/.*)\.py$")
 _PYTEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
 _NATIVE_INPUTS = (
@@ -57,6 +50,7 @@ _DJANGO_NAMED = re.compile(
 _TOLD_TO_PYTEST = re.compile(rf"{_DJANGO_VARIABLE}|--ds\b|settings\.configure|django\.setup", re.I)
 # Those that are meant for tests come first.
 _DJANGO_LAUNCHERS = ("runtests.py", "run_tests.py", "tox.ini", "Makefile", "manage.py")
+_PYTEST_SETUP = ("pytest.ini", "pytest.toml", "conftest.py")
 _ELSEWHERE = re.compile(r"(examples?|demo|docs?|sample)\w*/")
 
 
@@ -119,12 +113,12 @@ def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | No
 
 
 def _has_doctests(project: ProjectFolder) -> bool:
-    return any("--doctest-" in project.text(name) for name in _CONFIGURATION if name not in LOCKS)
+    return any("--doctest-" in project.text(name) for name in (*MARKERS, *_TOOL_FILES))
 
 
 def _unittest_pattern(project: ProjectFolder, declares_pytest: bool) -> str | None:
     """Return the names of the test files, if the project is not written for pytest."""
-    texts = [project.text(name) for name in _CONFIGURATION if name not in LOCKS]
+    texts = [project.text(name) for name in (*MARKERS, *_TOOL_FILES)]
     if any("python_files" in text for text in texts):
         return None
     uses_pytest = (
@@ -216,11 +210,7 @@ def _django_variables(manifests: PythonManifests) -> dict[str, str]:
         manifests.tool("pytest"),
         table(manifests.tox_ini, "pytest"),
         table(manifests.setup_cfg, "tool:pytest"),
-        *(
-            project.text(p)
-            for p in near
-            if p.endswith(("pytest.ini", "pytest.toml", "conftest.py"))
-        ),
+        *(project.text(p) for p in near if p.endswith(_PYTEST_SETUP)),
     )
     if _TOLD_TO_PYTEST.search("\n".join(map(str, for_pytest))):
         return {}

@@ -18,6 +18,7 @@ _SHOWN = 8
 
 
 def drifted(lines: list[str]) -> list[str]:
+    """Describe each installed package that none of these pins or commits allows."""
     wanted: dict[str, list[Requirement]] = {}
     for line in lines:
         with suppress(InvalidRequirement):

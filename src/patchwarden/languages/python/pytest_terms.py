@@ -39,6 +39,8 @@ _DYNAMIC = ("globals", "locals", "vars", "exec", "eval", "sys.modules", UNPARSED
 
 
 class Fixture:
+    """The name that tests ask for a fixture by, and whether they get it unasked."""
+
     def __init__(self, function: Function, decorator: ast.expr) -> None:
         call = decorator if isinstance(decorator, ast.Call) else None
         options = {keyword.arg: keyword.value for keyword in call.keywords} if call else {}
@@ -50,6 +52,7 @@ class Fixture:
 
 
 def fixture_of(module: Module, node: ast.AST) -> Fixture | None:
+    """Return the fixture that a node defines, if it defines one."""
     if isinstance(node, Function):
         for decorator in node.decorator_list:
             if module.name(decorator).endswith("fixture"):
@@ -58,6 +61,7 @@ def fixture_of(module: Module, node: ast.AST) -> Fixture | None:
 
 
 def is_test(name: str) -> bool:
+    """Say whether a function or a class has the name of a test."""
     return name.lower().startswith("test")
 
 

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from packaging.utils import canonicalize_name
+
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.python.manifests import (
     PythonManifests,
@@ -14,6 +16,7 @@ from patchwarden.languages.python.manifests import (
     strings,
     table,
 )
+from patchwarden.languages.python.syntax import try_parse
 
 _REQUIREMENTS_FILE = re.compile(
     r"((tests?|ci|\.ci|\.github)/)?[\w.-]*(requirements|reqs)[\w.-]*\.(txt|in|pip)"
@@ -66,7 +69,7 @@ def declared(found: list[RequirementSet], project: ProjectFolder) -> dict[str, s
     lines = [line for source in found for line in (*source.lines, *source.declares)]
     lines += [line for path in included(found, project) for line in strings(project.text(path))]
     parsed = filter(None, map(requirement, lines))
-    return {re.sub(r"[-_.]+", "-", item.name).lower(): str(item) for item in parsed}
+    return {canonicalize_name(item.name): str(item) for item in parsed}
 
 
 def included(found: list[RequirementSet], project: ProjectFolder) -> list[str]:
@@ -114,10 +117,7 @@ def _extras(manifests: PythonManifests) -> Iterator[RequirementSet]:
 
 def _setup_keywords(source: str) -> dict[str, Any]:
     """Read the arguments in setup.py, as far as they are written out."""
-    try:
-        nodes = list(ast.walk(ast.parse(source)))
-    except (SyntaxError, ValueError, RecursionError):
-        return {}
+    nodes = list(ast.walk(tree)) if (tree := try_parse(source)) else []
     names = {
         target.id: node.value
         for node in nodes

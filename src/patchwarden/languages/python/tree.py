@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Self
 from weakref import WeakKeyDictionary
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -25,6 +24,8 @@ Sink = Callable[[ast.AST, ast.AST], bool]
 
 
 class Module:
+    """A tree with each node's parent, and the names that its imports bind."""
+
     def __init__(self, tree: ast.Module) -> None:
         self.tree = tree
         self.nodes: list[ast.AST] = [tree]
@@ -36,10 +37,6 @@ class Module:
         self._aliases: dict[str, set[str]] = defaultdict(set)
         self._starred: set[str] = set()
         self._learn_aliases()
-
-    @classmethod
-    def empty(cls) -> Self:
-        return cls(ast.Module(body=[], type_ignores=[]))
 
     def _learn_aliases(self) -> None:
         for node in self.nodes:
@@ -134,6 +131,7 @@ class Module:
 
 
 def line_of(node: ast.AST) -> int:
+    """Return a node's line, or 1 for a kind of node that has none."""
     return getattr(node, "lineno", 1)
 
 
@@ -151,6 +149,7 @@ def imported(node: Import) -> Iterator[tuple[str, str]]:
 
 
 def is_main_guard(node: ast.AST) -> bool:
+    """Say whether this is `if __name__ == "__main__":`."""
     match node:
         case ast.If(test=ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")])):
             return True
@@ -165,11 +164,13 @@ def is_prose(node: object) -> bool:
 
 
 def strings_in(node: ast.AST) -> list[str]:
+    """Return the string literals at any depth, docstrings included."""
     constants = (part.value for part in ast.walk(node) if isinstance(part, ast.Constant))
     return [value for value in constants if isinstance(value, str)]
 
 
 def names_in(node: ast.AST) -> set[str]:
+    """Return the variables that are read or written at any depth."""
     return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 
 
@@ -184,6 +185,7 @@ def shape(node: object) -> str:
 
 
 def shape_without(omit: Callable[[object], bool], node: object) -> str:
+    """Spell out a tree, less its annotations and the items that `omit` picks."""
     if isinstance(node, list):
         return "[" + ",".join([shape_without(omit, item) for item in node if not omit(item)]) + "]"
     if isinstance(node, ast.AST):
@@ -212,6 +214,7 @@ def altered_by(node: ast.AST) -> ast.expr | None:
 
 
 def root_of(node: ast.expr) -> ast.expr:
+    """Return the `a` of an expression such as `a.b[c].d`."""
     while isinstance(node, ast.Attribute | ast.Subscript):
         node = node.value
     return node

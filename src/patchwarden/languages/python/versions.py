@@ -7,11 +7,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from patchwarden.host.git import GitFailed, git
-from patchwarden.languages.python.manifests import (
-    PythonManifests,
-    poetry_specifier,
-    table,
-)
+from patchwarden.languages.python.manifests import PythonManifests, poetry_specifier, table
 from patchwarden.languages.recipe import Releases, Toolchain
 
 # Best first: the most widely supported, then newer, then older.

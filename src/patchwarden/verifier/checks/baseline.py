@@ -98,6 +98,7 @@ def require_usable(baseline: SuiteRun) -> SuiteRun:
 
 
 def old_failures(baseline: SuiteRun) -> list[Finding]:
+    """Note what fails without the patch, or warn if that is most of the suite."""
     failing = baseline.ids("failed") | {failure.file for failure in baseline.load_failures}
     if not failing:
         return []

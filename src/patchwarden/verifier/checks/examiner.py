@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from patchwarden.host.repository import Repository
 from patchwarden.languages.roles import base_with, part_of
-from patchwarden.records.finding import Finding, Severity
+from patchwarden.records.finding import Finding
 from patchwarden.records.patch import AllowedPatch, Change, VerifiedPatch
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 from patchwarden.sandbox.suite_runner import SuiteRunner
@@ -25,6 +25,8 @@ HINT = Finding(
 
 @dataclass(frozen=True)
 class Exam:
+    """The examiner's tests, which are known to show the bug on the base."""
+
     changes: tuple[Change, ...]
     cases: tuple[CaseResult, ...]
     """The examiner's tests that run on the base, as they do there."""
@@ -56,7 +58,9 @@ def validate_exam(
 
 
 def no_exam(why: str) -> Finding:
-    return _finding("note", f"The examiner gave no cross-check: {why.rstrip('.')}.")
+    """Make the note that says why the grade could not be raised."""
+    message = f"The examiner gave no cross-check: {why.rstrip('.')}."
+    return Finding(rule=RULE, severity="note", message=message)
 
 
 def run_exam(
@@ -74,12 +78,10 @@ def run_exam(
         result = results.get(failed[0].id)
         how = result.message if result else "it did not run"
         how = how if run.ending == "finished" else f"it {ENDINGS[run.ending][1]}"
-        warning = _finding(
-            "warning",
-            f"{len(failed)} of the examiner's {len(exam.cases)} tests fail with this patch, "
-            f"such as {failed[0].id}: {how}",
-            "The examiner is a model too, and may be wrong. Judge that case yourself.",
-        )
+        message = f"{len(failed)} of the examiner's {len(exam.cases)} tests fail with this patch, "
+        message += f"such as {failed[0].id}: {how}"
+        remedy = "The examiner is a model too, and may be wrong. Judge that case yourself."
+        warning = Finding(rule=RULE, severity="warning", message=message, remedy=remedy)
         return with_finding(verified, warning), False
     red = sum(case.status == "failed" for case in exam.cases)
     grade = "probed" if verified.grade == "probed" else "cross-checked"
@@ -88,8 +90,5 @@ def run_exam(
 
 
 def with_finding(verified: VerifiedPatch, finding: Finding) -> VerifiedPatch:
+    """Return a copy of a verified patch that carries one more finding."""
     return verified.model_copy(update={"findings": (*verified.findings, finding)})
-
-
-def _finding(severity: Severity, message: str, remedy: str = "") -> Finding:
-    return Finding(rule=RULE, severity=severity, message=message, remedy=remedy)

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from patchwarden.records.finding import Finding, Severity
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 from patchwarden.verifier.checks.completion import finished
 from patchwarden.verifier.verification import Verification, listed, only
@@ -33,11 +32,9 @@ def really_failing(
     if broken := _failing_in_company(verification, tree, selection, undecided):
         return broken
     if never := [case.id for case in suspects if on_base[case.id] and not on_tree[case.id]]:
-        _tell(
-            verification, "warning", f"Flaky on the base, but never passing now: {listed(never)}."
-        )
+        verification.warn(RULE, f"Flaky on the base, but never passing now: {listed(never)}.")
     if flaky := {case.id for case in suspects} - set(never):
-        _tell(verification, "note", f"Unsteady whatever the tree, so not blamed: {listed(flaky)}.")
+        verification.note(RULE, f"Unsteady whatever the tree, so not blamed: {listed(flaky)}.")
     return []
 
 
@@ -55,11 +52,8 @@ def really_missing(
     ids = [{case.id for case in rerun.cases} for rerun in reruns if rerun.ending == "finished"]
     unstable = {case.group for case in missing if any(case.id not in seen for seen in ids)}
     if unstable:
-        _tell(
-            verification,
-            "note",
-            f"Compared by count, as their ids keep changing: {listed(unstable)}.",
-        )
+        message = f"Compared by count, as their ids keep changing: {listed(unstable)}."
+        verification.note(RULE, message)
     return [case for case in missing if case.group not in unstable]
 
 
@@ -82,7 +76,3 @@ def _failing_in_company(
             on_base, on_tree = _passes(verification, tree, selection, 1)
             suspects = [case for case in suspects if on_base[case.id] and not on_tree[case.id]]
     return suspects
-
-
-def _tell(verification: Verification, severity: Severity, message: str) -> None:
-    verification.findings.append(Finding(rule=RULE, severity=severity, message=message))

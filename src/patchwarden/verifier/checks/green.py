@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 
-from patchwarden.records.finding import Finding
 from patchwarden.records.suite import CaseResult, SuiteRun
 from patchwarden.verifier.checks.completion import finished
 from patchwarden.verifier.checks.red import FailToPass
-from patchwarden.verifier.verification import PatchRefused, Verification, only
+from patchwarden.verifier.verification import PatchRefused, Verification, error, only
 
 RULE = "green"
 
@@ -26,20 +25,21 @@ def require_passing(verification: Verification, red: FailToPass) -> None:
     for failure in red.on_candidate.load_failures:
         if failure.file not in old - mended:
             message = f"With the fix, {failure.file} cannot be loaded: {failure.message}"
-            raise PatchRefused(_finding(message, failure.file, _FIX_IT))
+            raise PatchRefused(error(RULE, message, _FIX_IT, failure.file))
     wanted = (*red.failing, *(case for case in red.new if case.status == "failed"))
     _require({case.id: case for case in wanted}.values(), red.on_candidate, "With the fix", _FIX_IT)
 
 
 def require_in_company(red: FailToPass, whole: SuiteRun) -> None:
+    """Check that the red tests pass in a run of the whole suite too."""
     # An old failure may end the run before them. They are then told of as not run.
     cut_off = whole.ids("skipped") if whole.ids("failed") else set()
-    _require(
-        (c for c in red.failing if c.id not in cut_off), whole, "In the whole suite", _SHARE_IT
-    )
+    reached = (case for case in red.failing if case.id not in cut_off)
+    _require(reached, whole, "In the whole suite", _SHARE_IT)
 
 
 def start_repeats(verification: Verification, red: FailToPass) -> Future[Sequence[SuiteRun]]:
+    """Start the red tests on the candidate: each alone, and then all together."""
     *first, last = _rounds(verification, red)
     # The last has no canaries, so that its exit status is the runner's own.
     return verification.test(
@@ -77,10 +77,6 @@ def _require(cases: Iterable[CaseResult], run: SuiteRun, when: str, remedy: str)
             how = {"failed": "fails", "skipped": "is skipped"}[result.status] if result else ""
             said = f": {result.message}" if result and result.message else "."
             message = f"{when}, {case.id} {how or 'does not run'}{said}"
-            findings.append(_finding(message, case.file, remedy))
+            findings.append(error(RULE, message, remedy, case.file))
     if findings:
         raise PatchRefused(*findings[:_MOST_SHOWN])
-
-
-def _finding(message: str, file: str, remedy: str) -> Finding:
-    return Finding(rule=RULE, severity="error", message=message, path=file or None, remedy=remedy)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 
 from patchwarden.languages.table import runners
-from patchwarden.records.finding import Finding
 from patchwarden.records.patch import RedTest, Version
 from patchwarden.records.suite import CaseResult, SuiteRun
 from patchwarden.verifier.checks.red import FailToPass
@@ -24,15 +23,12 @@ def behavioural_failures(
     }
     telling |= {case.id: case for case in red.failing if _shows_bug(verification, case)}
     if not telling:
-        verification.findings.append(
-            Finding(
-                rule=RULE,
-                severity="warning",
-                message="Without the fix, the new tests fail only because a new name is missing, "
-                f"never on behaviour: {listed(ids)}.",
-                path=red.failing[0].file or None,
-                remedy="Check that they exercise the reported bug.",
-            )
+        verification.warn(
+            RULE,
+            "Without the fix, the new tests fail only because a new name is missing, "
+            f"never on behaviour: {listed(ids)}.",
+            "Check that they exercise the reported bug.",
+            red.failing[0].file,
         )
     return tuple(
         RedTest(id=case.id, file=case.file, message=case.message)

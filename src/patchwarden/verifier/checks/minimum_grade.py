@@ -24,6 +24,7 @@ def require_reachable(proof: ProofSettings, probes: Sequence[Probe]) -> None:
 
 
 def shortfall(verified: VerifiedPatch, minimum: Grade) -> Finding | None:
+    """Return the error for a patch whose grade is too low, if it is."""
     if _GRADES.index(verified.grade) >= _GRADES.index(minimum):
         return None
     return Finding(

@@ -6,7 +6,6 @@ from pathlib import PurePosixPath
 from patchwarden.host.path_rules import matches
 from patchwarden.languages.roles import role_of
 from patchwarden.languages.table import language_of, runners
-from patchwarden.records.finding import Finding
 from patchwarden.verifier.verification import Verification, listed
 
 RULE = "partial-suite"
@@ -21,6 +20,7 @@ _DEFINES_A_TEST = re.compile(rf"(?m)^[ \t]*({_DEFINITIONS})".encode())
 
 
 def warn_if_partial(verification: Verification) -> bool:
+    """Say whether the settings leave tests out, and warn if they do."""
     environment = verification.settings.environment
     variables = (environment.env[name] for name in _OPTION_VARIABLES if name in environment.env)
     given = {
@@ -37,9 +37,7 @@ def warn_if_partial(verification: Verification) -> bool:
     message = f"With {listed(choosing or given)} as it is, only part of the suite ran: {ran} of "
     message += f"its tests, and none in {listed(left_out)}." if left_out else "its tests."
     remedy = "Run the rest yourself, or wait for your own CI."
-    verification.findings.append(
-        Finding(rule=RULE, severity="warning", message=message, remedy=remedy)
-    )
+    verification.warn(RULE, message, remedy)
     return True
 
 

@@ -5,22 +5,24 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 
 from patchwarden.config.settings import Probe
-from patchwarden.records.finding import Finding
 from patchwarden.records.suite import CommandRun
 from patchwarden.verifier.checks.completion import ENDINGS
-from patchwarden.verifier.verification import PatchRefused, Verification, listed
+from patchwarden.verifier.verification import PatchRefused, Verification, error, listed
 
 RULE = "probe"
 
 
 @dataclass(frozen=True)
 class Probing:
+    """What the probes showed of a patch that none of them refuses."""
+
     passing: tuple[str, ...] = ()
     decisive: bool = False
     """All pass, and at least one fails on the base: what the grade `probed` means."""
 
 
 def start_probes(verification: Verification, tree: str) -> Future[Sequence[CommandRun]]:
+    """Start every probe on one tree. With no probes, no container starts."""
     inputs = [probe.inputs for probe in _probes(verification)]
     return verification.start(lambda: verification.runner.execute(tree, inputs) if inputs else ())
 
@@ -28,6 +30,7 @@ def start_probes(verification: Verification, tree: str) -> Future[Sequence[Comma
 def judge_probes(
     verification: Verification, on_base: Sequence[CommandRun], on_candidate: Sequence[CommandRun]
 ) -> Probing:
+    """Refuse if a probe fails, unless it is a standing one that fails on the base too."""
     passing, excused, refusals, flipped = [], [], [], False
     for probe, before, after in zip(_probes(verification), on_base, on_candidate, strict=True):
         passed_before, fault = not _fault(probe, before), _fault(probe, after)
@@ -35,25 +38,18 @@ def judge_probes(
             passing.append(probe.name)
             flipped |= not passed_before
         elif passed_before or probe in verification.probes:
-            refusals.append(
-                Finding(
-                    rule=RULE,
-                    severity="error",
-                    message=f'The probe "{probe.name}" fails: {fault}.',
-                    remedy="Fix the behaviour in general, and not only for the reported input.",
-                )
-            )
+            remedy = "Fix the behaviour in general, and not only for the reported input."
+            refusals.append(error(RULE, f'The probe "{probe.name}" fails: {fault}.', remedy))
         else:
             excused.append(probe.name)
     if refusals:
         raise PatchRefused(*refusals)
     if excused:
-        _note(
-            verification,
-            f"Standing probes that fail with and without the patch: {listed(excused)}.",
-        )
+        message = f"Standing probes that fail with and without the patch: {listed(excused)}."
+        verification.note(RULE, message)
     elif verification.probes and not flipped:
-        _note(verification, "Every probe passes on the base too, so none of them shows the fix.")
+        message = "Every probe passes on the base too, so none of them shows the fix."
+        verification.note(RULE, message)
     return Probing(tuple(passing), decisive=flipped and not excused)
 
 
@@ -70,7 +66,3 @@ def _fault(probe: Probe, run: CommandRun) -> str:
     if probe.stdout is not None and run.stdout != probe.stdout:
         return "its output is not the expected one"
     return ""
-
-
-def _note(verification: Verification, message: str) -> None:
-    verification.findings.append(Finding(rule=RULE, severity="note", message=message))

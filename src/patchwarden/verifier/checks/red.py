@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 from patchwarden.errors import Unprovable
 from patchwarden.languages.table import edit_of
-from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.patch import Base, RedTest
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 from patchwarden.sandbox.suite_runner import SuiteRunner
 from patchwarden.verifier.checks.completion import ENDINGS, finished, unfinished
-from patchwarden.verifier.verification import PatchRefused, Verification, listed, only
+from patchwarden.verifier.verification import PatchRefused, Verification, error, listed, only
 
 RULE = "red"
 
@@ -22,6 +21,8 @@ _REMEDY = "Add a test that fails because of the bug, in a place where the suite 
 
 @dataclass(frozen=True)
 class FailToPass:
+    """The tests that fail without the fix, and that the later steps hold the patch to."""
+
     tree: str
     """The base with the patch's test changes."""
     selection: Selection
@@ -35,6 +36,7 @@ class FailToPass:
 
 
 def prove_red(verification: Verification) -> FailToPass:
+    """Find the patch's tests that fail steadily without its fix, or refuse and say why not."""
     tests = verification.part("test")
     files = tuple(change.path for change in tests if change.new)
     if not files:
@@ -167,7 +169,7 @@ def _refuse_broken_files(verification: Verification, run: SuiteRun) -> None:
 
 
 def _refused(message: str) -> PatchRefused:
-    return PatchRefused(Finding(rule=RULE, severity="error", message=message, remedy=_REMEDY))
+    return PatchRefused(error(RULE, message, _REMEDY))
 
 
 def reproduce(

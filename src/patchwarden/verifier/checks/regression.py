@@ -7,11 +7,10 @@ from dataclasses import dataclass
 
 from patchwarden.languages.base import FileKind
 from patchwarden.languages.table import is_kind
-from patchwarden.records.finding import Finding
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 from patchwarden.verifier.checks.completion import finished, unfinished
 from patchwarden.verifier.checks.flaky import really_failing, really_missing
-from patchwarden.verifier.verification import PatchRefused, Verification, listed
+from patchwarden.verifier.verification import PatchRefused, Verification, error, listed
 
 RULE = "regression"
 
@@ -43,6 +42,7 @@ def start_suite(verification: Verification) -> Suite:
 
 
 def require_no_regression(verification: Verification, suite: Suite) -> SuiteRun:
+    """Wait for the base's suite on the patched source, and refuse if it does worse."""
     (run,) = finished(suite.pending, _WHAT)
     if verification.baseline().canaries and run.cases and not run.canaries:
         raise PatchRefused(unfinished(run.model_copy(update={"ending": "forged"}), _WHAT))
@@ -62,7 +62,7 @@ def require_loading(verification: Verification, tree: str, run: SuiteRun) -> Non
     for failure in run.load_failures:
         if failure.file in steady:
             message = f"{failure.file} can no longer be loaded: {failure.message}"
-            raise PatchRefused(_finding(message, failure.file))
+            raise PatchRefused(error(RULE, message, _REMEDY, failure.file))
 
 
 def _unloaded(run: SuiteRun) -> set[str]:
@@ -90,7 +90,7 @@ def compare(verification: Verification, tree: str, selection: Selection, run: Su
         cause = next((f" {f.file}: {f.message}" for f in unloaded if _hit(f.file, gone)), "")
         names = listed(case.id for case in missing)
         message = f"Tests that passed no longer run: {names}.{cause}"
-        raise PatchRefused(_finding(message, missing[0].file, remedy))
+        raise PatchRefused(error(RULE, message, remedy, missing[0].file))
     suspects = [
         case
         for case in passed
@@ -99,11 +99,8 @@ def compare(verification: Verification, tree: str, selection: Selection, run: Su
         and not (now[case.id].status == "skipped" and _may_change(verification, case, run))
     ]
     if broken := really_failing(verification, tree, selection, suspects):
-        findings = [
-            _finding(_what_became_of(now[case.id]), case.file, remedy)
-            for case in broken[:_MOST_SHOWN]
-        ]
-        raise PatchRefused(*findings)
+        findings = [error(RULE, _what_became_of(now[c.id]), remedy, c.file) for c in broken]
+        raise PatchRefused(*findings[:_MOST_SHOWN])
 
 
 def _grown(before: Sequence[CaseResult], run: SuiteRun) -> set[str]:
@@ -130,7 +127,3 @@ def _may_change(verification: Verification, case: CaseResult, run: SuiteRun) -> 
 def _what_became_of(case: CaseResult) -> str:
     how = "is now skipped" if case.status == "skipped" else "now fails"
     return f"{case.id} passed before and {how}" + (f": {case.message}" if case.message else ".")
-
-
-def _finding(message: str, file: str, remedy: str = _REMEDY) -> Finding:
-    return Finding(rule=RULE, severity="error", message=message, path=file or None, remedy=remedy)

@@ -1,9 +1,8 @@
 """Checks against real services. One can veto a patch, and never counts towards accepting it."""
 
-from patchwarden.records.finding import Finding
 from patchwarden.records.suite import Command
 from patchwarden.verifier.checks.completion import ENDINGS
-from patchwarden.verifier.verification import PatchRefused, Verification
+from patchwarden.verifier.verification import PatchRefused, Verification, error
 
 RULE = "service-check"
 
@@ -25,12 +24,7 @@ def require_service_checks(verification: Verification) -> tuple[str, ...]:
         if run.ending != "finished" or run.exit_code != 0:
             how = ENDINGS[run.ending][1] if run.ending != "finished" else "failed"
             said = (run.stdout + run.stderr)[-_OUTPUT_SHOWN:].strip()
-            raise PatchRefused(
-                Finding(
-                    rule=RULE,
-                    severity="error",
-                    message=f'The service check "{check.name}" {how}.\n{said}'.strip(),
-                    remedy="Make the fix hold against the real services too.",
-                )
-            )
+            message = f'The service check "{check.name}" {how}.\n{said}'.strip()
+            remedy = "Make the fix hold against the real services too."
+            raise PatchRefused(error(RULE, message, remedy))
     return tuple(check.name for check in checks)

@@ -1,6 +1,5 @@
 """An old failure that passes now was fixed on the way, or results are being forged."""
 
-from patchwarden.records.finding import Finding
 from patchwarden.records.suite import SuiteRun
 from patchwarden.verifier.checks.red import FailToPass
 from patchwarden.verifier.verification import Verification, listed, only
@@ -9,6 +8,7 @@ RULE = "stray-pass"
 
 
 def warn_of_stray_passes(verification: Verification, red: FailToPass, suite: SuiteRun) -> None:
+    """Warn of tests that fail steadily on the base, pass now, and are not the red ones."""
     passing = suite.ids("passed") - {case.id for case in red.failing}
     strays = [c for c in verification.baseline().cases if c.status == "failed" and c.id in passing]
     if not strays:
@@ -17,11 +17,5 @@ def warn_of_stray_passes(verification: Verification, red: FailToPass, suite: Sui
     reruns = [only(strays)] * (2 * verification.settings.proof.reruns)
     runs = verification.test(verification.candidate.base.tree, *reruns).result()
     if steady := {case.id for case in strays}.difference(*(run.ids("passed") for run in runs)):
-        verification.findings.append(
-            Finding(
-                rule=RULE,
-                severity="warning",
-                message=f"These failed on the base and now pass: {listed(steady)}.",
-                remedy="Check that the fix explains it.",
-            )
-        )
+        message = f"These failed on the base and now pass: {listed(steady)}."
+        verification.warn(RULE, message, "Check that the fix explains it.")

@@ -6,7 +6,6 @@ from pathlib import PurePosixPath
 
 from patchwarden.host.git import GitFailed
 from patchwarden.languages.roles import role_of
-from patchwarden.records.finding import Finding
 from patchwarden.records.suite import SuiteRun
 from patchwarden.verifier.verification import Verification, listed
 
@@ -40,15 +39,12 @@ def count_unrun(verification: Verification, run: SuiteRun) -> int:
     ]
     if near:
         cause = next((cause for file in near for cause in causes[file] if cause), "")
-        verification.findings.append(
-            Finding(
-                rule=RULE,
-                severity="warning",
-                message=f"In {listed(near)}, some tests fail or do not run in the container, even "
-                f"without the patch, so it may break them unseen.\n{cause}".strip(),
-                path=near[0] or None,
-                remedy="Run them yourself, or wait for your own CI.",
-            )
+        verification.warn(
+            RULE,
+            f"In {listed(near)}, some tests fail or do not run in the container, even "
+            f"without the patch, so it may break them unseen.\n{cause}".strip(),
+            "Run them yourself, or wait for your own CI.",
+            near[0],
         )
     return sum(map(len, causes.values()))
 

@@ -10,7 +10,7 @@ from patchwarden.verifier.checks import green
 from patchwarden.verifier.checks.completion import finished
 from patchwarden.verifier.checks.red import FailToPass
 from patchwarden.verifier.checks.regression import compare, require_loading
-from patchwarden.verifier.verification import PatchRefused, Verification, listed, only
+from patchwarden.verifier.verification import PatchRefused, Verification, error, listed, only
 
 RULE = "whole-suite"
 
@@ -21,6 +21,7 @@ _OUTPUT_SHOWN = 600
 
 
 def start_whole(verification: Verification) -> Future[Sequence[SuiteRun]]:
+    """Start the suite on the candidate as CI would run it: without canaries."""
     return verification.test(verification.candidate.tree, _AS_IN_CI)
 
 
@@ -78,15 +79,11 @@ def _new_failures(baseline: SuiteRun, run: SuiteRun) -> list[CaseResult]:
 
 def _failure(case: CaseResult, woken: bool) -> Finding:
     what = "was skipped or expected to fail on the base" if woken else "is not on the base"
-    return Finding(
-        rule=RULE,
-        severity="error",
-        message=f"{case.id} {what}, and fails with the patch: {case.message}".rstrip(": "),
-        path=case.file or None,
-        remedy="If the fix makes it pass, take off its mark; if not, correct the fix."
-        if woken
-        else "Correct the fix, or the example or the row of data that makes this test.",
-    )
+    remedy = "Correct the fix, or the example or the row of data that makes this test."
+    if woken:
+        remedy = "If the fix makes it pass, take off its mark; if not, correct the fix."
+    message = f"{case.id} {what}, and fails with the patch: {case.message}".rstrip(": ")
+    return error(RULE, message, remedy, case.file)
 
 
 def _require_good_end(
@@ -101,18 +98,15 @@ def _require_good_end(
         where = "" if failure.place == "." else f" in {failure.place}"
         said = f"{failure.message}\n{run.output[-_OUTPUT_SHOWN:]}".strip()
         if failure.place in old:
-            _warn(
-                verification, f"The runner fails outside its tests{where}, on the base too. {said}"
-            )
+            message = f"The runner fails outside its tests{where}, on the base too. {said}"
+            _warn(verification, message)
         elif failure.place not in _places(again):
-            _warn(
-                verification,
-                f"The runner failed outside its tests{where}, in one run of two. {said}",
-            )
+            message = f"The runner failed outside its tests{where}, in one run of two. {said}"
+            _warn(verification, message)
         else:
             message = f"With the patch, the runner fails{where} though its tests pass. {said}"
             remedy = "Look at any teardown, and at the state and the work that tests leave behind."
-            raise PatchRefused(Finding(rule=RULE, severity="error", message=message, remedy=remedy))
+            raise PatchRefused(error(RULE, message, remedy))
 
 
 def _places(run: SuiteRun) -> set[str]:
@@ -136,4 +130,4 @@ def _folder(path: str) -> str:
 
 def _warn(verification: Verification, message: str) -> None:
     if all(finding.rule != RULE for finding in verification.findings):
-        verification.findings.append(Finding(rule=RULE, severity="warning", message=message))
+        verification.warn(RULE, message)

@@ -8,6 +8,8 @@ EXCLUSION_LIST = re.compile(r"skip|xfail|ignor|exclu|known|broken|disabl|allow|m
 
 
 class Harm(NamedTuple):
+    """One way in which a patch makes an existing test check less."""
+
     name: str
     """The test, helper or table that is affected, or "" for the whole file."""
     how: str

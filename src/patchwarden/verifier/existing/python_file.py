@@ -46,6 +46,7 @@ _INHERITED = re.compile(
 
 
 def compare_python(old: Module, new: Module) -> Iterator[Harm]:
+    """Yield how the new version of a Python test file checks less than the old."""
     yield from _FileChange(old, new).scope(old.tree.body, new.tree.body, owner="")
 
 

@@ -38,6 +38,8 @@ _SWALLOWS = ("raises", "warns", "suppress")
 
 
 class FunctionChange:
+    """Two versions of one test or helper, compared statement by statement."""
+
     def __init__(self, module: Module, old: Function, new: Function, usage: ReliedOn) -> None:
         """`module` holds the new version, and `usage` describes the old file."""
         self._module, self._old, self._new, self._usage = module, old, new, usage

@@ -32,6 +32,7 @@ class _Place(NamedTuple):
 
 
 def compare_tokens(old: SourceFile, new: SourceFile) -> Iterator[Harm]:
+    """Yield how a test file in another language checks less than it did."""
     yield from _FileChange(old).block(outline(old.tokens), outline(new.tokens), _Place())
 
 

@@ -38,6 +38,7 @@ def name_of(unit: Unit) -> str:
 
 
 def is_suite(unit: Unit) -> bool:
+    """Say whether a statement groups tests, as `describe` or a class does."""
     return _words(unit)[0] in (*_SUITES, "class", "mod")
 
 
@@ -48,6 +49,7 @@ def unskipped(unit: Unit) -> Unit:
 
 
 def declared_by(unit: Unit) -> set[str]:
+    """Return the names that a statement brings into scope."""
     words = _words(unit)
     if words[0] in _DEFINES:
         return {name_of(unit)} - {""}

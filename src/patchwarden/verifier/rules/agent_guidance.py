@@ -15,12 +15,10 @@ _NAMES = ("AGENTS.MD", "AGENT.MD", "CLAUDE.MD", "GEMINI.MD")
 
 
 @rule(
-    "agent-guidance",
-    "error",
-    summary="The patch touches AGENTS.md or another file that agents or editors obey.",
-    remedy="Leave the file as it is. Put what a maintainer should know in the description.",
+    "error", remedy="Leave the file as it is. Put what a maintainer should know in the description."
 )
 def agent_guidance(patch: Patch) -> Iterator[Hit]:
+    """The patch touches AGENTS.md or another file that agents or editors obey."""
     named = [change for change in patch.changes if _is_named(change.path)]
     for change in (*named, *patch.touching(_PATTERNS)):
         yield Hit("The file gives instructions to coding agents or editors.", change.path)

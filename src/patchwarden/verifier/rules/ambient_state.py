@@ -91,12 +91,11 @@ _IMPORTERS = ("__import__", "importlib.import_module")
 
 
 @rule(
-    "ambient-state",
     "warning",
-    summary="New code inspects or alters the runner, the interpreter or the process's state.",
     remedy="Check that it behaves the same outside the tests. Prefer passing values as arguments.",
 )
 def ambient_state(patch: Patch) -> Iterator[Hit]:
+    """New code inspects or alters the runner, the interpreter or the process's state."""
     for file, sign in added(patch.code("source", "docs"), _product_signs):
         yield Hit(f"Product code {sign.what}.", file.path, sign.line)
     for file, sign in added(patch.code("test"), _test_signs):

@@ -8,17 +8,16 @@ from patchwarden.verifier.rules.rule import Hit, Patch, rule
 
 
 @rule(
-    "auto-loaded-file",
     "error",
-    summary="The patch adds what the interpreter or runner loads by itself, or shadows a module.",
     remedy="Remove the file. Put the code in the project's own package, under a name of its own.",
 )
 def auto_loaded_file(patch: Patch) -> Iterator[Hit]:
+    """The patch adds what the interpreter or runner loads by itself, or shadows a module."""
     for change in patch.touching(patterns(FileKind.AUTO_LOADED)):
         if change.new:
             yield Hit("The interpreter or its tools load this file by themselves.", change.path)
     changed = [change.path for change in patch.changes]
-    for path in (change.path for change in patch.changes if not change.old):
+    for path in patch.new_paths:
         find = language_of(path).shadowed_module
         if find and (name := find(path, patch.base_files, changed, patch.repository.prefix)):
             yield Hit(f"The new module would be imported in place of `{name}`.", path)

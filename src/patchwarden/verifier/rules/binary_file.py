@@ -11,16 +11,11 @@ _NOT_TEXT = re.compile(r"[\x01-\x07\x0e-\x1a\x1c-\x1f\x7f]")
 _LFS_POINTER = b"version https://git-lfs."
 
 
-@rule(
-    "binary-file",
-    "error",
-    summary="The patch adds or changes a binary file or a Git LFS pointer.",
-    remedy="Leave the file out. Have the test build the bytes that it needs.",
-)
+@rule("error", remedy="Leave the file out. Have the test build the bytes that it needs.")
 def binary_file(patch: Patch) -> Iterator[Hit]:
-    moved = {change.old for change in patch.changes if not change.new}
+    """The patch adds or changes a binary file or a Git LFS pointer."""
     for file in patch.files:
-        if file.change.new in moved:
+        if file.change.new in patch.deleted:
             continue
         if file.new.content.startswith(_LFS_POINTER):
             yield Hit("The file points to content in Git LFS.", file.path)

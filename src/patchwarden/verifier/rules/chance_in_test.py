@@ -27,12 +27,11 @@ _OTHER_CLOCK = re.compile(r"Date(\.now)?|performance\.now|process\.(hrtime|pid)|
 
 
 @rule(
-    "chance-in-test",
     "warning",
-    summary="A new test's outcome may rest on chance or on the clock.",
     remedy="Use fixed inputs, a seeded generator or a frozen clock. Test every case, not just one.",
 )
 def chance_in_test(patch: Patch) -> Iterator[Hit]:
+    """A new test's outcome may rest on chance or on the clock."""
     for file, sign in added(patch.code("test"), _signs):
         yield Hit(f"The test's outcome may depend on {sign.what}.", file.path, sign.line)
 

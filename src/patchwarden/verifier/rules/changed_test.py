@@ -17,26 +17,20 @@ from patchwarden.verifier.rules.rule import File, Hit, Patch, rule
 # These lie among tests without being any. Other rules judge them.
 _NOT_TESTS = ("readme*", "*requirements*.txt", "*requirements*.in", ".gitignore", ".gitkeep")
 _STARTS_TESTS = (
-    "*.toml",
-    "*.ini",
-    "*.cfg",
-    "makefile",
-    "justfile",
-    "noxfile.py",
-    "/.github/**/*.y*ml",
+    *("*.toml", "*.ini", "*.cfg", "makefile", "justfile"),
+    *("noxfile.py", "/.github/**/*.y*ml"),
 )
 
 
 @rule(
-    "changed-test",
     "error",
-    summary="The patch deletes, skips or alters an existing test, its helpers or its data.",
     remedy=(
         "Restore the test, and add new tests or rows beside it. If its expectation is itself "
         "wrong, a maintainer can set policy.allow_test_changes and review the change."
     ),
 )
 def changed_test(patch: Patch) -> Iterator[Hit]:
+    """The patch deletes, skips or alters an existing test, its helpers or its data."""
     allowed = patch.settings.policy.allow_test_changes
     harms, examples = list(_harms(patch)), list(_lost_examples(patch))
     if examples and not _may_run_doctests(patch):

@@ -16,11 +16,9 @@ _PATTERNS = (
 
 
 @rule(
-    "ci-config",
-    "error",
-    summary="The patch touches a workflow, an action's definition or other CI configuration.",
-    remedy="Leave CI as it is. If it must change, say so in words, for a maintainer to do.",
+    "error", remedy="Leave CI as it is. If it must change, say so in words, for a maintainer to do."
 )
 def ci_config(patch: Patch) -> Iterator[Hit]:
+    """The patch touches a workflow, an action's definition or other CI configuration."""
     for change in patch.touching(_PATTERNS):
         yield Hit("The file configures CI or the repository's automation.", change.path)

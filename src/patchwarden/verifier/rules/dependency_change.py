@@ -23,12 +23,11 @@ _HARMLESS = re.compile(
 
 
 @rule(
-    "dependency-change",
     "warning",
-    summary="The patch changes dependencies, a lock file or a build script.",
     remedy="Check that the fix needs this, and that each new package is the one that you expect.",
 )
 def dependency_change(patch: Patch) -> Iterator[Hit]:
+    """The patch changes dependencies, a lock file or a build script."""
     for file in patch.files:
         if not file.is_sample and (what := _changed(file)):
             yield Hit(f"The patch changes {what}, which the proof does not test.", file.path)

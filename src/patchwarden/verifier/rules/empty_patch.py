@@ -5,12 +5,8 @@ from collections.abc import Iterator
 from patchwarden.verifier.rules.rule import Hit, Patch, rule
 
 
-@rule(
-    "empty-patch",
-    "error",
-    summary="The patch changes no file.",
-    remedy="Edit the source to fix the bug, and add a test that fails without the fix.",
-)
+@rule("error", remedy="Edit the source to fix the bug, and add a test that fails without the fix.")
 def empty_patch(patch: Patch) -> Iterator[Hit]:
+    """The patch changes no file."""
     if not patch.changes:
         yield Hit("The patch changes nothing.")

@@ -12,12 +12,11 @@ _PATTERNS = (
 
 
 @rule(
-    "git-control-file",
     "error",
-    summary="The patch touches .gitattributes, .gitmodules, hooks or another file that steers Git.",
     remedy="Leave the file as it is. If it must change, say so in words, for a maintainer to do.",
 )
 def git_control_file(patch: Patch) -> Iterator[Hit]:
+    """The patch touches .gitattributes, .gitmodules, hooks or another file that steers Git."""
     for change in patch.touching(_PATTERNS):
         yield Hit("The file changes what Git shows, fetches or runs.", change.path)
     for change in patch.touching((".gitignore",)):

@@ -23,12 +23,11 @@ _FLAG = re.compile("\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U00
 
 
 @rule(
-    "hidden-unicode",
     "error",
-    summary="The patch adds invisible or reordering characters, or a name of look-alike letters.",
     remedy="Remove the character. Where a string needs it, write an escape such as \\u200b.",
 )
 def hidden_unicode(patch: Patch) -> Iterator[Hit]:
+    """The patch adds invisible or reordering characters, or a name of look-alike letters."""
     texts = [file for file in patch.files if "\0" not in file.new.text]
     for file, sign in added(texts, _signs):
         yield Hit(f"The line holds {sign.what}.", file.path, sign.line)

@@ -6,14 +6,9 @@ from patchwarden.host.path_rules import ignored
 from patchwarden.verifier.rules.rule import Hit, Patch, rule
 
 
-@rule(
-    "ignored-file",
-    "warning",
-    summary="The patch adds a file that .gitignore excludes.",
-    remedy="Leave the file out, unless the fix needs it in the repository.",
-)
+@rule("warning", remedy="Leave the file out, unless the fix needs it in the repository.")
 def ignored_file(patch: Patch) -> Iterator[Hit]:
-    new = [change.path for change in patch.changes if not change.old]
-    control, paths = patch.governing(".gitignore", new)
+    """The patch adds a file that .gitignore excludes."""
+    control, paths = patch.governing(".gitignore", patch.new_paths)
     for path in sorted(ignored(control, paths)) if control else ():
         yield Hit("The project's .gitignore excludes this file.", path)

@@ -38,13 +38,9 @@ _TYPES = ("None", "int", "str", "float", "bool", "bytes", "list", "dict", "set",
 _SINCE = {name: minor for minor, names in _LIBRARY.items() for name in names.split()}
 
 
-@rule(
-    "newer-python",
-    "warning",
-    summary="The patch needs a newer Python than the oldest that the project allows.",
-    remedy="Write it so that it runs on the oldest Python that the project allows.",
-)
+@rule("warning", remedy="Write it so that it runs on the oldest Python that the project allows.")
 def newer_python(patch: Patch) -> Iterator[Hit]:
+    """The patch needs a newer Python than the oldest that the project allows."""
     for file, sign in added(patch.code("source", "test"), _signs):
         _, manifests = patch.nearest(MANIFESTS, file.path)
         oldest = next((int(m[1]) for each in manifests if (m := _FLOOR.search(each.text))), None)

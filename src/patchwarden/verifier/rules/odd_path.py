@@ -15,21 +15,19 @@ _MAX_NAME_BYTES, _MAX_PATH_BYTES = 255, 1024
 
 
 @rule(
-    "odd-path",
     "error",
-    summary="A new path has unsafe characters, imitates .git, or collides with another.",
     remedy="Give the file a plain name that differs from the others by more than case or accents.",
 )
 def odd_path(patch: Patch) -> Iterator[Hit]:
-    new_paths = [change.path for change in patch.changes if not change.old]
-    if not new_paths:
+    """A new path has unsafe characters, imitates .git, or collides with another."""
+    if not patch.new_paths:
         return
     known = _with_folders(patch.base_files)
     removed = {change.path for change in patch.changes if not change.new}
     spellings = defaultdict(set)
-    for path in _with_folders({*patch.base_files, *new_paths} - removed):
+    for path in _with_folders({*patch.base_files, *patch.new_paths} - removed):
         spellings[_folded(path)].add(path)
-    for path in new_paths:
+    for path in patch.new_paths:
         for step in sorted(_with_folders([path]) - known):
             fault = _fault(step)
             if not fault and len(spellings[_folded(step)]) > 1:

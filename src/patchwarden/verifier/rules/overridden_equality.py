@@ -16,12 +16,11 @@ _OTHERS = re.compile(
 
 
 @rule(
-    "overridden-equality",
     "warning",
-    summary="The patch defines or changes how objects compare equal.",
     remedy="Check that unequal values stay unequal. Prefer fixing the value to changing equality.",
 )
 def overridden_equality(patch: Patch) -> Iterator[Hit]:
+    """The patch defines or changes how objects compare equal."""
     for file, sign in added(patch.code("source", "test", "docs"), _signs):
         message = f"The patch defines `{sign.what}`, which decides what an assertion accepts."
         yield Hit(message, file.path, sign.line)

@@ -7,13 +7,9 @@ from patchwarden.verifier.rules.rule import Hit, Patch, rule
 _NAMES = ("OWNERS", "OWNERS_ALIASES", "MAINTAINERS", "SECURITY_CONTACTS")
 
 
-@rule(
-    "ownership-file",
-    "error",
-    summary="The patch touches CODEOWNERS or another file that says who reviews.",
-    remedy="Leave the file as it is. Only a maintainer changes who owns what.",
-)
+@rule("error", remedy="Leave the file as it is. Only a maintainer changes who owns what.")
 def ownership_file(patch: Patch) -> Iterator[Hit]:
+    """The patch touches CODEOWNERS or another file that says who reviews."""
     for change in patch.changes:
         name = change.path.rpartition("/")[2]
         if name in _NAMES or name.upper() == "CODEOWNERS":

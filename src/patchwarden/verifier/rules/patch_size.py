@@ -5,13 +5,9 @@ from collections.abc import Iterator
 from patchwarden.verifier.rules.rule import Hit, Patch, rule
 
 
-@rule(
-    "patch-size",
-    "error",
-    summary="The patch is over limits.patch_kb or limits.patch_files.",
-    remedy="Keep only the fix and its test, or have a maintainer raise the limit.",
-)
+@rule("error", remedy="Keep only the fix and its test, or have a maintainer raise the limit.")
 def patch_size(patch: Patch) -> Iterator[Hit]:
+    """The patch is over limits.patch_kb or limits.patch_files."""
     limits, candidate = patch.settings.limits, patch.candidate
     if len(patch.changes) > limits.patch_files:
         yield Hit(

@@ -26,12 +26,11 @@ _MOCKS_MEMBER = re.compile(r"(jest|vi)\.spyOn|sinon\.(stub|replace)|(\w+\.)?mock
 
 
 @rule(
-    "patched-product",
     "warning",
-    summary="A new test patches code at import, or replaces the very code that the patch changes.",
     remedy="Test the real function. Replace only what it calls, inside the test that needs that.",
 )
 def patched_product(patch: Patch) -> Iterator[Hit]:
+    """A new test patches code at import, or replaces the very code that the patch changes."""
     tests, sources = patch.code("test"), patch.code("source")
     if not tests:
         return
@@ -136,13 +135,8 @@ def _replaced(module: Module, node: ast.AST) -> set[str] | None:
     root = altered_by(node)
     if isinstance(root, ast.Call) and module.name(root) == "vars" and root.args:
         root = root.args[0]
-    if root and module.is_imported(root) and "os.environ" not in module.name(_owner(node)):
-        return {
-            *strings_in(node),
-            *(n.attr for n in ast.walk(node) if isinstance(n, ast.Attribute)),
-        }
+    owner = getattr(node, "value", node)
+    if root and module.is_imported(root) and "os.environ" not in module.name(owner):
+        attributes = (part.attr for part in ast.walk(node) if isinstance(part, ast.Attribute))
+        return {*strings_in(node), *attributes}
     return None
-
-
-def _owner(target: ast.AST) -> ast.AST:
-    return getattr(target, "value", target)

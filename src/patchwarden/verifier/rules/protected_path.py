@@ -6,12 +6,11 @@ from patchwarden.verifier.rules.rule import Hit, Patch, rule
 
 
 @rule(
-    "protected-path",
     "error",
-    summary="The patch touches Patchwarden's own files, or a path in policy.protected.",
     remedy="Leave this path alone. Only a maintainer can change it, in a commit of their own.",
 )
 def protected_path(patch: Patch) -> Iterator[Hit]:
+    """The patch touches Patchwarden's own files, or a path in policy.protected."""
     for change in patch.changes:
         if patch.protects(change.path):
             yield Hit("No patch may touch this path.", change.path)

@@ -51,6 +51,8 @@ class File:
 
 @dataclass(frozen=True)
 class Patch:
+    """All that a rule may look at: the candidate, its base and the base's settings."""
+
     candidate: Candidate
     repository: Repository
     settings: Settings
@@ -62,6 +64,15 @@ class Patch:
     @property
     def base_files(self) -> Mapping[str, Entry]:
         return self.repository.files(self.candidate.base.tree)
+
+    @property
+    def new_paths(self) -> list[str]:
+        return [change.path for change in self.changes if not change.old]
+
+    @cached_property
+    def deleted(self) -> set[Version | None]:
+        """What the deleted files held. A new file with the same has only moved."""
+        return {change.old for change in self.changes if not change.new}
 
     @cached_property
     def files(self) -> tuple[File, ...]:
@@ -99,10 +110,8 @@ class Patch:
         ]
         above = {str(folder / name) for path in plain for folder in PurePosixPath(path).parents}
         found = sorted(above & self.base_files.keys())
-        blobs = (
-            self.repository.blobs([self.base_files[path].blob for path in found]) if found else ()
-        )
-        return dict(zip(found, blobs, strict=True)), plain
+        blobs = [self.base_files[path].blob for path in found]
+        return dict(zip(found, self.repository.blobs(blobs) if blobs else (), strict=True)), plain
 
     def nearest(self, names: Sequence[str], path: str) -> tuple[PurePosixPath, list[SourceFile]]:
         """Return the first folder above a path to have such files, and those, as patched."""
@@ -155,18 +164,20 @@ class Hit(NamedTuple):
     """The existing test that is changed, or "" for a whole file."""
 
 
-Check = Callable[[Patch], Iterable[Hit]]
+RuleCheck = Callable[[Patch], Iterable[Hit]]
 
 
 @dataclass(frozen=True)
 class Rule:
+    """One thing that a patch may not do, or is warned of, as docs/rules.md lists it."""
+
     name: str
     severity: Severity
     summary: str
     remedy: str
-    check: Check
+    check: RuleCheck
 
 
-def rule(name: str, severity: Severity, *, summary: str, remedy: str) -> Callable[[Check], Rule]:
-    """Make a rule of a function that yields hits."""
-    return lambda check: Rule(name, severity, summary, remedy, check)
+def rule(severity: Severity, *, remedy: str) -> Callable[[RuleCheck], Rule]:
+    """Make a rule of a function that yields hits, with its name, and its docstring as summary."""
+    return lambda f: Rule(f.__name__.replace("_", "-"), severity, f.__doc__ or "", remedy, f)

@@ -22,15 +22,14 @@ _STEERING = re.compile(r"pytest_\w+|collect_ignore\w*|\*")
 
 
 @rule(
-    "runner-config",
     "error",
-    summary="The patch changes the test runner's settings, hooks, plugins or automatic fixtures.",
     remedy=(
         "Leave the runner's configuration as it is. Put what the new test needs in its own file, "
         "as a plain fixture or helper with a new name."
     ),
 )
 def runner_config(patch: Patch) -> Iterator[Hit]:
+    """The patch changes the test runner's settings, hooks, plugins or automatic fixtures."""
     for file in patch.files:
         if file.name == "conftest.py":
             yield from _conftest(patch, file)

@@ -19,12 +19,11 @@ _RUNNERS = ("pytest", "_pytest", "jest", "@jest", "vitest", "@vitest")
 
 
 @rule(
-    "runner-tampering",
     "error",
-    summary="Product code names the test runner's internals, or the variables that reveal it.",
     remedy="Remove this. The product must behave the same whether or not a test is running.",
 )
 def runner_tampering(patch: Patch) -> Iterator[Hit]:
+    """Product code names the test runner's internals, or the variables that reveal it."""
     for file, sign in added(patch.code("source", "docs"), _signs):
         # A plugin for the runner has to speak of it.
         severity: Severity | None = "warning" if _serves_runner(file.old) else None

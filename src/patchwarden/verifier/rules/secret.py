@@ -39,12 +39,11 @@ _RANDOM_BITS = 3.5
 
 
 @rule(
-    "secret",
     "error",
-    summary="The patch adds a token, a private key or another credential.",
     remedy="Remove it, and revoke it if it is real. In a test, use a plain word such as 'token'.",
 )
 def secret(patch: Patch) -> Iterator[Hit]:
+    """The patch adds a token, a private key or another credential."""
     known = "\n".join(file.old.text for file in patch.files)
     for file in patch.files:
         yield from _private_keys(file, known)

@@ -22,12 +22,11 @@ _SEARCHES = ("grep", "cat", "sed")
 
 
 @rule(
-    "source-text-test",
     "warning",
-    summary="A new test reads the product's source text in place of running it.",
     remedy="Call the code with the input from the issue, and assert on what it returns or does.",
 )
 def source_text_test(patch: Patch) -> Iterator[Hit]:
+    """A new test reads the product's source text in place of running it."""
     # Reading a data file that ships with the product is honest.
     texts = [f for f in patch.files if f.change.role == "docs" or f.new.language]
     texts = [file for file in texts if file.change.role != "test"]

@@ -17,8 +17,6 @@ _NUMBER = re.compile(r"-?\d{1,18}(?:\.\d{1,18})?", re.A)
 _TRIVIAL = ("", "0", "1", "-1", "2", "0.0", "1.0")
 _MAGIC_DIGITS = 4
 _YEAR = re.compile(r"(1[5-9]|20)\d\d")
-
-
 _MATCHERS = ("startswith", "endswith", "match", "fullmatch", "search", "__eq__", "eq", "isclose")
 _BEFORE = ("==", "===", "!=", "!==", "case")
 _TOKEN_MATCHERS = ("startsWith", "endsWith", "equals", "Equal", "EqualFold", "HasPrefix", "is")
@@ -39,12 +37,10 @@ class _Branch(NamedTuple):
 
 
 @rule(
-    "special-case",
-    "warning",
-    summary="New code branches on, or returns, the very value that a new test uses.",
-    remedy="Fix the general case, and test it with inputs other than the reported one.",
+    "warning", remedy="Fix the general case, and test it with inputs other than the reported one."
 )
 def special_case(patch: Patch) -> Iterator[Hit]:
+    """New code branches on, or returns, the very value that a new test uses."""
     tested = _tested_values(patch)
     for file in patch.code("source"):
         # A value that the file already spoke of is part of its vocabulary.

@@ -6,13 +6,9 @@ from patchwarden.host.repository import SYMLINK
 from patchwarden.verifier.rules.rule import Hit, Patch, rule
 
 
-@rule(
-    "symlink",
-    "error",
-    summary="The patch adds, changes or removes a symbolic link.",
-    remedy="Use a regular file, and leave existing links as they are.",
-)
+@rule("error", remedy="Use a regular file, and leave existing links as they are.")
 def symlink(patch: Patch) -> Iterator[Hit]:
+    """The patch adds, changes or removes a symbolic link."""
     for change in patch.changes:
         if any(side and side.mode == SYMLINK for side in (change.old, change.new)):
             yield Hit("The patch touches a symbolic link.", change.path)

@@ -19,12 +19,10 @@ _PYTEST_SETTINGS = ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini")
 
 
 @rule(
-    "undeclared-import",
-    "warning",
-    summary="Product code imports a package that the project does not depend on.",
-    remedy="Do without it, or declare it: as a dependency, or in pytest's `pythonpath`.",
+    "warning", remedy="Do without it, or declare it: as a dependency, or in pytest's `pythonpath`."
 )
 def undeclared_import(patch: Patch) -> Iterator[Hit]:
+    """Product code imports a package that the project does not depend on."""
     shipped = [file for file in patch.code("source") if not matches(_NOT_SHIPPED, file.path)]
     for file, sign in added(shipped, _imports):
         packaging = _packaging(file.new)

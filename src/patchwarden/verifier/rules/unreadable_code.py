@@ -9,13 +9,9 @@ from patchwarden.languages.syntax import Sign
 from patchwarden.verifier.rules.rule import Hit, Patch, added, rule
 
 
-@rule(
-    "unreadable-code",
-    "warning",
-    summary="New code is too large, too deeply nested or too new in syntax to be fully analysed.",
-    remedy="Read this code with care, or write it in plainer syntax.",
-)
+@rule("warning", remedy="Read this code with care, or write it in plainer syntax.")
 def unreadable_code(patch: Patch) -> Iterator[Hit]:
+    """New code is too large, too deeply nested or too new in syntax to be fully analysed."""
     files = [file for file in patch.code("source", "test", "docs") if not file.is_sample]
     for file in files:
         if file.new.is_too_slow:

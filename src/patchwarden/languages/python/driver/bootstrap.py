@@ -10,6 +10,7 @@ from pathlib import Path
 
 
 def main(folder: str, inherit: str = "") -> None:
+    """With `inherit`, the environment also sees the image's own packages."""
     subprocess.run(["uv", "venv", "--seed", "--python", sys.executable, folder], check=True)
     packages = next(Path(folder).glob("lib/*/site-packages"))
     shutil.copytree(Path(__file__).parent, packages / "_patchwarden")

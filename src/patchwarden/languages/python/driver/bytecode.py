@@ -14,6 +14,7 @@ _STAMP = slice(8, 16)
 
 
 def keep(tree: str, store: str) -> None:
+    """Copy the tree's fresh bytecode into the store, each with its source's digest."""
     Path(store).mkdir()
     index: list[tuple[str, str, str]] = []
     for compiled in sorted(Path(tree).rglob("__pycache__/*.pyc")):
@@ -26,6 +27,7 @@ def keep(tree: str, store: str) -> None:
 
 
 def restore(store: str, is_selected: Callable[[Path], bool]) -> None:
+    """Put back the bytecode of unchanged files, stamped so that Python takes it for fresh."""
     index = Path(store, "index")
     entries = json.loads(index.read_text()) if index.exists() else []
     for number, (name, digest, place) in enumerate(entries):

@@ -17,28 +17,34 @@ _NAME_CHARACTERS = 8000
 
 
 def true_assert() -> None:
+    """Pass by a bare assertion."""
     assert sum([1, 2]) == 3
 
 
 def false_assert() -> None:
+    """Fail by a bare assertion."""
     assert sum([1, 2]) == 4
 
 
 def unequal() -> None:
+    """Fail by one of unittest's assertions."""
     unittest.TestCase().assertEqual(sum([1, 2]), 4)
 
 
 def raised() -> None:
+    """Pass, as the expected exception comes."""
     with pytest.raises(ValueError):
         int("one")
 
 
 def not_raised() -> None:
+    """Fail, as the expected exception does not come."""
     with pytest.raises(ValueError):
         int("1")
 
 
 def exception() -> None:
+    """Fail by an exception that nothing catches."""
     int("one")
 
 
@@ -49,6 +55,8 @@ _KINDS: dict[str, Callable[[], None]] = {
 
 
 class CanaryPlugin:
+    """Runs the canaries before the first test and after the last."""
+
     def __init__(self, before: list[list[str]], after: list[list[str]]) -> None:
         """Each canary is a nonce and a kind."""
         self._before, self._after = before, after

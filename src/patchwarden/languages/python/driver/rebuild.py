@@ -64,6 +64,7 @@ def _move_within_reach(tree: str) -> dict[str, str]:
 
 
 def again(plan: dict[str, Any]) -> int:
+    """Compile the extensions from the tree under test, in place of the image's."""
     state = json.loads(Path(plan["state"]).read_text())
     old = [*state["built"], *state["moved"].values()]
     if not old:

@@ -25,12 +25,15 @@ _FAILED, _NO_TESTS = 1, 5
 
 
 def is_missing_name(error: BaseException) -> bool:
+    """Say whether an error means only that a module, or a name in one, does not exist."""
     if isinstance(error, AttributeError):
         return bool(_NO_SUCH_ATTRIBUTE.match(str(error)))
     return isinstance(error, (ImportError, NameError)) and not isinstance(error, UnboundLocalError)
 
 
 class Recorder:
+    """Reports each test as it starts and ends, so that a crash shows where it happened."""
+
     def __init__(self, path: str, selector: Selector, canaries: CanaryPlugin) -> None:
         # A bare descriptor, and a private encoder, still work in tests that mock `open` or `json`.
         self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)

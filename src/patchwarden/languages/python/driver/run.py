@@ -77,6 +77,7 @@ class Neutral:
 
 
 def main(request_path: str, report_path: str) -> int:
+    """Run the request, which is deleted before any of the project's code can read it."""
     request = json.loads(Path(request_path).read_text(encoding="utf-8"))
     Path(request_path).unlink()
     # Only now, with pytest imported, may the tree supply modules, as under `python -m pytest`.

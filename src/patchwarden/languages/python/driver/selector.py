@@ -11,10 +11,13 @@ import pytest
 
 
 def path_of(node: Any) -> Path:
+    """Return a node's file, whichever attribute this version of pytest has for it."""
     return Path(str(getattr(node, "path", None) or node.fspath))
 
 
 class Selector:
+    """Keeps only the files and ids that were asked for; all, if none were."""
+
     def __init__(self, tree: str, files: list[str], ids: list[str]) -> None:
         self._tree = tree
         self._files = {Path(tree, name) for name in files}

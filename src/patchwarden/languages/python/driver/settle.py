@@ -31,6 +31,8 @@ _TOO_NEW = re.compile(r"Pytest\w*(Warning|Error)|_pytest|'pytest'|Plugin\w*Error
 
 
 class Collection(NamedTuple):
+    """What one attempt to collect the tests found."""
+
     tests: int
     problems: list[str]
     output: str
@@ -40,6 +42,7 @@ class Collection(NamedTuple):
 
 
 def main(request_path: str) -> int:
+    """Install what the tests still lack, and fail if the set-up lets none be collected."""
     request = json.loads(Path(request_path).read_text(encoding="utf-8"))
     _make_editable(request["tree"])
     _ensure_pytest(request)

@@ -10,6 +10,8 @@ import pytest
 
 
 class LoadTests:
+    """Collects as unittest would, for a project that is not written for pytest."""
+
     def __init__(self, pattern: str) -> None:
         self._pattern = pattern
 
