@@ -1,6 +1,6 @@
 """Holding a call to the registry and to the evidence that it requires, and running it on a tree."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from patchwarden.capabilities.registry import Registry
@@ -11,7 +11,7 @@ from patchwarden.project import Project
 from patchwarden.records.capability import PLACEHOLDER, TARGET, BlastRadius, Capability, PlannedCall
 from patchwarden.records.diagnosis import CapabilityCall, Diagnosis
 from patchwarden.records.finding import Finding
-from patchwarden.sandbox.suite_runner import EditCommand, RunEdit
+from patchwarden.sandbox.suite_runner import EditCommand, EditResult
 
 
 class CallRefused(PatchwardenError):
@@ -182,7 +182,7 @@ class Executor:
     """Runs calls in the container. To roll back is to keep the tree from before."""
 
     repository: Repository
-    run: RunEdit
+    run: Callable[[EditCommand], EditResult]
 
     def execute(self, capability: Capability, call: CapabilityCall, tree: str) -> str:
         """Return the tree that a call makes, or raise `CallRefused` or `RolledBack`."""

@@ -1,6 +1,6 @@
 """The bounded conversation: an answer, one repair, and on request a critique and one revision."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -14,11 +14,14 @@ from patchwarden.diagnose.checks import LinesRead, Sources, diagnosis_of, faults
 from patchwarden.diagnose.replies import Claim, Critique, Malformed, parse
 from patchwarden.errors import PatchwardenError
 from patchwarden.project import Project
-from patchwarden.records.attempt import Answer, Ask, Question
-from patchwarden.records.diagnosis import Check, Diagnosis
+from patchwarden.records.attempt import Answer, Question
+from patchwarden.records.diagnosis import Diagnosis
 from patchwarden.records.finding import Finding, errors
 from patchwarden.records.incident import Incident
 from patchwarden.runs.context import RunContext
+
+DiagnosisCheck = Callable[[Diagnosis], Iterable[Finding]]
+"""A further rule. An error refuses the answer, and the model is told its message and remedy."""
 
 _PROMPTS = Path(__file__).with_name("prompts")
 
@@ -48,12 +51,12 @@ class Inquiry:
     """Asks for one diagnosis. Each question goes to a fresh worker."""
 
     sources: Sources
-    ask: Ask
+    ask: Callable[[Question], Answer]
     outline: str = ""
     guidance: Sequence[str] = ()
     extra_prompt: str = ""
     """Trusted text for the diagnoser, such as the capabilities on offer."""
-    extra_checks: Sequence[Check] = ()
+    extra_checks: Sequence[DiagnosisCheck] = ()
     """With none, nothing could check a capability call, so every call is refused."""
     scale: float = 1
     on_verdict: Callable[[int, tuple[Finding, ...]], None] = lambda number, findings: None
@@ -141,7 +144,7 @@ def inquire(
     *,
     reflect: bool = False,
     extra_prompt: str = "",
-    extra_checks: Sequence[Check] = (),
+    extra_checks: Sequence[DiagnosisCheck] = (),
 ) -> CheckedAnswer:
     """Ask the model for a diagnosis, and check its answer.
 

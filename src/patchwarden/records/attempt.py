@@ -1,6 +1,5 @@
 """One turn of the loop: what a worker is asked, what comes of it, and what it cost."""
 
-from collections.abc import Callable
 from typing import Literal
 
 from pydantic import Field, JsonValue
@@ -97,6 +96,3 @@ class Answer(Record):
     findings: tuple[Finding, ...] = ()
     """Why it stopped, if it did not answer."""
     usage: Usage = Usage()
-
-
-Ask = Callable[[Question], Answer]

@@ -1,12 +1,10 @@
 """What a model found to be wrong, once code has checked what it cites."""
 
-from collections.abc import Callable, Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, JsonValue, StringConstraints, model_validator
 
 from patchwarden.records.base import Record
-from patchwarden.records.finding import Finding
 
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=300)]
@@ -83,7 +81,3 @@ class Diagnosis(Record):
     action: ProposedAction
     reflection: Literal["upheld", "revised", "disputed"] | None = None
     """What came of a critique; None if there was none."""
-
-
-Check = Callable[[Diagnosis], Iterable[Finding]]
-"""A further rule. An error refuses the answer, and the model is told its message and remedy."""

@@ -1,6 +1,6 @@
 """What the verifier and capabilities ask of whatever runs a repository's code."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
 from patchwarden.records.base import Record
@@ -24,9 +24,6 @@ class EditResult(Record):
     """None if it failed. As untrusted as a worker's."""
     failure: str = ""
     """Completes "The command ...", and may end with what it printed."""
-
-
-RunEdit = Callable[[EditCommand], EditResult]
 
 
 class SuiteRunner(Protocol):
