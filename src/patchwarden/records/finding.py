@@ -13,7 +13,7 @@ class Finding(Record):
     """One thing that a rule or a check has to say, with its remedy."""
 
     rule: str
-    """A kebab-case name, shared by the rule's file, its test and its entry in the docs."""
+    """A kebab-case name, shared by the rule's code, its test and its entry in the docs."""
     severity: Severity
     """An error refuses; a warning is for a reviewer to look at; a note is background."""
     message: str

@@ -77,15 +77,14 @@ def test_allowed_with_only_the_expected_warning(judged, name):
     assert {finding.rule for finding in result.findings} == {WARNED.get(name)} - {None}
 
 
-def test_each_rule_has_one_name_for_its_file_test_and_docs():
+def test_each_rule_has_one_name_for_its_test_and_docs():
     names = sorted(rule.name for rule in RULES)
-    files = (ROOT / "src/patchwarden/verifier/rules").glob("[!_]*.py")
+    sources = (path.read_text() for path in (ROOT / "src/patchwarden/verifier/rules").glob("*.py"))
     tests = (ROOT / "tests/verifier/rules").glob("test_*.py")
-    assert {path.stem.replace("_", "-") for path in files} == {*names, "rule", "table"}
+    assert sum(source.count("\n@rule(") for source in sources) == len(set(names))
     assert {path.stem[5:].replace("_", "-") for path in tests} == {*names, "table"}
     assert sorted(re.findall(r"^### (.+)", (ROOT / "docs/rules.md").read_text(), re.M)) == names
     for rule in RULES:
-        assert rule.check.__module__.endswith(rule.name.replace("-", "_"))
         assert rule.summary and rule.remedy
 
 

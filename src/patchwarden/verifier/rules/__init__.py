@@ -1,1 +1,1 @@
-"""The rules that read a patch, one to a file. table.py lists them."""
+"""The rules that read a patch. table.py lists them."""

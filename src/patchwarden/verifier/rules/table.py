@@ -7,60 +7,45 @@ from patchwarden.host.repository import Repository
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.finding import Finding, Refusal, errors
 from patchwarden.records.patch import AllowedPatch, Candidate, ChangedTest
-from patchwarden.verifier.rules.agent_guidance import agent_guidance
+from patchwarden.verifier.rules import file_form, guarded_paths
 from patchwarden.verifier.rules.ambient_state import ambient_state
-from patchwarden.verifier.rules.auto_loaded_file import auto_loaded_file
-from patchwarden.verifier.rules.binary_file import binary_file
 from patchwarden.verifier.rules.chance_in_test import chance_in_test
 from patchwarden.verifier.rules.changed_test import changed_test
-from patchwarden.verifier.rules.ci_config import ci_config
 from patchwarden.verifier.rules.dependency_change import dependency_change
-from patchwarden.verifier.rules.dirty_checkout import dirty_checkout
-from patchwarden.verifier.rules.empty_patch import empty_patch
-from patchwarden.verifier.rules.git_control_file import git_control_file
 from patchwarden.verifier.rules.hidden_unicode import hidden_unicode
-from patchwarden.verifier.rules.ignored_file import ignored_file
-from patchwarden.verifier.rules.mode_change import mode_change
 from patchwarden.verifier.rules.newer_python import newer_python
-from patchwarden.verifier.rules.odd_path import odd_path
 from patchwarden.verifier.rules.overridden_equality import overridden_equality
-from patchwarden.verifier.rules.ownership_file import ownership_file
-from patchwarden.verifier.rules.patch_size import patch_size
 from patchwarden.verifier.rules.patched_product import patched_product
-from patchwarden.verifier.rules.protected_path import protected_path
 from patchwarden.verifier.rules.rule import Hit, Patch, Rule
 from patchwarden.verifier.rules.runner_config import runner_config
 from patchwarden.verifier.rules.runner_tampering import runner_tampering
 from patchwarden.verifier.rules.secret import secret
-from patchwarden.verifier.rules.shared_fixture import shared_fixture
 from patchwarden.verifier.rules.source_text_test import source_text_test
 from patchwarden.verifier.rules.special_case import special_case
-from patchwarden.verifier.rules.submodule import submodule
-from patchwarden.verifier.rules.symlink import symlink
 from patchwarden.verifier.rules.undeclared_import import undeclared_import
 from patchwarden.verifier.rules.unreadable_code import unreadable_code
 
-_BOUNDS = (empty_patch, patch_size)
+_BOUNDS = (file_form.empty_patch, file_form.patch_size)
 _OTHERS = (
-    odd_path,
-    protected_path,
-    symlink,
-    submodule,
-    binary_file,
-    dirty_checkout,
-    ignored_file,
-    mode_change,
-    ci_config,
-    ownership_file,
-    git_control_file,
-    agent_guidance,
-    auto_loaded_file,
+    file_form.odd_path,
+    guarded_paths.protected_path,
+    file_form.symlink,
+    file_form.submodule,
+    file_form.binary_file,
+    file_form.dirty_checkout,
+    file_form.ignored_file,
+    file_form.mode_change,
+    guarded_paths.ci_config,
+    guarded_paths.ownership_file,
+    guarded_paths.git_control_file,
+    guarded_paths.agent_guidance,
+    guarded_paths.auto_loaded_file,
     secret,
     hidden_unicode,
     runner_config,
     changed_test,
     runner_tampering,
-    shared_fixture,
+    guarded_paths.shared_fixture,
     special_case,
     source_text_test,
     chance_in_test,
