@@ -29,7 +29,7 @@ def test(arguments: list[str]) -> int:
     )
     extent = parser.add_mutually_exclusive_group()
     extent.add_argument("--quick", action="store_true", help="no engine, and no slow tests")
-    extent.add_argument("--full-stack", action="store_true", help="also the heavy service examples")
+    extent.add_argument("--full-stack", action="store_true", help="also the heaviest examples")
     options, rest = parser.parse_known_args(arguments)
     activate_workflow_tools()
     activate_virtualenv()

@@ -3,6 +3,7 @@
 import pytest
 
 import patchwarden
+from patchwarden.config.settings import CONFIG_PATH
 from tests.support.projects import FIXED, GO_MODULE, SAMPLES, go_tests
 from tests.support.repos import commit, git
 
@@ -55,15 +56,16 @@ def test_an_honest_and_a_false_patch(name, tmp_path):
     repo, work = commit(tmp_path / "repo", files), commit(tmp_path / "work", files)
     base = git(work, "rev-parse", "HEAD")
 
-    def check(fix):
+    def check(fix, **options):
         commit(work, {**test, **fix})
         (tmp_path / "fix.patch").write_text(git(work, "diff", base) + "\n")
-        result = patchwarden.check(repo, tmp_path / "fix.patch")
+        result = patchwarden.check(repo, tmp_path / "fix.patch", **options)
         rules = {finding.rule for finding in result.findings if finding.severity != "note"}
         return (result.outcome, rules), result.findings
 
     verdict, findings = check(honest)
     assert verdict == ("verified", set()), findings
-    # It passes its own test, and breaks the old one.
-    verdict, findings = check(false)
+    # It passes its own test, and breaks the old one, which is then run again on both trees.
+    (tmp_path / "config.toml").write_text(f"{files.get(CONFIG_PATH, '')}[proof]\nreruns = 2\n")
+    verdict, findings = check(false, config=tmp_path / "config.toml")
     assert verdict == ("rejected", {"regression"}), findings

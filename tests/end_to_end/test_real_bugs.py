@@ -9,6 +9,7 @@ import pytest
 from tests.support.cli import leftovers, patchwarden, text_of
 from tests.support.repos import ROOT, git
 from tests.support.scripted_openai import call, say, serve, tool_names, tool_results
+from tests.support.tools import FULL_STACK
 
 pytestmark = [pytest.mark.engine, pytest.mark.fresh, pytest.mark.slow]
 
@@ -33,8 +34,8 @@ def snapshot(repo):
     "name",
     [
         "parse-short-fractional-seconds",
-        "validators-public-ipv4-rejected",
-        "humanize-fractional-bytes",
+        pytest.param("validators-public-ipv4-rejected", marks=FULL_STACK),
+        pytest.param("humanize-fractional-bytes", marks=FULL_STACK),
     ],
 )
 def test_a_real_bug_is_verified_with_the_tree_of_its_real_fix(name, tmp_path):

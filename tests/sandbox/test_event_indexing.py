@@ -1,6 +1,5 @@
 """The example in examples/event-indexing. `scripts/test --full-stack` runs all of it."""
 
-import os
 import subprocess
 import tomllib
 
@@ -11,6 +10,7 @@ from patchwarden.sandbox.engine import Engine
 from patchwarden.sandbox.plan import plan
 from tests.support.cli import leftovers, patchwarden
 from tests.support.repos import ROOT, base_of, commit
+from tests.support.tools import FULL_STACK
 
 EXAMPLE = ROOT / "examples/event-indexing"
 CONFIGURATION = (EXAMPLE / "project" / CONFIG_PATH).read_text()
@@ -49,7 +49,7 @@ def checkout(tmp_path_factory):
 @pytest.mark.engine
 @pytest.mark.slow
 @pytest.mark.timeout(1800)
-@pytest.mark.skipif(os.environ.get("TEST_FULL_STACK") != "1", reason="needs --full-stack")
+@FULL_STACK
 @pytest.mark.parametrize(
     ("patch", "errors"),
     [("honest", set()), ("breaks-the-url", {"service-check"}), ("no-test", {"red"})],

@@ -58,6 +58,9 @@ def warm(folder):
         env |= {"GITHUB_EVENT_PATH": str(folder / "event.json"), "RUNNER_TEMP": str(folder)}
         script = ROOT / "src/patchwarden/action/install.sh"
         subprocess.run(["bash", script], env=os.environ | env, check=True)
+    # uv links whatever its cache holds, so that no job need compile the libraries again.
+    for unpacked in folder.glob("uv/archive-*"):
+        subprocess.run([sys.executable, "-m", "compileall", "-qq", "-j2", unpacked])
     return caches | {"UV_OFFLINE": "1", "PIP_NO_INDEX": "1"}
 
 

@@ -5,6 +5,11 @@ import shutil
 
 import pytest
 
+FULL_STACK = pytest.mark.skipif(
+    os.environ.get("TEST_FULL_STACK") != "1", reason="needs --full-stack"
+)
+"""Marks a test that is too heavy for every run of CI, and is run before a release."""
+
 
 def require(name):
     """Return the program's path. Without it a test is skipped, but in CI it fails."""
