@@ -262,7 +262,7 @@ def sandbox(
     """Start a container, and remove it whatever happens."""
     scope.deadline.check()
     name = scope.announce("container", purpose)
-    supervisor = files("patchwarden.host").joinpath("supervisor.sh").read_text()
+    supervisor = files(__package__).joinpath("supervisor.sh").read_text()
     config = {
         "Image": image,
         "Entrypoint": ["/bin/sh", "-c", supervisor, "sh"],
