@@ -15,6 +15,8 @@ from patchwarden.languages.suite import Unfinished
 from patchwarden.records.suite import Selection
 from tests.support.runners import PASSING
 
+# Of our own plugins, only that whose options the driver must undo. The others load slowly.
+PLUGINS = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "xdist.plugin"}
 FAILING = "def test_bad():\n    assert False\n"
 
 
@@ -32,7 +34,7 @@ def run(tmp_path):
         request.write_text(json.dumps({**json.loads(asked), "tree": str(tree)}))
         report.write_text("")
         command = [sys.executable, "-I", "-B", "-m", f"{driver.__name__}.run", request, report]
-        exit_code = subprocess.run(command, cwd=tree, env={}).returncode
+        exit_code = subprocess.run(command, cwd=tree, env=PLUGINS).returncode
         return planned.read(report.read_bytes(), exit_code)
 
     return drive
