@@ -32,6 +32,7 @@ class DebianLayer:
             "mmdebstrap",
             "--variant=apt",
             f"--include={','.join(self.packages)}",
+            "--dpkgopt=force-unsafe-io",  # A half-built layer is thrown away, so nothing need sync.
             *(f"--dpkgopt=path-exclude=/usr/share/{name}/*" for name in ("doc", "info", "locale")),
             f"--customize-hook=chroot \"$1\" sh -c '{self.finish}'",
             "bookworm",

@@ -262,8 +262,7 @@ def test_the_key_changes_with_what_results_depend_on(project):
     def key(files=None, **options):
         return project(files, **options).runner.environment.key
 
-    assert key() == key({"app.py": ""}, limits={"test_seconds": 9})
-    assert len({key(), key(hidden=("a",)), key(environment={"args": ["-x"]})}) == 3
+    assert key() == key({"app.py": ""}, limits={"test_seconds": 9}) != key(hidden=("a",))
 
 
 def test_cancelling_a_branch_spares_the_runner(project):

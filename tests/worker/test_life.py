@@ -167,7 +167,7 @@ def test_workers_side_by_side_share_one_budget(harness):
     with serve(endless()) as server, ThreadPoolExecutor() as pool:
         agent = harness.agent({"max_cost": 0.002}, model="openai:gpt-4o", base_url=server.base_url)
         roles = [harness.brief(role=role) for role in ("fixer", "examiner")]
-        fixer, examiner = pool.map(agent.propose, roles)
+        fixer, examiner = pool.map(agent.edit, roles)
     assert fixer.ending == examiner.ending == "out_of_money"
     assert agent.usage.requests == len(server.requests)
     assert agent.usage.requests == fixer.usage.requests + examiner.usage.requests

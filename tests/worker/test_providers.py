@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from dataclasses import replace
 
 import pytest
@@ -45,7 +46,9 @@ def playing(*steps, released=None):
     return script
 
 
-def test_a_fix_is_completed_through_every_passing_failure(harness, provider):
+def test_a_fix_is_completed_through_every_passing_failure(harness, provider, monkeypatch):
+    # How long the pauses are is for tests/agent/test_failures.py.
+    monkeypatch.setattr(harness.scope.deadline, "sleep", lambda _: time.sleep(0.3))
     released = threading.Event()
     option, option_sent = OPTIONS[provider]
     steps = [
