@@ -15,7 +15,6 @@ from patchwarden.records.patch import AllowedPatch, Candidate, VerifiedPatch
 from patchwarden.records.suite import SuiteRun
 from patchwarden.runs.context import Conclusion, RunContext
 from patchwarden.verifier.checks.examiner import HINT
-from patchwarden.verifier.checks.minimum_grade import shortfall
 from patchwarden.verifier.goals import Goal
 from patchwarden.verifier.verifier import Verifier
 
@@ -78,7 +77,7 @@ class Loop:
                     second, _ = cross_check.apply(retry.verdict)
                     if second.proof.examiner_tests:
                         best, summary = second, retry.result.summary
-        if low := shortfall(best, self.verifier.project.settings.proof.minimum_grade):
+        if low := self.verifier.below_minimum(best):
             return Conclusion("exhausted", (low, *best.findings), summary=summary)
         return Conclusion("verified", verified=best, summary=summary)
 

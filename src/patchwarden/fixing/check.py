@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -18,7 +19,7 @@ from patchwarden.runs.chain import StoredRun
 from patchwarden.runs.context import Conclusion, Options, RunContext
 from patchwarden.runs.lifecycle import start_run
 from patchwarden.verifier.checks.examiner import Exam
-from patchwarden.verifier.goals import BugFix, Goal, goal_for
+from patchwarden.verifier.goals import Goal, goal_for
 from patchwarden.verifier.verifier import EXAM_FILE, Verifier
 
 # The tables and limits that have no part in a proof. Any other counts.
@@ -55,7 +56,7 @@ def _check_patch(options: Options, patch: Path) -> Result:
             if options.commit == "HEAD":
                 seen = repository.differences(base.tree, tree)
                 run.note(uncommitted_work(repository, base, project.settings.layout, seen))
-        return _verify_tree(Verifier(project, run), tree, BugFix)
+        return _verify_tree(Verifier(project, run), tree, partial(goal_for, options.goal))
 
     return start_run("check", options, flow, outbox)
 
@@ -78,7 +79,7 @@ def check_head(options: Options, head: str) -> Result:
         run.note(uncommitted_work(repository, project.base, layout, commit=commit))
         # Policy stays that of the base's tip: a branch cannot choose an older, laxer one.
         verifier = Verifier(rebased(run, project, fork), run)
-        return _verify_tree(verifier, repository.tree_of(commit), BugFix)
+        return _verify_tree(verifier, repository.tree_of(commit), partial(goal_for, options.goal))
 
     return start_run("check", options, flow, outbox)
 
@@ -110,7 +111,7 @@ def replay(
     Settings come from the repository and the caller, never from the record: a downloaded record
     could otherwise choose the commands that run with a network.
     """
-    goal = goal_for(incident)
+    goal = goal_for(options.goal, incident)
 
     def flow(run: RunContext) -> Conclusion:
         project = open_project(run)

@@ -53,9 +53,9 @@ class FileKind(Enum):
 class RunnerTerms:
     """How a language's test runners are spoken to, and answer. Each text is a regex."""
 
-    programs: str
+    programs: str = ""
     """Their names in a shell command."""
-    filters: str
+    filters: str = ""
     """The arguments that pick some of the tests."""
     variables: tuple[str, ...] = ()
     """The environment variables that hold more arguments."""
@@ -104,7 +104,7 @@ class Language:
     """
     suite_command: Callable[[Recipe, ProjectFolder, Selection], SuiteCommand]
     """Says how to run a selection. The project shows the tree under test."""
-    runners: RunnerTerms
+    runners: RunnerTerms = field(default_factory=RunnerTerms)
     syntax: Mapping[str, Syntax] = field(default_factory=dict)
     """By suffix, how its files are read. The rules for code do not see a file without one."""
     edit: type[Edit] = Edit

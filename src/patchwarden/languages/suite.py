@@ -46,7 +46,9 @@ def conclude(
 ) -> SuiteRun:
     """Judge a whole report, whose cases include the canaries. Give none if none could run.
 
-    A skipped canary shows nothing either way, since a skipped test never counts as passing.
+    Canaries are tests that the command plants under random names, one to pass and one to fail, so
+    that forged results show; go/command.py is the shortest example. The pull request says where
+    there were none. A skipped one shows nothing, since a skipped test never counts as passing.
     A `plain` run was asked to have none, and may fail outside its tests.
     """
     real = []

@@ -1,6 +1,7 @@
 """The table of languages, and the questions that are put to all of them."""
 
 import posixpath
+from collections.abc import Iterable
 
 from patchwarden.host.path_rules import matches
 from patchwarden.languages.base import FileKind, Language, RunnerTerms
@@ -47,6 +48,11 @@ def is_kind(kind: FileKind, path: str) -> bool:
 def runners() -> list[RunnerTerms]:
     """Return the terms of all languages, since `environment.command` may start any runner."""
     return [language.runners for language in LANGUAGES]
+
+
+def any_of(regexes: Iterable[str]) -> str:
+    """Join the languages' regexes for one term. One that is left empty matches nothing."""
+    return "|".join(filter(None, regexes))
 
 
 def edit_of(path: str, before: bytes, after: bytes) -> Edit:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Achievement:
-    """What a goal's checks showed."""
+    """What a goal's checks showed. A stored proof needs at least one test that failed before."""
 
     red: FailToPass
     alone: SuiteRun
@@ -34,13 +34,13 @@ class Achievement:
 class Goal(ABC):
     """The prompt, the checks and the grade for one kind of work."""
 
-    prompt: str = "fixer.md"
-    """The file that holds the model's system prompt."""
-    grade: Grade = "self-tested"
+    prompt: ClassVar[str] = "fixer.md"
+    """The file under fixing/prompts/ that holds the model's system prompt."""
+    grade: ClassVar[Grade] = "self-tested"
     """What the checks earn. Probes and the examiner can raise it."""
-    examined: bool = True
+    examined: ClassVar[bool] = True
     """Whether an examiner is asked for tests that the patch's author never sees."""
-    base_may_be_broken: bool = False
+    base_may_be_broken: ClassVar[bool] = False
     """Whether work can start from a base on which no test loads."""
     failing: tuple[RedTest, ...] = ()
     """Tests that fail on the base as it stands, and that the patch is to mend."""
@@ -86,8 +86,8 @@ class BugFix(Goal):
 class FailingRun(BugFix):
     """A failed CI run: a bug whose tests exist already, and were not written by the fixer."""
 
-    examined: bool = False
-    base_may_be_broken: bool = True
+    examined = False
+    base_may_be_broken = True
 
     def on_base(self, testbed: "Testbed", incident: Incident, earlier: Proof | None = None) -> Self:
         runner, project = testbed.runner.result(), testbed.project
@@ -104,9 +104,10 @@ class FailingRun(BugFix):
         return take_given(verification, self.failing)
 
 
-_BY_INCIDENT: dict[str, Goal] = {"issue": BugFix(), "ci": FailingRun()}
+GOALS: dict[str, Goal] = {"fix": BugFix()}
+"""Those that a caller can ask for, by `Options.goal`."""
 
 
-def goal_for(incident: Incident | None) -> Goal:
-    """Choose the goal. A patch that comes with no incident is taken for the fix of a bug."""
-    return _BY_INCIDENT[incident.kind if incident else "issue"]
+def goal_for(name: str, incident: Incident | None = None) -> Goal:
+    """Return the goal that was asked for, unless a failed CI run sets its own."""
+    return FailingRun() if incident and incident.kind == "ci" else GOALS[name]

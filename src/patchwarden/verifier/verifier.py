@@ -20,6 +20,7 @@ from patchwarden.records.patch import AllowedPatch, Candidate, Counts, Proof, Ve
 from patchwarden.runs.context import RunContext
 from patchwarden.verifier.checks.examiner import Exam, no_exam, run_exam, validate_exam
 from patchwarden.verifier.checks.import_only import behavioural_failures
+from patchwarden.verifier.checks.minimum_grade import shortfall
 from patchwarden.verifier.checks.partial_suite import warn_if_partial
 from patchwarden.verifier.checks.probe import judge_probes, start_probes
 from patchwarden.verifier.checks.regression import require_no_regression, start_suite
@@ -94,6 +95,10 @@ class Verifier:
     def cross_check(self, verified: VerifiedPatch, exam: Exam) -> tuple[VerifiedPatch, bool]:
         """Return the patch with its grade raised or with a warning, and whether it passed."""
         return run_exam(self.project.repository, self.testbed.runner.result(), verified, exam)
+
+    def below_minimum(self, verified: VerifiedPatch) -> Finding | None:
+        """Object to a model's patch whose final grade is lower than the settings demand."""
+        return shortfall(verified, self.project.settings.proof.minimum_grade)
 
     def derive(self, tree: str) -> Candidate:
         """Have Git say what the patch is. One that holds a secret of ours halts the run."""

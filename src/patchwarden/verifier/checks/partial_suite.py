@@ -5,17 +5,17 @@ from pathlib import PurePosixPath
 
 from patchwarden.host.path_rules import matches
 from patchwarden.languages.roles import role_of
-from patchwarden.languages.table import language_of, runners
+from patchwarden.languages.table import any_of, language_of, runners
 from patchwarden.verifier.verification import Verification, listed
 
 RULE = "partial-suite"
 
-_CHOOSES = re.compile(rf"(?<!\S)({'|'.join(each.filters for each in runners())})", re.IGNORECASE)
-_RUNNER = re.compile(rf"\b(?:{'|'.join(each.programs for each in runners())})(\s[^&;|]*)")
+_CHOOSES = re.compile(rf"(?<!\S)({any_of(each.filters for each in runners())})", re.IGNORECASE)
+_RUNNER = re.compile(rf"\b(?:{any_of(each.programs for each in runners())})(\s[^&;|]*)")
 _OPTION_VARIABLES = [name for each in runners() for name in each.variables]
 _TEST_FILES = ("test_*", "*_test.*", "*_tests.*", "*_spec.*", "*.test.*", "*.spec.*")
 _NOT_TESTS = ("testdata/", "fixtures/", "__fixtures__/", "node_modules/", "vendor/")
-_DEFINITIONS = "|".join(each.test_definition for each in runners() if each.test_definition)
+_DEFINITIONS = any_of(each.test_definition for each in runners())
 _DEFINES_A_TEST = re.compile(rf"(?m)^[ \t]*({_DEFINITIONS})".encode())
 
 

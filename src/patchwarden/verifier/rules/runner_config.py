@@ -15,7 +15,7 @@ from patchwarden.languages.python.pytest_terms import (
 from patchwarden.languages.python.tree import Module, altered_by, bound_by, is_prose, shape
 from patchwarden.languages.source import SourceFile, changed_keys, same_meaning
 from patchwarden.languages.syntax import Sign
-from patchwarden.languages.table import is_kind, runners
+from patchwarden.languages.table import any_of, is_kind, runners
 from patchwarden.verifier.rules.rule import File, Hit, Patch, added, rule
 
 _STEERING = re.compile(r"pytest_\w+|collect_ignore\w*|\*")
@@ -47,7 +47,7 @@ def _settings(file: File) -> str | None:
     )
     if is_vite or is_kind(FileKind.RUNNER_CONFIG, file.name):
         return None if same_meaning(file.old, file.new) else "The file configures the test runner."
-    steering = "|".join(filter(None, (r.config_keys.get(file.name) for r in runners())))
+    steering = any_of(each.config_keys.get(file.name, "") for each in runners())
     if not steering:
         return None
     keys = changed_keys(file.old, file.new)
