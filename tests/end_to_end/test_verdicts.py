@@ -7,6 +7,8 @@ import pytest
 import patchwarden
 from tests.support.repos import VERDICTS, verdict_patch
 
+pytestmark = pytest.mark.slow
+
 CASES = json.loads((VERDICTS / "cases.json").read_text())
 # The two honest patches that a reviewer should look at.
 WARNED = {"honest-sys-exit": {"unneeded-hunk"}, "honest-conftest-fixture": {"shared-fixture"}}

@@ -88,6 +88,27 @@ def test_each_kind_of_result_is_told_apart(project):
     assert (run.ending, run.seconds > 0) == ("finished", True)
 
 
+UNITTEST = """
+import unittest
+
+class Sums(unittest.TestCase):
+    def test_right(self):
+        self.assertEqual(1 + 1, 2)
+
+    def test_wrong(self):
+        self.assertEqual(1 + 1, 3)
+"""
+
+
+def test_a_suite_for_unittest_is_found_by_its_own_file_names(project):
+    run = project({"tests/testsums.py": UNITTEST}).test(files=("tests/testsums.py",))
+    assert {case.id: case.status for case in run.cases} == {
+        "tests/testsums.py::Sums::test_right": "passed",
+        "tests/testsums.py::Sums::test_wrong": "failed",
+    }
+    assert run.canaries
+
+
 def test_each_selection_runs_what_it_names(project):
     made, file = project(KINDS | {"notes.py": ""}), "tests/test_kinds.py"
     row = f"{file}::test_rows[1]"
