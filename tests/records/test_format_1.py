@@ -6,6 +6,7 @@ import pytest
 
 import patchwarden
 from patchwarden.admin.report import write_page
+from patchwarden.host.git import git
 from patchwarden.records.result import Result, RunReport
 from patchwarden.records.review import Plan
 from patchwarden.runs.chain import open_run
@@ -27,6 +28,18 @@ def test_a_fix_still_verifies():
     digest = "d57c9460fc95b77229fe8c7f1d9361f1ce83a87c3972007c5ecf9146d52f92ea"
     result = patchwarden.verify(STORED / "run", digest=digest)
     assert (result.outcome, result.grade, result.attempts) == ("verified", "cross-checked", 2)
+    assert result.tree == "b6931bae5c304a2aaf77320af27936e6b427a667"
+
+
+def test_a_fix_still_replays(tmp_path):
+    repo = shutil.copytree(STORED / "base", tmp_path / "base")
+    author = {"NAME": "Patchwarden demo", "EMAIL": "demo@example.invalid"}
+    author["DATE"] = "2026-01-01T00:00:00Z"
+    env = {f"GIT_{who}_{key}": author[key] for who in ("AUTHOR", "COMMITTER") for key in author}
+    for command in (("init",), ("add", "--all"), ("commit", "--message=Add the pager")):
+        git(repo, *command, env=env)
+    result = patchwarden.verify(STORED / "run", replay=True, repo=repo)
+    assert (result.outcome, result.grade) == ("verified", "cross-checked")
     assert result.tree == "b6931bae5c304a2aaf77320af27936e6b427a667"
 
 

@@ -1,0 +1,1 @@
+"""Splits a list into pages."""
