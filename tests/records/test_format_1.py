@@ -38,12 +38,12 @@ def test_a_fix_still_replays(tmp_path):
     env = {f"GIT_{who}_{key}": author[key] for who in ("AUTHOR", "COMMITTER") for key in author}
     for command in (("init",), ("add", "--all"), ("commit", "--message=Add the pager")):
         git(repo, *command, env=env)
-    result = patchwarden.verify(STORED / "run", replay=True, repo=repo)
-    assert (result.outcome, result.grade) == ("verified", "cross-checked")
+    result = patchwarden.verify(STORED / "demo", replay=True, repo=repo)
+    assert (result.outcome, result.grade) == ("verified", "cross-checked"), result.findings
     assert result.tree == "b6931bae5c304a2aaf77320af27936e6b427a667"
 
 
-@pytest.mark.parametrize("name", ["run", "review"])
+@pytest.mark.parametrize("name", ["run", "demo", "review"])
 def test_it_opens_whole(name, tmp_path):
     run = open_run(STORED / name)
     (stored,) = [link.data for link in run.links if link.kind == "story"]
