@@ -1,9 +1,13 @@
+from collections import Counter
+from concurrent.futures import Future
+from types import SimpleNamespace
+
 import pytest
 
-from tests.support.scripts import (
-    RIGHT,
-    fixing,
-)
+from patchwarden.config.settings import Settings
+from patchwarden.records.suite import CaseResult, Selection, SuiteRun
+from patchwarden.verifier.checks.flaky import really_failing
+from tests.support.scripts import RIGHT, fixing
 
 
 def test_ids_that_change_on_each_run_are_not_missing_tests(check):
@@ -49,3 +53,39 @@ def test_a_failure_that_shows_only_among_other_tests_is_blamed(check):
     )
     verdict = check(fixing(RIGHT), base={"tests/test_pair.py": pair}, config="[proof]\nreruns = 2")
     assert "test_second" in verdict.said("error")["regression"]
+
+
+@pytest.mark.parametrize(
+    ("on_base", "on_patch", "blamed", "said"),
+    [
+        ({20, 31}, {1, 7, 12, 22, 30, 33, 38, 41}, False, {"note"}),
+        (set(), {1, 7, 12, 30}, False, {"warn"}),
+        (set(), {1, 7, 12, 22, 30, 33, 38, 41}, True, set()),
+        (set(), set(range(1, 9)), True, set()),
+    ],
+    ids=["as-flaky-on-the-base", "in-doubt", "made-flaky", "plainly-made-flaky"],
+)
+def test_three_failures_in_fifteen_may_be_chance(on_base, on_patch, blamed, said):
+    """Each set holds the numbers of the runs in which the test fails on that tree."""
+    case = CaseResult(id="t", file="t.py", group="t", status="passed")
+    failing, count, told = {"base": on_base, "patch": on_patch}, Counter(), set()
+
+    def run(tree):
+        count[tree] += 1
+        status = "failed" if count[tree] in failing[tree] else "passed"
+        return SuiteRun(ending="finished", cases=(case.model_copy(update={"status": status}),))
+
+    def test(tree, *selections):
+        done = Future()
+        done.set_result([run(tree) for _ in selections])
+        return done
+
+    verification = SimpleNamespace(
+        settings=Settings(),
+        candidate=SimpleNamespace(base=SimpleNamespace(tree="base")),
+        test=test,
+        warn=lambda *_: told.add("warn"),
+        note=lambda *_: told.add("note"),
+    )
+    assert really_failing(verification, "patch", Selection(), [case]) == [case] * blamed
+    assert told == said

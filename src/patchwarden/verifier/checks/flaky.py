@@ -10,6 +10,8 @@ from patchwarden.verifier.verification import Verification, listed, only
 RULE = "flaky"
 
 _WHAT = "Run again on the patched code, the existing tests"
+# If a test is as flaky on both trees, n failures all fall on the patch less than once in 2**n.
+_DOUBTFUL, _BEYOND_CHANCE = 3, 8
 
 
 def really_failing(
@@ -25,7 +27,10 @@ def really_failing(
     # The picture is mixed, and a few runs can pass by luck.
     more_base, more_tree = _passes(verification, tree, only(suspects), 2 * reruns)
     on_base, on_tree, runs = on_base + more_base, on_tree + more_tree, 3 * reruns
-    if broken := [c for c in suspects if on_base[c.id] == runs and on_tree[c.id] <= runs - 3]:
+    steady = (case for case in suspects if on_base[case.id] == runs)
+    failures = {case: runs - on_tree[case.id] for case in steady}
+    doubted = _only_with_the_patch(verification, tree, failures)
+    if broken := [case for case, count in doubted.items() if count >= _BEYOND_CHANCE]:
         return broken
     # Where a test does the same alone on both trees, only its place in the suite can tell.
     undecided = [case for case in suspects if on_base[case.id] in (0, runs)]
@@ -33,9 +38,24 @@ def really_failing(
         return broken
     if never := [case.id for case in suspects if on_base[case.id] and not on_tree[case.id]]:
         verification.warn(RULE, f"Flaky on the base, but never passing now: {listed(never)}.")
-    if flaky := {case.id for case in suspects} - set(never):
+    if at_times := {case.id for case in doubted} - set(never):
+        verification.warn(RULE, f"Steady on the base, but failing at times: {listed(at_times)}.")
+    if flaky := {case.id for case in suspects} - set(never) - at_times:
         verification.note(RULE, f"Unsteady whatever the tree, so not blamed: {listed(flaky)}.")
     return []
+
+
+def _only_with_the_patch(
+    verification: Verification, tree: str, failures: dict[CaseResult, int]
+) -> dict[CaseResult, int]:
+    """Count the failures of tests that never fail on the base, with more runs if few are known."""
+    doubted = {case: count for case, count in failures.items() if count >= _DOUBTFUL}
+    if doubted and max(doubted.values()) < _BEYOND_CHANCE:
+        runs = 6 * verification.settings.proof.reruns
+        on_base, on_tree = _passes(verification, tree, only(doubted), runs)
+        steady = (case for case in doubted if on_base[case.id] == runs)
+        doubted = {case: doubted[case] + runs - on_tree[case.id] for case in steady}
+    return doubted
 
 
 def really_missing(
@@ -71,7 +91,7 @@ def _passes(
 def _failing_in_company(
     verification: Verification, tree: str, selection: Selection, suspects: list[CaseResult]
 ) -> list[CaseResult]:
-    for _ in range(2):
+    for _ in range(3):
         if suspects:
             on_base, on_tree = _passes(verification, tree, selection, 1)
             suspects = [case for case in suspects if on_base[case.id] and not on_tree[case.id]]
