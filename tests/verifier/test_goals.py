@@ -29,7 +29,7 @@ class TwoTests(BugFix):
 def test_a_goal_decides_a_check(ledger, monkeypatch):
     monkeypatch.setitem(GOALS, "two", TwoTests())
     commit(ledger, fixing(RIGHT))
-    result = check(Options(ledger, commit="HEAD~", goal="two"), None, "HEAD")
+    result = check(Options(ledger, commit="HEAD~", kind="two"), None, "HEAD")
     assert (result.outcome, result.findings[0].rule) == ("rejected", "two-tests")
 
 
@@ -43,7 +43,7 @@ def test_a_goal_briefs_the_model_and_decides_each_attempt(ledger, tmp_path, monk
 
     monkeypatch.setattr(attempts, "write_brief", keep)
     model = scripted(tmp_path, fixer=[writing(fixing(RIGHT)), writing(TWO_TESTS)])
-    options = Options(ledger, overrides=overrides(model=model), goal="two")
+    options = Options(ledger, overrides=overrides(model=model), kind="two")
     result = fix(options, from_files(VERDICTS / "issue.md"))
     assert (result.outcome, result.attempts) == ("verified", 2)
     assert "examiner" not in {finding.rule for finding in result.findings}

@@ -9,7 +9,7 @@ from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, field_validat
 
 from patchwarden.config.environment import EnvironmentSettings, Service, ServiceCheck
 from patchwarden.records.base import Record
-from patchwarden.records.patch import Grade
+from patchwarden.records.patch import TestedGrade
 from patchwarden.records.suite import Command
 
 Rate = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -122,8 +122,9 @@ class ProofSettings(Record):
 
     examiner: bool = True
     """Have a second worker write tests that the fixer never sees."""
-    minimum_grade: Grade = "self-tested"
-    """The lowest grade that is verified. `probed` also satisfies `cross-checked`."""
+    minimum_grade: TestedGrade = "self-tested"
+    """The lowest grade at which a fix or a feature is verified.
+    `probed` also satisfies `cross-checked`."""
     repeats: int = Field(default=3, ge=2)
     """How often the new tests must pass on the candidate."""
     reruns: int = Field(default=5, ge=2)

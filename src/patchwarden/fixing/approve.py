@@ -143,7 +143,7 @@ def carry_out(
         project = rebased(run, tip, proposal.base_commit, proposal.branch)
         agent = create_agent(run, project, incident)
         verifier = Verifier(project, run)
-        goal = goal_for(options.goal, incident).on_base(verifier.testbed, incident)
+        goal = goal_for(options.kind, incident).on_base(verifier.testbed, incident)
         # Last, so that a wrong path, a missing key or a stopped engine costs no approval.
         _take(run, decision, use)
         try:

@@ -56,7 +56,7 @@ def _check_patch(options: Options, patch: Path) -> Result:
             if options.commit == "HEAD":
                 seen = repository.differences(base.tree, tree)
                 run.note(uncommitted_work(repository, base, project.settings.layout, seen))
-        return _verify_tree(Verifier(project, run), tree, partial(goal_for, options.goal))
+        return _verify_tree(Verifier(project, run), tree, partial(goal_for, options.kind))
 
     return start_run("check", options, flow, outbox)
 
@@ -79,7 +79,7 @@ def check_head(options: Options, head: str) -> Result:
         run.note(uncommitted_work(repository, project.base, layout, commit=commit))
         # Policy stays that of the base's tip: a branch cannot choose an older, laxer one.
         verifier = Verifier(rebased(run, project, fork), run)
-        return _verify_tree(verifier, repository.tree_of(commit), partial(goal_for, options.goal))
+        return _verify_tree(verifier, repository.tree_of(commit), partial(goal_for, options.kind))
 
     return start_run("check", options, flow, outbox)
 
@@ -111,7 +111,7 @@ def replay(
     Settings come from the repository and the caller, never from the record: a downloaded record
     could otherwise choose the commands that run with a network.
     """
-    goal = goal_for(options.goal, incident)
+    goal = goal_for(options.kind, incident)
 
     def flow(run: RunContext) -> Conclusion:
         project = open_project(run)

@@ -45,7 +45,7 @@ def fix(
         planner = FixPlanner(run, project, agent, incident, registry, ledger)
         if project.settings.approval.required:
             return planner.ask_first()
-        goal = goal_for(options.goal, incident)
+        goal = goal_for(options.kind, incident)
         verifier = Verifier(project, run, goal.base_may_be_broken)
         goal = goal.on_base(verifier.testbed, incident)
         if goal.failing:

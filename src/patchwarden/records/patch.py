@@ -1,6 +1,6 @@
 """A patch, from the tree that someone proposes to the one that is verified."""
 
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -10,9 +10,12 @@ from patchwarden.records.finding import Finding, errors
 from patchwarden.records.suite import Environment, SuiteRun
 
 Role = Literal["source", "test", "docs"]
-
-
-Grade = Literal["self-tested", "cross-checked", "probed"]
+Kind = Literal["fix", "feature", "refactor", "docs", "dependencies"]
+"""What a patch was proved to be."""
+TestedGrade = Literal["self-tested", "cross-checked", "probed"]
+"""The grades of a patch with a test that fails without it."""
+Grade = Literal["docs-only", "suite-checked", TestedGrade]
+"""From the lowest to the highest."""
 
 
 class Base(Record):
@@ -57,7 +60,7 @@ class Candidate(Record):
 
 
 class ChangedTest(Record):
-    """An existing test whose meaning a patch changes, where the configuration allows that."""
+    """An existing test whose meaning a patch changes."""
 
     path: str
     name: str
@@ -70,6 +73,7 @@ class AllowedPatch(Record):
     candidate: Candidate
     findings: tuple[Finding, ...] = ()
     changed_tests: tuple[ChangedTest, ...] = ()
+    """Only in runs of format 1, whose findings name these tests too."""
 
     @model_validator(mode="after")
     def _has_no_error(self) -> Self:
@@ -115,8 +119,10 @@ class HunkAccount(Record):
 class Proof(Record):
     """What the runs showed about a patch."""
 
+    kind: Kind = "fix"
     environment: Environment
-    red: tuple[RedTest, ...] = Field(min_length=1)
+    red: tuple[RedTest, ...]
+    """A fix or a feature has at least one, and no other kind has any."""
     green_runs: int
     """How many times the red tests passed on the candidate."""
     before: Counts
@@ -136,6 +142,14 @@ class Proof(Record):
     service_checks: tuple[str, ...] = ()
     examiner_tests: int = 0
     """How many of the examiner's tests fail on the base and pass on the candidate."""
+    overturned: tuple[str, ...] = ()
+    """The ids of the base's tests that expect something else with the patch."""
+
+    @model_validator(mode="after")
+    def _shows_its_kind(self) -> Self:
+        if bool(self.red) != (self.kind in ("fix", "feature")):
+            raise ValueError("a fix or a feature, and nothing else, has a test that failed before")
+        return self
 
 
 class VerifiedPatch(Record):
@@ -151,4 +165,6 @@ class VerifiedPatch(Record):
     def _has_no_error(self) -> Self:
         if errors(self.findings):
             raise ValueError("a patch with an error cannot be verified")
+        if bool(self.proof.red) != (self.grade in get_args(TestedGrade)):
+            raise ValueError("the grade does not fit what the proof shows")
         return self

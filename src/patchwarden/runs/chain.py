@@ -27,7 +27,8 @@ _REMEDY = "Trust nothing in it; fetch the original, or run again."
 class Link(Record):
     """One record of a run."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
+    """Format 2 allows a proof with no failing test. All else is read alike."""
     number: int
     kind: str
     time: datetime
@@ -134,7 +135,7 @@ def read_chain(folder: Path) -> StoredRun:
         try:
             link = Link.model_validate_json(content)
         except ValidationError as error:
-            raise _broken(folder, f"{name!a} is not a record of format 1") from error
+            raise _broken(folder, f"{name!a} is not a record of format 1 or 2") from error
         if path.name != link.file_name(digest := digest_of(content)):
             raise _broken(folder, f"{name!a} was changed or added")
         if (link.number, link.previous, link.sealed) != (len(links) + 1, head, sealed):

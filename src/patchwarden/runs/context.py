@@ -34,8 +34,10 @@ class Options:
     """The trusted commit."""
     branch: str | None = None
     """The branch that a pull request would aim at, if not the checkout's."""
-    goal: str = "fix"
+    kind: str = "fix"
     """The kind of work, by its name in verifier/goals.py."""
+    from_fork: bool = False
+    """The patch is a stranger's, so nothing that it names is installed."""
     event: Mapping[str, JsonValue] = field(default_factory=dict)
     """What started the run, for the record."""
     report: Callable[[str], None] = lambda line: None
