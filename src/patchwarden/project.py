@@ -56,8 +56,13 @@ def read_project(scope: Scope, options: Options) -> Project:
     repository = Repository(options.repo, scope.folder("git"))
     commit = repository.resolve(options.commit)
     tree = repository.tree_of(commit)
+    configured = repository.tree_of(options.settings_commit) if options.settings_commit else tree
     configuration = load_configuration(
-        repository, tree, config=options.config, probes=options.probes, overrides=options.overrides
+        repository,
+        configured,
+        config=options.config,
+        probes=options.probes,
+        overrides=options.overrides,
     )
     check_size(repository, tree, configuration.settings)
     branch = options.branch or repository.branch() or "main"

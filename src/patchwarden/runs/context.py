@@ -32,6 +32,8 @@ class Options:
     overrides: Overrides = field(default_factory=dict)
     commit: str = "HEAD"
     """The trusted commit."""
+    settings_commit: str | None = None
+    """The commit whose configuration is in force, if it is not that one."""
     branch: str | None = None
     """The branch that a pull request would aim at, if not the checkout's."""
     kind: str = "fix"
