@@ -44,6 +44,15 @@ def test_each_option_of_a_command_is_a_keyword(name, command):
     assert options - set(inspect.signature(getattr(patchwarden, name)).parameters) == {"json"}
 
 
+def test_a_kind_that_is_not_on_offer_is_invalid(ledger):
+    for result, words in (
+        (patchwarden.fix(ledger, VERDICTS / "issue.md", kind="auto"), "only for `check`"),
+        (patchwarden.check(ledger, head="HEAD", kind="bug"), "does not exist"),
+    ):
+        assert result.outcome == "invalid"
+        assert words in result.findings[0].message and "refactor" in result.findings[0].remedy
+
+
 def test_no_module_hides_a_public_name():
     modules = {module.name for module in pkgutil.iter_modules(patchwarden.__path__)}
     assert modules.isdisjoint(patchwarden.__all__)

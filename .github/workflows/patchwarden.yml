@@ -18,6 +18,9 @@ on:
         description: The label that asks for a fix.
         type: string
         default: patchwarden
+      kind:
+        description: The kind of work. Without it, `auto` for a pull request and `fix` for an issue.
+        type: string
       issues:
         description: For `workflow_dispatch`, one issue's number. For many, call this from a matrix.
         type: string
@@ -85,6 +88,7 @@ jobs:
           model: ${{ inputs.model }} # With one, a pull request is reviewed, not checked.
           delivery: ${{ inputs.delivery }}
           label: ${{ inputs.label }}
+          kind: ${{ inputs.kind }}
           issues: ${{ inputs.issues }}
           config: ${{ inputs.config }}
 
@@ -119,6 +123,7 @@ jobs:
           base-url: ${{ inputs.base-url }}
           delivery: ${{ inputs.delivery }}
           label: ${{ inputs.label }}
+          kind: ${{ inputs.kind }}
           issues: ${{ inputs.issues }}
           config: ${{ inputs.config }}
 
@@ -152,5 +157,6 @@ jobs:
           record-digest: ${{ needs.work.outputs.record-digest }}
           delivery: ${{ inputs.delivery }}
           label: ${{ inputs.label }}
+          kind: ${{ inputs.kind }}
           issues: ${{ inputs.issues }}
           config: ${{ inputs.config }}

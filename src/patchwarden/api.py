@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from patchwarden.config.load import overrides
+from patchwarden.errors import InvalidInput
 from patchwarden.host.files import runs_folder
+from patchwarden.kinds import CHECK_KINDS, MODEL_KINDS, require_kind
 from patchwarden.records.attempt import Usage
 from patchwarden.records.finding import Finding
 from patchwarden.records.result import Result
@@ -28,6 +30,7 @@ def fix(
     issue: AnyPath,
     model: str | None = None,
     *,
+    kind: str = "fix",
     base_url: str | None = None,
     evidence: AnyPath | Sequence[AnyPath] = (),
     probes: AnyPath | None = None,
@@ -43,6 +46,8 @@ def fix(
     from patchwarden.fixing import flow
     from patchwarden.issues.load import from_files
 
+    if refused := _unless_offered(kind, MODEL_KINDS):
+        return refused
     given = overrides(
         model=model,
         base_url=base_url,
@@ -52,7 +57,7 @@ def fix(
         max_turns=max_turns,
         max_cost=max_cost,
     )
-    options = replace(_options(repo, config, probes, runs), overrides=given)
+    options = replace(_options(repo, config, probes, runs), overrides=given, kind=kind)
     files = [evidence] if isinstance(evidence, str | os.PathLike) else evidence
     return flow.fix(options, from_files(Path(issue), [Path(path) for path in files]))
 
@@ -61,6 +66,7 @@ def check(
     repo: AnyPath,
     patch: AnyPath | None = None,
     *,
+    kind: str = "fix",
     base: str = "HEAD",
     head: str | None = None,
     probes: AnyPath | None = None,
@@ -70,7 +76,9 @@ def check(
     """Do what `patchwarden check` does, with either a patch file or a `head`."""
     from patchwarden.fixing import check as flow
 
-    options = replace(_options(repo, config, probes, runs), commit=base)
+    if refused := _unless_offered(kind, CHECK_KINDS):
+        return refused
+    options = replace(_options(repo, config, probes, runs), commit=base, kind=kind)
     return flow.check(options, None if patch is None else Path(patch), head)
 
 
@@ -100,6 +108,7 @@ def approval_graph(
     repo: AnyPath,
     model: str | None = None,
     *,
+    kind: str = "fix",
     base_url: str | None = None,
     probes: AnyPath | None = None,
     config: AnyPath | None = None,
@@ -109,8 +118,16 @@ def approval_graph(
     from patchwarden.fixing.approval_graph import open_graph
 
     given = overrides(model=model, base_url=base_url)
-    options = replace(_options(repo, config, probes, runs), overrides=given)
+    options = replace(_options(repo, config, probes, runs), overrides=given, kind=kind)
     return open_graph(Path(checkpoints), options)
+
+
+def _unless_offered(kind: str, offered: tuple[str, ...]) -> Result | None:
+    try:
+        require_kind(kind, offered)
+    except InvalidInput as error:
+        return Result(outcome=error.outcome, findings=(Finding.of(error),))
+    return None
 
 
 def _options(repo: AnyPath, *paths: AnyPath | None) -> Options:

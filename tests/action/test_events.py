@@ -6,7 +6,7 @@ import pytest
 
 from patchwarden.action.events import read_event
 from patchwarden.action.inputs import read_inputs
-from patchwarden.action.triggers import CheckPull, Decide, Diagnose, Fix, ReviewPull, Revise
+from patchwarden.action.triggers import CheckPull, Decide, Diagnose, Fix, Help, ReviewPull, Revise
 from patchwarden.errors import InvalidInput, Skipped
 from tests.support.github.published import examples
 from tests.support.repos import ROOT
@@ -42,7 +42,11 @@ def pull_label(name):
     ("event", "kind", "fields"),
     [
         (label("patchwarden"), Fix, {"number": 3}),
-        (label("PatchWarden"), Fix, {}),
+        (label("PatchWarden"), Fix, {"kind": "fix"}),
+        (label("patchwarden:Feature"), Fix, {"kind": "feature"}),
+        (comment("/patchwarden refactor Split it"), Fix, {"kind": "refactor", "hint": "Split it"}),
+        (comment("/patchwarden docs", PULL), Help, {"why": "`docs` is a command for an issue."}),
+        (comment("/patchwarden auto"), Help, {}),
         (label("patchwarden:diagnose"), Diagnose, {}),
         (pull_label("patchwarden:review"), ReviewPull, {"from_fork": True}),
         (comment("/patchwarden fix"), Fix, {"hint": ""}),
@@ -71,6 +75,8 @@ def test_a_minimal_event_gives_its_trigger(parse, event, kind, fields):
         label("bug"),
         label("patchwarden-later"),
         label("patchwarden:review"),
+        label("patchwarden:dependencies"),
+        pull_label("patchwarden:docs"),
         label("patchwarden", PULL),
         pull_label("patchwarden"),
         comment("Try /patchwarden fix"),
@@ -100,6 +106,22 @@ def test_of_all_published_examples_only_new_code_in_a_pull_request_starts_anythi
             started.add((type(trigger), payload["action"]))
     actions = ("opened", "reopened", "synchronize", "ready_for_review")
     assert started == {(CheckPull, action) for action in actions}
+
+
+@pytest.mark.parametrize(
+    ("given", "of_an_issue", "of_a_pull"),
+    [("", "fix", "auto"), ("Docs", "docs", "docs"), ("dependencies", "fix", "dependencies")],
+)
+def test_the_input_kind_holds_where_nobody_names_one(parse, given, of_an_issue, of_a_pull):
+    def kind(*event):
+        return parse(*event, kind=given)[0].kind
+
+    ends = {"base": {"sha": "a" * 40}, "head": {"sha": "b" * 40}}
+    opened = {"action": "opened", "number": 1, "pull_request": ends}
+    assert kind("pull_request", opened) == of_a_pull
+    assert kind(*label("patchwarden")) == of_an_issue
+    assert kind("workflow_dispatch", {"inputs": {"issues": 4}}) == of_an_issue
+    assert kind(*label("patchwarden:fix")) == kind(*comment("/patchwarden fix")) == "fix"
 
 
 def test_the_label_can_be_renamed(parse):
@@ -134,7 +156,13 @@ def test_a_malformed_event_is_invalid(parse, event):
 
 @pytest.mark.parametrize(
     "inputs",
-    [{"delivery": "gh"}, {"stage": "all"}, {"max_attempts": "1.5"}, {"max_cost": "nan"}],
+    [
+        {"delivery": "gh"},
+        {"stage": "all"},
+        {"kind": "bug"},
+        {"max_attempts": "1.5"},
+        {"max_cost": "nan"},
+    ],
 )
 def test_a_bad_input_is_named(parse, inputs):
     with pytest.raises(InvalidInput, match=next(iter(inputs)).replace("_", "-")):

@@ -17,9 +17,11 @@ from patchwarden.issues.load import from_files
 from patchwarden.records.approval import ApprovalRequest, Decision
 from patchwarden.records.attempt import Usage
 from patchwarden.records.base import canonical, digest, digest_of
+from patchwarden.records.result import RunReport
 from patchwarden.runs.chain import open_run
 from patchwarden.runs.context import Conclusion
 from patchwarden.runs.lifecycle import start_run
+from patchwarden.verifier.goals import GOALS
 from tests.support.approvals import (
     CONFIG,
     REQUIRED,
@@ -273,3 +275,20 @@ def test_a_wrong_key_costs_no_approval_but_paid_work_does(desk, started, monkeyp
         assert ("approval-unused" in rules(desk.decide(proposed), "note")) == (not requests)
     assert rules(desk.decide(proposed)) == ["approval-used"] * requests
     assert rules(desk.decide(proposed)) == ["approval-used"]
+
+
+def test_the_kind_that_was_proposed_is_the_one_that_is_done(desk, monkeypatch, started):
+    kinds = []
+
+    def goal_for(kind, incident):
+        kinds.append(kind)
+        return GOALS["fix"]
+
+    monkeypatch.setattr("patchwarden.fixing.approve.goal_for", goal_for)
+    desk.model.plans(paths=["ledger/money.py"])  # Only a fix or a feature needs a test.
+    desk.configure(kind="refactor")
+    proposed = desk.propose()
+    assert "A refactoring is asked for" in desk.model.questions[0].system_prompt
+    desk.configure(kind="fix")
+    report = open_run(Path(desk.decide(proposed).run)).last("story", RunReport)
+    assert (kinds, report.asked) == (["refactor"], "refactor")

@@ -31,7 +31,7 @@ def finding(severity="warning", rule="test-literal", message="Look here.", **mor
     return Finding(rule=rule, severity=severity, message=message, **more)
 
 
-def verified_story(*, grade="self-tested", changed_tests=(), proof=None, **fields):
+def verified_story(*, grade="self-tested", changes=(), proof=None, **fields):
     environment = Environment(
         ecosystem="python",
         runner="pytest",
@@ -52,9 +52,7 @@ def verified_story(*, grade="self-tested", changed_tests=(), proof=None, **field
         "hunks": (HunkAccount(path="ledger/money.py", line=12, needed=True),),
     }
     verified = VerifiedPatch(
-        allowed=AllowedPatch(
-            candidate=Candidate(base=BASE, tree=TREE, changes=()), changed_tests=changed_tests
-        ),
+        allowed=AllowedPatch(candidate=Candidate(base=BASE, tree=TREE, changes=changes)),
         proof=Proof(**shown | (proof or {})),
         grade=grade,
         findings=(),

@@ -8,7 +8,7 @@ from patchwarden.publish.payloads import branch_name, comment, commit_message, p
 from patchwarden.records.attempt import Usage
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
-from patchwarden.records.patch import ChangedTest, HunkAccount, RedTest
+from patchwarden.records.patch import HunkAccount, RedTest
 from tests.publish.page import ACTS, CLOSES, HOSTILE, PARSER, SEEDED, kinds, prose, tokens
 from tests.publish.reports import (
     BASE,
@@ -20,6 +20,12 @@ from tests.publish.reports import (
     refused_attempt,
     report,
     verified_story,
+)
+
+SET_APART = (
+    ("warning", "changed-expectation"),
+    ("warning", "not-tested"),
+    ("note", "untested-line"),
 )
 
 
@@ -40,12 +46,17 @@ def filled_with(text, copies=1):
         "red": [RedTest(id=each, file=each, message=each) for each in numbered],
         "hunks": [HunkAccount(path=p, line=1, needed=n) for p in numbered for n in (False, None)],
         "probes": numbered,
+        "overturned": numbered,
         "service_checks": numbered,
     }
-    changed = [ChangedTest(path=each, name=each) for each in numbered]
+    first = [
+        finding(severity, rule, f"{each}\n- {each}", path=each)
+        for severity, rule in SET_APART
+        for each in numbered
+    ]
     attempts = [refused_attempt(1, found[0], numbered)] * copies
     return (
-        verified_story(proof=proof, changed_tests=changed, findings=found[copies:], **shared),
+        verified_story(proof=proof, findings=first + found[copies:], **shared),
         report("exhausted", findings=found, attempts=attempts, **shared),
     )
 
@@ -79,11 +90,10 @@ def test_the_pull_request_is_a_draft_that_carries_its_evidence():
 def test_what_a_reviewer_must_look_at_is_in_the_open_and_notes_are_folded():
     page = body(
         findings=(finding(path="a.py", line=3), finding("note", "old-failure")),
-        changed_tests=(ChangedTest(path="tests/test_a.py", name="test_b"),),
         proof={"canaries": False, "hunks": (HunkAccount(path="b.py", line=9, needed=False),)},
     )
     shown, folded = page.split("<details>")
-    for fact in ("`a.py:3`: Look here.", "tests/test_a.py::test_b", "`b.py:9`", "No canary"):
+    for fact in ("`a.py:3`: Look here.", "`b.py:9`", "No canary"):
         assert fact in shown
     assert "Every source hunk" not in page
     assert "old-failure" in folded
@@ -191,7 +201,7 @@ def test_no_text_changes_the_shape_of_a_page_or_acts_on_github(text):
     tame_verified, tame_exhausted = filled_with("x")
     request = pull_request(verified)
     for page, tame in (
-        (request.body.removeprefix("Fixes #7"), pull_request(tame_verified).body),
+        (request.body.replace("\nFixes #7\n", "", 1), pull_request(tame_verified).body),
         (comment(verified).body, comment(tame_verified).body),
         (comment(exhausted).body, comment(tame_exhausted).body),
     ):

@@ -143,6 +143,8 @@ def altered(data):
 
 
 def _other(key, value):
+    if key == "kind":
+        return "docs"
     if key in ("expires_at", "as_of"):
         return "2099" + value[4:]
     return value[:-1] + ("1" if value[-1] == "0" else "0") if isinstance(value, str) else value + 1

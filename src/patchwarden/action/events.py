@@ -25,6 +25,7 @@ from patchwarden.action.triggers import (
 )
 from patchwarden.errors import InvalidInput, Skipped
 from patchwarden.host.text import read_text
+from patchwarden.kinds import MODEL_KINDS
 
 T = TypeVar("T")
 
@@ -32,6 +33,7 @@ _EVENT_KB = 25 * 1024  # GitHub's own cap on a payload
 _COMMAND = re.compile(
     r"\s*/patchwarden(?![\w-]*[/.]\w)[ \t]*(\S*)\s*(.*)", re.IGNORECASE | re.DOTALL
 )
+_VERBS = (*MODEL_KINDS, "diagnose", "approve", "reject", "revise", "review")
 _NEW_CODE = ("opened", "reopened", "synchronize", "ready_for_review")
 
 
@@ -104,13 +106,20 @@ def read_event(inputs: Inputs) -> WorkflowEvent:
 
 def _issues(payload: _Payload, inputs: Inputs) -> list[Trigger]:
     task = _labelled(payload, inputs)
-    if payload.get("issue.pull_request") is not None or task not in ("", ":diagnose"):
+    if payload.get("issue.pull_request") is not None or task == "review":
         raise Skipped(
             "This label does nothing here: fixes are for issues, reviews for pull requests."
         )
     request = _request(payload, "label", payload.time("issue.updated_at"))
-    kind = Diagnose if task else Fix
-    return [kind(request, payload.need("issue.number", int), _issue_text(payload))]
+    number, text = payload.need("issue.number", int), _issue_text(payload)
+    if task == "diagnose":
+        return [Diagnose(request, number, text)]
+    return [Fix(request, number, text, kind=task or _usual_kind(inputs))]
+
+
+def _usual_kind(inputs: Inputs) -> str:
+    """One workflow may serve pull requests too, with a kind that is only for them."""
+    return inputs.kind if inputs.kind in MODEL_KINDS else "fix"
 
 
 def _issue_comment(payload: _Payload, _: Inputs) -> list[Trigger]:
@@ -121,8 +130,8 @@ def _issue_comment(payload: _Payload, _: Inputs) -> list[Trigger]:
     request = _request(payload, "comment", payload.time("comment.created_at"))
     number, on_pull = payload.need("issue.number", int), payload.get("issue.pull_request")
     match verb, on_pull is not None:
-        case "fix", False:
-            return [Fix(request, number, _issue_text(payload), rest)]
+        case kind, False if kind in MODEL_KINDS:
+            return [Fix(request, number, _issue_text(payload), rest, kind)]
         case "diagnose", False:
             return [Diagnose(request, number, _issue_text(payload), rest)]
         case "approve" | "reject", False if rest:
@@ -135,7 +144,7 @@ def _issue_comment(payload: _Payload, _: Inputs) -> list[Trigger]:
             return [ReviewPull(request, number, from_fork=False)]
         case "approve" | "reject", False:
             why = f"`{verb}` needs the proposal's digest."
-        case "fix" | "diagnose" | "approve" | "reject" | "revise" | "review", is_pull:
+        case _, is_pull if verb in _VERBS:
             why = f"`{verb}` is a command for {'an issue' if is_pull else 'a pull request'}."
         case "help" | "", _:
             why = "These are Patchwarden's commands."
@@ -154,12 +163,13 @@ def _workflow_dispatch(payload: _Payload, inputs: Inputs) -> list[Trigger]:
             "Give the workflow an input named `issues`, with a value such as 12 or 12, 15.",
         )
     numbers = dict.fromkeys(int(word.lstrip("#")) for word in words)
-    return [Fix(_request(payload, "dispatch"), number, None) for number in numbers]
+    request, kind = _request(payload, "dispatch"), _usual_kind(inputs)
+    return [Fix(request, number, None, kind=kind) for number in numbers]
 
 
 def _pull_request(payload: _Payload, inputs: Inputs) -> list[Trigger]:
     by_label = payload.text("action") not in _NEW_CODE
-    if by_label and _labelled(payload, inputs) != ":review":
+    if by_label and _labelled(payload, inputs) != "review":
         raise Skipped("This label does nothing on a pull request.")
     number = payload.need("pull_request.number" if payload.get("number") is None else "number", int)
     # A fork that was deleted has no repository at all.
@@ -172,7 +182,7 @@ def _pull_request(payload: _Payload, inputs: Inputs) -> list[Trigger]:
     # A check needs no model, so a workflow that names one asks for a review.
     if inputs.model:
         return [ReviewPull(request, number, from_fork, _commits(payload))]
-    return [CheckPull(request, number, *_commits(payload), from_fork)]
+    return [CheckPull(request, number, *_commits(payload), from_fork, inputs.kind or "auto")]
 
 
 def _commits(payload: _Payload) -> Commits:
@@ -208,12 +218,12 @@ _PARSERS: dict[str, Callable[[_Payload, Inputs], list[Trigger]]] = {
 
 
 def _labelled(payload: _Payload, inputs: Inputs) -> str:
-    """Return what follows our label's name in the label that was added: "" or ":review", say."""
+    """Return what follows our label's name in the label that was added: "" or "review", say."""
     name, ours = payload.text("label.name").casefold(), inputs.label.casefold()
-    known = (ours, f"{ours}:diagnose", f"{ours}:review")
+    known = (ours, *(f"{ours}:{task}" for task in (*MODEL_KINDS, "diagnose", "review")))
     if payload.text("action") != "labeled" or name not in known:
         raise Skipped(f"The label {inputs.label!r} was not added.")
-    return name.removeprefix(ours)
+    return name.removeprefix(ours).removeprefix(":")
 
 
 def _request(payload: _Payload, via: Via, at: datetime | None = None) -> Request:

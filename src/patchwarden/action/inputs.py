@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from patchwarden.errors import InvalidInput
+from patchwarden.kinds import CHECK_KINDS
 
 _OVERRIDES: dict[str, tuple[str, Callable[[str], Any]]] = {
     "model": ("agent", str),
@@ -35,6 +36,8 @@ class Inputs:
     """"gate", "work" or "deliver"; empty for all three in one job."""
     to_github: bool
     label: str
+    kind: str
+    """For a pull request, and for an issue whose label or dispatch names none. May be empty."""
     issues: str
     model: str
     config: Path | None
@@ -80,6 +83,7 @@ def read_inputs(environ: Mapping[str, str]) -> Inputs:
         stage=choice("stage", "gate", "work", "deliver"),
         to_github=choice("delivery", "file", "github") == "github",
         label=given("label") or "patchwarden",
+        kind=choice("kind", *CHECK_KINDS),
         issues=given("issues"),
         model=given("model"),
         config=path("config"),

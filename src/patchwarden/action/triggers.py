@@ -39,6 +39,7 @@ class Fix:
     """As the event has it, which is as the maintainer saw it. A dispatch carries none."""
     hint: str = ""
     """What followed the command."""
+    kind: str = "fix"
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,7 @@ class CheckPull:
     base_branch: str
     head: str
     from_fork: bool
+    kind: str
 
 
 @dataclass(frozen=True)

@@ -227,7 +227,8 @@ def _next_steps(workflow: str, copy: Copy) -> str:
         f"Push it to the default branch{f', add the secret {secret[1]},' if secret else ''} and "
         "let Actions create pull requests (Settings > Actions > General). "
         f"If {copy.repository} is private, share it in its own Settings > Actions > General > "
-        "Access. Then create the label `patchwarden`, and add it to an issue."
+        "Access. Then create the label `patchwarden`, and add it to a bug report. For other work "
+        "there are `patchwarden:feature`, `patchwarden:refactor` and `patchwarden:docs`."
     )
 
 

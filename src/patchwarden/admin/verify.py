@@ -8,6 +8,7 @@ from pydantic import JsonValue
 
 from patchwarden.errors import BrokenRecord, InvalidInput, PatchwardenError
 from patchwarden.host.secrets import Secrets
+from patchwarden.kinds import CHECK_KINDS, MODEL_KINDS, require_kind
 from patchwarden.records.result import Result, RunReport
 from patchwarden.runs.chain import StoredRun, open_run
 from patchwarden.runs.context import Options
@@ -39,6 +40,7 @@ def _as_recorded(report: RunReport) -> Result:
     verified = report.verified
     return Result(
         outcome="verified" if verified else "done",
+        kind=verified.proof.kind if verified else None,
         grade=verified.grade if verified else None,
         attempts=len(report.attempts),
         tree=verified.allowed.candidate.tree if verified else None,
@@ -55,5 +57,9 @@ def _replay(run: StoredRun, report: RunReport, options: Options) -> Result:
             f"The run ended {report.outcome}, so it has no proof to replay.", "Leave out --replay."
         )
     base = report.verified.allowed.candidate.base
-    options = replace(options, commit=base.commit, branch=base.branch)
+    # A model's patch is never proved under a kind that would install what it names.
+    kind = require_kind(report.asked, MODEL_KINDS if report.incident else CHECK_KINDS)
+    options = replace(
+        options, commit=base.commit, branch=base.branch, kind=kind, from_fork=report.from_fork
+    )
     return replay(options, run, report.verified, report.incident)

@@ -98,7 +98,9 @@ def action_of(proposal: ApprovalRequest) -> str:
     """Name what a rejection rules out, however it is worded, and without its usual test files."""
     calls = [digest(planned.call) for planned in proposal.plan.calls]
     paths = sorted(path for path in proposal.plan.paths if not matches(_NO_PART_OF_AN_ACTION, path))
-    return _hashed([proposal.incident.number, proposal.incident.digest, paths, calls])
+    # Rejections of a fix were filed before there were other kinds.
+    kind = [] if proposal.kind == "fix" else [proposal.kind]
+    return _hashed([proposal.incident.number, proposal.incident.digest, paths, calls, *kind])
 
 
 def require_match(proposal: ApprovalRequest, typed: str) -> None:

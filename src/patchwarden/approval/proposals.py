@@ -9,6 +9,7 @@ from patchwarden.approval.contract import policy_of, subject_of
 from patchwarden.config.settings import Layout
 from patchwarden.errors import InvalidInput
 from patchwarden.issues.hidden import flag
+from patchwarden.kinds import MODEL_KINDS, require_kind
 from patchwarden.languages.roles import role_of
 from patchwarden.project import Project
 from patchwarden.records.approval import ApprovalRequest, Budget, FixPlan, Origin
@@ -19,11 +20,20 @@ from patchwarden.records.incident import Incident
 from patchwarden.runs.context import RunContext
 from patchwarden.runs.store import redacted
 
-PATHS_BIND = (
-    "A maintainer may be asked to approve your action. The fix can then touch only the files in "
-    "`action.paths`, and must add a test: name that test's file too."
+_PATHS_BIND = (
+    "A maintainer may be asked to approve your action. The work can then touch only the files in "
+    "`action.paths`."
 )
-"""For the diagnoser's prompt."""
+_NEEDS_A_TEST = "It must add a test: name that test's file too."
+_NO_FAULT = (
+    "The report need not show a fault. As `cause`, say how things stand today; as `locations`, "
+    "give the lines to change; and choose `change-code` if it can be done."
+)
+_BY_KIND = {
+    "feature": f"{_NEEDS_A_TEST} A feature is asked for. {_NO_FAULT}",
+    "refactor": f"A refactoring is asked for, which changes no behaviour. {_NO_FAULT}",
+    "docs": f"Only documents, comments and docstrings are to change. {_NO_FAULT}",
+}
 
 # A comment must hold the record whole, and beside it an account of about the same size.
 _LARGEST = 28_000
@@ -37,6 +47,11 @@ _HIDDEN = Finding(
 )
 
 
+def what_binds(kind: str) -> str:
+    """Tell the diagnoser what its plan is for."""
+    return f"{_PATHS_BIND} {_BY_KIND.get(kind, _NEEDS_A_TEST)}"
+
+
 def make_proposal(
     run: RunContext, project: Project, incident: Incident, plan: FixPlan, origin: Origin | None
 ) -> ApprovalRequest:
@@ -46,6 +61,7 @@ def make_proposal(
         format=1,
         run=run.log.folder.name,
         incident=subject_of(incident),
+        kind=require_kind(run.options.kind, MODEL_KINDS),
         base_commit=project.base.commit,
         branch=project.base.branch,
         plan=plan,

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 from patchwarden.cli import options as o
 from patchwarden.cli.terminal import finish
 from patchwarden.errors import InvalidInput
+from patchwarden.kinds import CHECK_KINDS, MODEL_KINDS, require_kind
 
 if TYPE_CHECKING:
     from patchwarden.records.approval import Decision
@@ -22,12 +23,19 @@ Reject = Annotated[bool, o.option("reject", "Reject it, in place of approving.")
 SameIssue = Annotated[
     Path | None, o.option("issue", "The run's issue, which is read again.", "FILE")
 ]
+KindOfWork = Annotated[
+    str, o.option("kind", "What the issue asks for. Default: fix.", "|".join(MODEL_KINDS))
+]
+KindOfPatch = Annotated[
+    str, o.option("kind", f"What it must show: {', '.join(CHECK_KINDS)}. Default: fix.", "KIND")
+]
 Reflect = Annotated[bool, o.option("reflect", "Add one critique, and at most one revision.")]
 
 
 def run(
     issue: o.IssueFile,
     repo: o.RepoFolder = o.HERE,
+    kind: KindOfWork = "fix",
     model: o.Model = None,
     base_url: o.BaseUrl = None,
     evidence: o.EvidenceFiles = None,
@@ -41,7 +49,7 @@ def run(
     runs: o.Runs = None,
     as_json: o.Json = False,
 ) -> None:
-    """Have a model propose a fix for an issue, and prove it."""
+    """Have a model propose a change for an issue, and prove it."""
     from patchwarden.fixing.flow import fix
     from patchwarden.issues.load import from_files
 
@@ -50,6 +58,7 @@ def run(
         config,
         runs,
         probes,
+        kind=require_kind(kind, MODEL_KINDS),
         model=model,
         base_url=base_url,
         worker=worker,
@@ -137,7 +146,8 @@ def _proposal_in_words(result: "Result", inputs: Sequence[tuple[str, object]]) -
     plan, budget = proposal.plan, proposal.budget
     yield f"Cause, in the model's words: {' '.join(plan.cause.split())}"
     yield f"Plan: {' '.join(plan.summary.split())}"
-    yield f"On commit {proposal.base_commit[:12]}, an approval allows the fix to:"
+    yield f"Kind of work: {proposal.kind}"
+    yield f"On commit {proposal.base_commit[:12]}, an approval allows it to:"
     for path in plan.paths:
         yield f"  change or add {path}"
     for planned in plan.calls:
@@ -157,6 +167,7 @@ def check(
     patch: Annotated[Path | None, o.option("patch", "The patch to check.", "FILE")] = None,
     base: Annotated[str, o.option("base", "The trusted commit. Default: HEAD.", "REF")] = "HEAD",
     head: Annotated[str | None, o.option("head", "Check this commit, not a file.", "REF")] = None,
+    kind: KindOfPatch = "fix",
     probes: o.Probes = None,
     config: o.Config = None,
     runs: o.Runs = None,
@@ -165,7 +176,7 @@ def check(
     """Prove anyone's patch, with no model."""
     from patchwarden.fixing import check as flow
 
-    with o.running(repo, config, runs, probes, commit=base) as options:
+    with o.running(repo, config, runs, probes, base, require_kind(kind, CHECK_KINDS)) as options:
         result = flow.check(options, patch, head)
     finish(result, as_json)
 

@@ -84,6 +84,7 @@ def running(
     runs: Path | None,
     probes: Path | None = None,
     commit: str = "HEAD",
+    kind: str = "fix",
     **settings: object,
 ) -> Iterator["Options"]:
     """Yield a flow's options, and show its progress. `settings` are of [agent] or [limits]."""
@@ -91,4 +92,5 @@ def running(
     from patchwarden.runs.context import Options
 
     with progress() as report:
-        yield Options(repo, config, probes, runs, overrides(**settings), commit, report=report)
+        given = overrides(**settings)
+        yield Options(repo, config, probes, runs, given, commit, kind=kind, report=report)

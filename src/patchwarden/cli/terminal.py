@@ -86,7 +86,7 @@ def dollars(cost: float) -> str:
 
 def _verdict(result: "Result") -> Text:
     verdict = Text(result.outcome, "bold green" if result.exit_code == 0 else "bold red")
-    facts: list[str] = [result.grade] if result.grade else []
+    facts: list[str] = [fact for fact in (result.kind, result.grade) if fact]
     if result.attempts:
         facts.append(f"{result.attempts} attempt{'s' * (result.attempts > 1)}")
     if result.usage.cost_usd:

@@ -128,6 +128,7 @@ def deliver_own(
     return Result(
         run=str(folder),
         outcome=delivery.outcome if errors(delivery.findings) else "done",
+        kind=verified.proof.kind if verified and delivery.grade else None,
         grade=delivery.grade,
         tree=verified.allowed.candidate.tree if verified else None,
         findings=delivery.findings,
@@ -167,6 +168,11 @@ def _admit_again(
 ) -> Candidate:
     """Make the patch anew from its diff, under the trusted commit's own policy."""
     assert report.verified
+    if any(finding.rule == "not-tested" for finding in report.verified.findings):
+        raise UnusablePatch(
+            "Part of the change was not tested, so Patchwarden opens no pull request for it.",
+            "Open one yourself.",
+        )
     claimed = report.verified.allowed.candidate
     commit = repository.resolve(options.commit)
     if claimed.base.commit != commit:

@@ -23,6 +23,7 @@ from patchwarden.fixing.approve import decide_locally
 from patchwarden.fixing.flow import fix
 from patchwarden.host.secrets import Secrets
 from patchwarden.issues.load import Intake, from_files
+from patchwarden.kinds import MODEL_KINDS, require_kind
 from patchwarden.records.approval import Decision
 from patchwarden.records.result import Result
 from patchwarden.runs.context import Options
@@ -74,6 +75,10 @@ class _Nodes:
     options: Options
 
     def propose(self, state: State) -> State:
+        try:
+            require_kind(self.options.kind, MODEL_KINDS)
+        except InvalidInput as error:
+            return {"result": failure(error, Secrets()).model_dump(mode="json")}
         required = {**self.options.overrides, "approval": {"required": True}}
         result = fix(replace(self.options, overrides=required), _intake(state))
         return {

@@ -142,8 +142,9 @@ def carry_out(
             require_as_shown(registry, planned)
         project = rebased(run, tip, proposal.base_commit, proposal.branch)
         agent = create_agent(run, project, incident)
-        verifier = Verifier(project, run)
-        goal = goal_for(options.kind, incident).on_base(verifier.testbed, incident)
+        goal = goal_for(proposal.kind, incident)
+        verifier = Verifier(project, run, goal.base_may_be_broken)
+        goal = goal.on_base(verifier.testbed, incident)
         # Last, so that a wrong path, a missing key or a stopped engine costs no approval.
         _take(run, decision, use)
         try:
@@ -156,7 +157,7 @@ def carry_out(
                 run.note([_GIVEN_BACK])
             raise
 
-    return _start(options, flow)
+    return _start(replace(options, kind=proposal.kind), flow)
 
 
 def record_rejection(

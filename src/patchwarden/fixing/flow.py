@@ -11,6 +11,7 @@ from patchwarden.fixing.brief import AgentTask, evidence_cuts
 from patchwarden.fixing.constraints import PlanConstraints
 from patchwarden.fixing.planning import FixPlanner
 from patchwarden.issues.load import Intake, load_issue
+from patchwarden.kinds import TESTED_KINDS
 from patchwarden.project import open_project
 from patchwarden.publish.payloads import outbox
 from patchwarden.records.incident import Incident
@@ -36,9 +37,9 @@ def fix(
     def flow(run: RunContext) -> Conclusion:
         project = open_project(run)
         incident = load_issue(run, project, intake)
-        require_reachable(
-            project.settings.proof, (*project.configuration.probes, *project.settings.probe)
-        )
+        if options.kind in TESTED_KINDS:
+            probes = (*project.configuration.probes, *project.settings.probe)
+            require_reachable(project.settings.proof, probes)
         agent = create_agent(run, project, incident)
         registry = read_registry(project.repository, project.base.tree)
         run.note(registry.findings)

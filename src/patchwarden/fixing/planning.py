@@ -5,12 +5,13 @@ from functools import partial
 
 from patchwarden.agent.agent import Agent, create_agent
 from patchwarden.approval.ledger import Ledger, LocalLedger
-from patchwarden.approval.proposals import PATHS_BIND, make_proposal, spoofing_warnings, untestable
+from patchwarden.approval.proposals import make_proposal, spoofing_warnings, untestable, what_binds
 from patchwarden.capabilities.calls import call_faults, plan_calls
 from patchwarden.capabilities.registry import Registry, offer, read_registry
 from patchwarden.diagnose.inquiry import CheckedAnswer, inquire, require_diagnosis
 from patchwarden.errors import Skipped
 from patchwarden.issues.load import Intake, load_issue
+from patchwarden.kinds import TESTED_KINDS
 from patchwarden.project import Project, open_project
 from patchwarden.publish.payloads import outbox
 from patchwarden.records.approval import PROPOSAL_FILE, FixPlan
@@ -128,7 +129,7 @@ class FixPlanner:
             self.project,
             self.agent,
             self.incident,
-            extra_prompt=f"{PATHS_BIND}\n\n{offer(self._offered.active)}".strip(),
+            extra_prompt=f"{what_binds(self.run.options.kind)}\n\n{offer(self._offered.active)}".strip(),
             extra_checks=(self._faults,),
         )
 
@@ -136,6 +137,8 @@ class FixPlanner:
         project = self.project
         if faults := call_faults(self._offered, project, diagnosis):
             return faults
+        if self.run.options.kind not in TESTED_KINDS:
+            return []
         binds = project.settings.approval.required or self.needs_approval(self._plan_of(diagnosis))
         return [*untestable(diagnosis, project.settings.layout)] if binds else []
 

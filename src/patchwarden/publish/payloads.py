@@ -8,6 +8,7 @@ import functools
 import re
 import shlex
 from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from patchwarden import errors
@@ -22,10 +23,17 @@ from patchwarden.records.result import RunReport
 
 PULL_REQUEST = "outbox/pull-request.json"
 COMMENT = "outbox/comment.json"
+KIND_TRAILER = "Patchwarden-Kind"
 
 _TITLE_LENGTH = 120
 _SUBJECT_LENGTH = 72
 _TESTS_IN_COMMIT = 10
+_SHOWN = {
+    "refactor": "No expected value changed, and the suite passes.\nNo test shows a difference.",
+    "docs": "Only documents, comments and docstrings changed.\nNothing checked what they say.",
+    "dependencies": "The suite passes with the changed dependencies installed.",
+}
+"""What a commit says of a kind that has no failing test."""
 
 
 if TYPE_CHECKING:
@@ -61,7 +69,7 @@ def pull_request(report: RunReport) -> PullRequest:
     candidate = verified.allowed.candidate
     return PullRequest(
         title=fit(_title(report), _TITLE_LENGTH),
-        body=render("pull-request.md.j2", report, issue=_issue_number(report.incident)),
+        body=render("pull-request.md.j2", report, closes=_closes(report)),
         head=branch_name(report.incident, candidate.tree),
         base=candidate.base.branch,
         draft=True,
@@ -71,16 +79,18 @@ def pull_request(report: RunReport) -> PullRequest:
 def commit_message(report: RunReport) -> str:
     """Return only what was proved: the model's words stay out of the repository's history."""
     verified = _verified(report)
-    red = verified.proof.red
-    lines = [fit(_title(report), _SUBJECT_LENGTH), "", "These tests failed before, and now pass:"]
-    lines += [f"- {fit(plain(test.id), 200)}" for test in red[:_TESTS_IN_COMMIT]]
-    if len(red) > _TESTS_IN_COMMIT:
-        lines.append(f"- and {len(red) - _TESTS_IN_COMMIT} more")
-    if number := _issue_number(report.incident):
-        lines += ["", f"Fixes #{number}"]
+    proof = verified.proof
+    lines = [fit(_title(report), _SUBJECT_LENGTH)]
+    lines += _tests("These existing tests now expect something else:", proof.overturned)
+    lines += _tests("These tests failed before, and now pass:", [test.id for test in proof.red])
+    if not proof.red:
+        lines += ["", _SHOWN[proof.kind]]
+    if closes := _closes(report):
+        lines += ["", closes]
     candidate = verified.allowed.candidate
     lines += [
         "",
+        f"{KIND_TRAILER}: {proof.kind}",
         f"Patchwarden-Grade: {verified.grade}",
         f"Patchwarden-Base: {candidate.base.commit}",
         f"Patchwarden-Tree: {candidate.tree}",
@@ -120,12 +130,33 @@ def _issue_number(incident: Incident | None) -> int | None:
     return incident.number if incident and incident.kind == "issue" else None
 
 
+def _closes(report: RunReport) -> str:
+    verb = "Fixes" if _verified(report).proof.kind == "fix" else "Closes"
+    return f"{verb} #{number}" if (number := _issue_number(report.incident)) else ""
+
+
+def _tests(heading: str, ids: Sequence[str]) -> list[str]:
+    lines = [f"- {fit(plain(name), 200)}" for name in ids[:_TESTS_IN_COMMIT]]
+    if len(ids) > _TESTS_IN_COMMIT:
+        lines.append(f"- and {len(ids) - _TESTS_IN_COMMIT} more")
+    return ["", heading, *lines] if ids else []
+
+
 def _title(report: RunReport) -> str:
-    if report.incident is None:
-        return plain(f"Make {_verified(report).proof.red[0].id} pass")
-    title = fit(report.incident.title, 4 * _TITLE_LENGTH)
-    says_fix = title.lower().startswith(("fix ", "fix:", "fix("))
-    return plain(title if says_fix else f"Fix: {title}")
+    verified = _verified(report)
+    kind = verified.proof.kind
+    if report.incident:
+        title = fit(report.incident.title, 4 * _TITLE_LENGTH)
+    elif test := next(iter(verified.proof.red), None):
+        title = f"Make {test.id} pass"
+        if kind == "fix":
+            return plain(title)
+    else:
+        paths = [change.path for change in verified.allowed.candidate.changes]
+        title = f"Change {''.join(paths[:1])}" + f" and {len(paths) - 1} more" * (len(paths) > 1)
+    names = "feature|feat" if kind == "feature" else kind
+    says_kind = re.match(rf"(?:{names})[ :(]", title, re.I)
+    return plain(title if says_kind else f"{kind.capitalize()}: {title}")
 
 
 def outbox(report: RunReport) -> dict[str, bytes]:

@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import AwareDatetime, Field, PositiveFloat, PositiveInt
 
+from patchwarden.kinds import ModelKind
 from patchwarden.records.base import DIGEST_PATTERN, Record
 from patchwarden.records.capability import PlannedCall
 from patchwarden.records.incident import Comment
@@ -67,6 +68,7 @@ class ApprovalRequest(Record):
     run: str
     """The name of the run that made it, so that no two proposals share a digest."""
     incident: Subject
+    kind: ModelKind = "fix"
     base_commit: str = Field(pattern="^[0-9a-f]{40}([0-9a-f]{24})?$")
     branch: str
     plan: FixPlan

@@ -12,7 +12,7 @@ from patchwarden.records.capability import PlannedCall
 from patchwarden.records.diagnosis import Diagnosis
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
-from patchwarden.records.patch import Base, Grade, VerifiedPatch
+from patchwarden.records.patch import Base, Grade, Kind, VerifiedPatch
 
 
 class Result(Record):
@@ -22,6 +22,8 @@ class Result(Record):
     run: str | None = None
     """The run's folder; null if the command made none."""
     outcome: Outcome
+    kind: Kind | None = None
+    """What the verified patch was proved to be."""
     grade: Grade | None = None
     attempts: int = 0
     tree: str | None = None
@@ -55,6 +57,9 @@ class RunReport(Record):
     run: str
     """The name of the run's folder."""
     outcome: Outcome
+    asked: str = "fix"
+    """The kind of work that was asked for, which may be "auto". The proof has the one it showed."""
+    from_fork: bool = False
     incident: Incident | None = None
     """None for a check, and when the incident could not be read."""
     base: Base | None = None

@@ -171,6 +171,8 @@ def _report(run: RunContext, conclusion: Conclusion) -> RunReport:
     return RunReport(
         run=log.folder.name,
         outcome=conclusion.outcome,
+        asked=run.options.kind,
+        from_fork=run.options.from_fork,
         incident=incident,
         base=log.last("base", Base),
         model=spending.model,
@@ -199,6 +201,7 @@ def _seal(
     result = Result(
         run=str(log.folder),
         outcome=report.outcome,
+        kind=verified.proof.kind if verified else None,
         grade=verified.grade if verified else None,
         attempts=len(report.attempts),
         tree=verified.allowed.candidate.tree if verified else conclusion.rejected_tree,

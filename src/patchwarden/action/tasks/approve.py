@@ -38,7 +38,11 @@ from patchwarden.runs.context import Options
 class ApproveTask(Task[Decide]):
     """Records a decision at the gate, and carries out the fix if it was approved."""
 
-    command = "fix"
+    @property
+    def command(self) -> str:
+        with suppress(NotApproved, GitHubError):
+            return self._proposal.kind
+        return "fix"
 
     def authorise(self) -> None:
         if self.trigger.request.by_bot:

@@ -1,5 +1,6 @@
-"""Fix or diagnose an issue: asked by a label, by a command or, for a fix, by a dispatch."""
+"""Work on an issue or diagnose it: asked by a label, a command or, for work, a dispatch."""
 
+from dataclasses import replace
 from functools import partial
 
 from patchwarden.action.job import ActionJob, Ticket
@@ -20,8 +21,14 @@ from patchwarden.runs.context import Options
 class FixTask(Task[Fix]):
     """Ends in a draft pull request or, where approval is required, in a proposal."""
 
-    doing = "working on a fix"
-    command = "fix"
+    @property
+    def doing(self) -> str:
+        kind = self.trigger.kind
+        return "working on the docs" if kind == "docs" else f"working on a {kind}"
+
+    @property
+    def command(self) -> str:
+        return self.trigger.kind
 
     def admit(self) -> None:
         if self.may_write:
@@ -53,7 +60,7 @@ class FixTask(Task[Fix]):
         origin = Origin(repository=job.event.repository, as_of=ticket.acted_at, hint=hint)
         ledger = GitHubLedger(job.github, origin) if self.may_write else Rehearsal(origin)
         intake = self.for_model(partial(issue_incident, job, trigger, ticket))
-        return fix(options, intake, ledger=ledger)
+        return fix(replace(options, kind=trigger.kind), intake, ledger=ledger)
 
 
 def branch_for(issue: int) -> str:
@@ -74,8 +81,13 @@ def require_no_pull_request(job: ActionJob, issue: int) -> None:
 class DiagnoseTask(Task[Diagnose]):
     """Ends in a comment on the cause, and changes nothing."""
 
-    doing = "looking for the cause"
-    command = "diagnose"
+    @property
+    def doing(self) -> str:
+        return "looking for the cause"
+
+    @property
+    def command(self) -> str:
+        return "diagnose"
 
     @property
     def subject(self) -> str:

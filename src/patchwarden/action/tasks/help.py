@@ -12,7 +12,10 @@ from patchwarden.runs.context import Options
 _COMMANDS = """\
 | Begin a comment with | On | To |
 |---|---|---|
-| `/patchwarden fix`, and any hint | an issue | get a draft pull request |
+| `/patchwarden fix`, and any hint | an issue | get a draft pull request that fixes a bug |
+| `/patchwarden feature` | an issue | get one that adds behaviour |
+| `/patchwarden refactor` | an issue | get one that changes no behaviour |
+| `/patchwarden docs` | an issue | get one that changes only documentation |
 | `/patchwarden diagnose` | an issue | learn the cause |
 | `/patchwarden approve DIGEST` | an issue | let a proposal go ahead |
 | `/patchwarden reject DIGEST` | an issue | rule a proposal out |

@@ -1,5 +1,6 @@
 """Check or review a pull request, whoever wrote it. The configuration comes from its base."""
 
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -42,7 +43,8 @@ class CheckPullTask(Task[CheckPull]):
     def work(self, options: Options, ticket: Ticket) -> Result:
         from patchwarden.fixing.check import check_head
 
-        return check_head(options, self.trigger.head)
+        pull = self.trigger
+        return check_head(replace(options, kind=pull.kind, from_fork=pull.from_fork), pull.head)
 
 
 class ReviewPullTask(Task[ReviewPull]):

@@ -1,6 +1,7 @@
 """Add a commit to one of our pull requests, and prove the whole patch on its original base."""
 
 import re
+from dataclasses import replace
 from functools import cache, cached_property
 
 from patchwarden.action.job import Ticket
@@ -10,8 +11,10 @@ from patchwarden.action.triggers import IssueText, Revise
 from patchwarden.errors import Skipped
 from patchwarden.host.github_replies import Pull
 from patchwarden.host.secrets import Secrets
+from patchwarden.kinds import MODEL_KINDS, require_kind
 from patchwarden.project import Project
 from patchwarden.publish.github_branch import REQUEST_TRAILER, trailer
+from patchwarden.publish.payloads import KIND_TRAILER
 from patchwarden.records.delivery import BRANCH_PREFIX, Target
 from patchwarden.records.incident import Comment, Incident, Revision
 from patchwarden.records.result import Result
@@ -23,7 +26,9 @@ _OUR_BRANCH = re.compile(rf"{BRANCH_PREFIX}(?:issue-([0-9]+)|(?:ci|patch)-[0-9a-
 class ReviseTask(Task[Revise]):
     """Answers `/patchwarden revise`. It reads only the maintainers' comments."""
 
-    doing = "working on a revision"
+    @property
+    def doing(self) -> str:
+        return "working on a revision"
 
     @cached_property
     def _pull(self) -> Pull:
@@ -64,7 +69,14 @@ class ReviseTask(Task[Revise]):
     def work(self, options: Options, ticket: Ticket) -> Result:
         from patchwarden.fixing.flow import fix
 
-        return fix(options, self.for_model(lambda *context: self._incident(ticket, *context)))
+        intake = self.for_model(lambda *context: self._incident(ticket, *context))
+        return fix(replace(options, kind=self._kind(options.commit)), intake)
+
+    def _kind(self, base: str) -> str:
+        """Return the kind that our newest commit names. People's commits may lie on top of it."""
+        trailers = f"--format=%(trailers:key={KIND_TRAILER},valueonly)"
+        named = self.job.repository.git("log", trailers, f"{base}..{self._pull.head.sha}").split()
+        return require_kind(named[0].decode(errors="replace"), MODEL_KINDS) if named else "fix"
 
     @property
     def _issue(self) -> int | None:

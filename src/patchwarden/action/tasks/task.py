@@ -4,7 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from patchwarden.action.job import ActionJob, Ticket
 from patchwarden.action.snapshot import acted_at
@@ -52,14 +52,19 @@ class AlreadyAnswered(Skipped):
 class Task(ABC, Generic[T]):
     """What only `work` needs is imported there: the gate and delivery do not install it."""
 
-    doing: ClassVar[str | None] = None
-    """Completes "Patchwarden is ..." in the status that the gate posts."""
-    command: ClassVar[str | None] = None
-    """What follows `/patchwarden` in a comment that asks for it."""
-
     def __init__(self, job: ActionJob, trigger: T) -> None:
         self.job = job
         self.trigger = trigger
+
+    @property
+    def doing(self) -> str:
+        """Complete "Patchwarden is ..." in the status that the gate posts, if it posts one."""
+        return ""
+
+    @property
+    def command(self) -> str:
+        """Name what follows `/patchwarden` in a comment that asks for it."""
+        return ""
 
     @property
     def subject(self) -> str:
