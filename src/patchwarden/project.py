@@ -1,7 +1,6 @@
 """Opening the repository at its trusted commit, with the configuration that commit holds."""
 
 import os
-import shutil
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -13,10 +12,11 @@ from patchwarden.config.settings import CONFIG_PATH, Layout, Settings
 from patchwarden.errors import InvalidInput
 from patchwarden.host.deadline import Deadline
 from patchwarden.host.files import cache_folder, checkout_top
-from patchwarden.host.git import GitFailed, git
+from patchwarden.host.git import GitFailed
 from patchwarden.host.repository import Repository
 from patchwarden.host.scope import Scope
 from patchwarden.host.secrets import Secrets
+from patchwarden.host.worktree import Worktree
 from patchwarden.languages.roles import role_of
 from patchwarden.records.finding import Finding
 from patchwarden.records.patch import Base
@@ -152,34 +152,18 @@ def uncommitted_work(
         return []
     more = f" and {len(paths) - _MOST_SHOWN} more" if len(paths) > _MOST_SHOWN else ""
     message = f"Uncommitted work was not seen: {', '.join(paths[:_MOST_SHOWN])}{more}."
-    remedy = "If it belongs to this run, commit it, and run again."
+    remedy = "If it belongs to this run, commit it, or check it with `check --worktree`."
     return [Finding(rule="uncommitted-work", severity="note", message=message, remedy=remedy)]
 
 
 def _differing(repository: Repository, top: Path, layout: Layout) -> list[str]:
-    """Ask from the controller's directory, so that none of the checkout's filters runs."""
-    where = ("--path-format=absolute", "--git-path", "index", "--git-path", "info/exclude")
-    index, exclude = os.fsdecode(git(top, "rev-parse", *where)).splitlines()
-    copy = shutil.copy2(index, repository.folder / "checkout-index")
-    env = {
-        "GIT_DIR": str(repository.folder),
-        "GIT_WORK_TREE": str(top),
-        "GIT_INDEX_FILE": str(copy),
-    }
-    tree = repository.tree_of(repository.resolve("HEAD"))
-    options = ("--name-only", "-z", "--no-renames", "--no-ext-diff", "--ignore-submodules")
-    edited = git(top, "-c", "core.fileMode=false", "diff", *options, tree, "--", env=env)
-    own = [f"--exclude-from={exclude}"] if Path(exclude).is_file() else []
-    others = git(top, "ls-files", "-z", "--others", "--exclude-standard", *own, env=env)
+    worktree, tree = Worktree(repository, top), repository.tree_of(repository.resolve("HEAD"))
     # An issue, a log or a patch often lies about. New code is of a kind that the project has.
     kinds = {PurePosixPath(path).suffix for path in repository.files(tree)} - {"", ".toml", ".json"}
     new = [
         p
-        for p in _paths(others)
+        for p in worktree.untracked()
         if PurePosixPath(p).suffix in kinds and role_of(p, layout) != "docs"
     ]
-    return sorted([*_paths(edited), *new])
-
-
-def _paths(listing: bytes) -> list[str]:
-    return listing.decode(errors="replace").split("\0")[:-1]
+    paths = sorted([*worktree.changed(tree), *new])
+    return [os.fsencode(path).decode(errors="replace") for path in paths]

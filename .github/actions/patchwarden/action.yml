@@ -20,6 +20,10 @@ inputs:
     default: ${{ github.token }}
   label:
     description: The label that asks for a fix. Without it, `patchwarden`.
+  kind:
+    description: >-
+      `fix`, `feature`, `refactor` or `docs`; for a pull request also `dependencies` or `auto`.
+      Without it, `auto` for a pull request and `fix` for an issue.
   issues:
     description: For `workflow_dispatch`, issue numbers. Without it, the dispatch's input `issues`.
   config:
@@ -67,6 +71,7 @@ runs:
       env:
         PATCHWARDEN_MODEL: ${{ inputs.model }}
         PATCHWARDEN_LABEL: ${{ inputs.label }}
+        PATCHWARDEN_KIND: ${{ inputs.kind }}
         PATCHWARDEN_ISSUES: ${{ inputs.issues }}
         PATCHWARDEN_STAGE: ${{ inputs.stage }}
       run: exec bash "$GITHUB_ACTION_PATH/../../../src/patchwarden/action/install.sh"
@@ -92,6 +97,7 @@ runs:
         PATCHWARDEN_DELIVERY: ${{ inputs.delivery }}
         PATCHWARDEN_GITHUB_TOKEN: ${{ inputs.github-token }}
         PATCHWARDEN_LABEL: ${{ inputs.label }}
+        PATCHWARDEN_KIND: ${{ inputs.kind }}
         PATCHWARDEN_ISSUES: ${{ inputs.issues }}
         PATCHWARDEN_CONFIG: ${{ inputs.config }}
         PATCHWARDEN_MAX_ATTEMPTS: ${{ inputs.max-attempts }}

@@ -168,7 +168,7 @@ def _admit_again(
 ) -> Candidate:
     """Make the patch anew from its diff, under the trusted commit's own policy."""
     assert report.verified
-    if any(finding.rule == "not-tested" for finding in report.verified.findings):
+    if any(finding.rule == "not-tested" for finding in report.findings):
         raise UnusablePatch(
             "Part of the change was not tested, so Patchwarden opens no pull request for it.",
             "Open one yourself.",

@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from patchwarden.errors import HostError
@@ -56,10 +56,13 @@ class GitFailed(HostError):
 
 
 def start_git(
-    folder: Path, *arguments: str, env: Mapping[str, str] | None = None
+    folder: Path,
+    *arguments: str,
+    env: Mapping[str, str] | None = None,
+    settings: Sequence[str] = (),
 ) -> subprocess.Popen[bytes]:
-    """Start Git in a folder, with all three streams piped."""
-    options = [part for option in _OPTIONS for part in ("-c", option)]
+    """Start Git in a folder, with all three streams piped. `settings` are as for `git -c`."""
+    options = [part for option in (*_OPTIONS, *settings) for part in ("-c", option)]
     try:
         return subprocess.Popen(
             ["git", "-C", str(folder), *options, *arguments],
@@ -73,10 +76,14 @@ def start_git(
 
 
 def git(
-    folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    folder: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    settings: Sequence[str] = (),
 ) -> bytes:
     """Run Git in a folder, and return its output."""
-    with start_git(folder, *arguments, env=env) as process:
+    with start_git(folder, *arguments, env=env, settings=settings) as process:
         try:
             output, said = process.communicate(stdin)
         finally:
