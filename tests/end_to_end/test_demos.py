@@ -43,4 +43,4 @@ def test_the_first_demo_is_wrong_once_and_shows_its_work():
     assert "Attempt 1 refused" in ran.stderr
     assert "+    return (items + per_page - 1) // per_page" in ran.stdout
     assert "test_partly_filled_page_counts" in ran.stdout
-    assert "verified (cross-checked, 2 attempts)" in ran.stdout
+    assert "verified (fix, cross-checked, 2 attempts)" in ran.stdout
