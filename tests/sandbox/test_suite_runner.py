@@ -294,3 +294,8 @@ def test_cancelling_a_branch_spares_the_runner(project):
         with pytest.raises(Cancelled):
             branch.execute(tree, [Command(argv=("sleep", "600"))])
     assert made.test().ending == "finished"
+
+
+def test_no_more_marks_are_read_than_were_asked_for(project):
+    writes = running("os.chdir('../run/patchwarden'); open('marks', 'w').write('01x1' + '1' * 999)")
+    assert project().test(writes, marks=4).marks == (1, 3)

@@ -19,7 +19,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from patchwarden.host.deadline import POLL_SECONDS
-from patchwarden.languages.places import EXCHANGE, HOME, PROBE, TOOLS, TREE, script
+from patchwarden.languages.places import EXCHANGE, HOME, MARKS, PROBE, TOOLS, TREE, script
 from patchwarden.languages.python import command as python
 from patchwarden.records.suite import Environment
 from patchwarden.sandbox.container import ScriptResult
@@ -112,6 +112,8 @@ class _Folder:
             path.parent.mkdir(parents=True, exist_ok=True)
             is_request = name == f"{EXCHANGE}/request"
             path.write_bytes(self._in(content.decode()).encode() if is_request else content)
+        for path in self._path(TREE).rglob("*.py") if MARKS in files else ():
+            path.write_bytes(path.read_bytes().replace(MARKS.encode(), bytes(self._path(MARKS))))
 
     def read(self, name, limit):
         path = self._path(name)

@@ -38,6 +38,8 @@ class Selection(Record):
     """If given, only these tests run; `files` then holds their files. Unknown ids are ignored."""
     canaries: bool = True
     """A canary that must fail masks the runner's exit status. Without any, that status counts."""
+    marks: int = 0
+    """How many slots the markers in the tree have (see languages/markers.py)."""
 
 
 class CaseResult(Record):
@@ -89,6 +91,8 @@ class SuiteRun(Record):
     """Looked for only in a run without canaries."""
     canaries: bool = False
     """Whether canaries ran and came back right."""
+    marks: tuple[int, ...] = ()
+    """The slots of the markers that ran. The tests can write these as they like."""
     output: str = ""
     """The end of what it printed."""
     seconds: float = 0.0

@@ -13,7 +13,7 @@ from patchwarden.errors import PreparationError
 from patchwarden.host.repository import Repository
 from patchwarden.host.scope import Scope
 from patchwarden.languages import table
-from patchwarden.languages.places import EXCHANGE, PROBE, REPORT
+from patchwarden.languages.places import EXCHANGE, MARKS, PROBE, REPORT
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.suite import MESSAGE_CHARACTERS, SuiteCommand, Unfinished, gist
@@ -79,10 +79,9 @@ class ContainerRunner:
         runs: list[SuiteRun] = []
         with self._workplace(tree, len(selections)) as place:
             for selection in selections:
+                suite = self._language.suite_command(self._recipe, project, selection)
                 try:
-                    run = self._test(
-                        place, self._language.suite_command(self._recipe, project, selection)
-                    )
+                    run = self._test(place, suite, selection.marks)
                 except Unusable as error:
                     run = self._unusable(error)
                     rest = len(selections) - len(runs) if run.ending == "finished" else 1
@@ -144,10 +143,14 @@ class ContainerRunner:
                 return None
         return recipe.build
 
-    def _test(self, place: SuiteContainer, suite: SuiteCommand) -> SuiteRun:
-        outcome = place.run(f"exec 2>&1\n{suite.command}", self._recipe.root, suite.files)
+    def _test(self, place: SuiteContainer, suite: SuiteCommand, slots: int) -> SuiteRun:
+        files = {**suite.files, MARKS: b"0" * slots} if slots else suite.files
+        outcome = place.run(f"exec 2>&1\n{suite.command}", self._recipe.root, files)
         try:
             run = self._stopped(outcome.stop) if outcome.stop else self._read(place, suite, outcome)
+            if slots and run.ending == "finished":
+                marks = enumerate(place.box.read(MARKS, slots) or b"")
+                run = run.model_copy(update={"marks": tuple(n for n, b in marks if b == ord("1"))})
         except Exhausted as error:
             run = self._stopped(error.stop)
         except Unfinished as error:
