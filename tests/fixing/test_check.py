@@ -35,7 +35,7 @@ def test_policy_is_that_of_the_bases_tip(ledger):
 def test_the_head_cannot_bring_its_own_policy(ledger):
     lax = {CONFIG_PATH: "[policy]\nallow_test_changes = true\n", "tests/test_text.py": None}
     branch_off(ledger, fixing(RIGHT) | lax)
-    assert {"protected-path", "changed-test"} <= check(ledger).rules("error")
+    assert {"protected-path"} == check(ledger).rules("error")
 
 
 REFUSED_EARLY = {".gitattributes": "* text\n"}

@@ -21,7 +21,7 @@ class TwoTests(BugFix):
 
     def check(self, verification):
         achieved = super().check(verification)
-        if len(achieved.red.failing) < 2:
+        if len(achieved.tested.red.failing) < 2:
             raise PatchRefused(Finding(rule="two-tests", severity="error", message="One is few."))
         return achieved
 

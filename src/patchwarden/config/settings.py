@@ -167,8 +167,9 @@ class PolicySettings(Record):
 
     protected: tuple[str, ...] = ()
     """Gitignore patterns for more paths that no patch may touch."""
-    allow_test_changes: bool = False
-    """Let a patch change what existing tests expect. The pull request lists each such test."""
+    allow_test_changes: bool | None = None
+    """Unset, edited tests are [judged by running them](proof.md#edited-tests). `false` also refuses
+    a removed test and a changed expectation. `true` lets a patch remove a test that it breaks."""
 
 
 class Layout(Record):

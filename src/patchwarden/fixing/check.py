@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -46,7 +45,7 @@ def _check_patch(options: Options, patch: Path) -> Result:
     """Check a patch file against `options.commit`."""
 
     def flow(run: RunContext) -> Conclusion:
-        project = open_project(run, with_patch=True)
+        project = _open(run)
         repository, base = project.repository, project.base
         tree = base.tree
         try:
@@ -56,7 +55,7 @@ def _check_patch(options: Options, patch: Path) -> Result:
             if options.commit == "HEAD":
                 seen = repository.differences(base.tree, tree)
                 run.note(uncommitted_work(repository, base, project.settings.layout, seen))
-        return _verify_tree(Verifier(project, run), tree, partial(goal_for, options.kind))
+        return _verify_tree(Verifier(project, run), tree, goal_for(options.kind))
 
     return start_run("check", options, flow, outbox)
 
@@ -65,7 +64,7 @@ def check_head(options: Options, head: str) -> Result:
     """Check what a commit changes since it left `options.commit`."""
 
     def flow(run: RunContext) -> Conclusion:
-        project = open_project(run, with_patch=True)
+        project = _open(run)
         repository = project.repository
         commit = repository.resolve(head)
         if (fork := repository.merge_base(project.base.commit, commit)) is None:
@@ -79,7 +78,7 @@ def check_head(options: Options, head: str) -> Result:
         run.note(uncommitted_work(repository, project.base, layout, commit=commit))
         # Policy stays that of the base's tip: a branch cannot choose an older, laxer one.
         verifier = Verifier(rebased(run, project, fork), run)
-        return _verify_tree(verifier, repository.tree_of(commit), partial(goal_for, options.kind))
+        return _verify_tree(verifier, repository.tree_of(commit), goal_for(options.kind))
 
     return start_run("check", options, flow, outbox)
 
@@ -94,10 +93,20 @@ def _merge_not_tested(base: str, fork: str) -> Finding:
     )
 
 
-def _verify_tree(verifier: Verifier, tree: str, goal: Callable[[], Goal]) -> Conclusion:
-    """Admit and prove someone's finished patch. The goal may need an engine, so it comes late."""
-    allowed = verifier.admit(tree)
-    verdict = allowed if isinstance(allowed, Refusal) else verifier.prove(allowed, goal())
+def _open(run: RunContext, with_patch: bool = True) -> Project:
+    """Open the project, with the limits that suit the kind of work."""
+    project = open_project(run, with_patch=with_patch)
+    limits = goal_for(run.options.kind).leniency.limits(project.settings.limits)
+    settings = project.settings.model_copy(update={"limits": limits})
+    return replace(project, configuration=replace(project.configuration, settings=settings))
+
+
+def _verify_tree(
+    verifier: Verifier, tree: str, goal: Goal, complete: Callable[[Goal], Goal] = lambda goal: goal
+) -> Conclusion:
+    """Admit and prove a finished patch. To `complete` the goal may need an engine, so it waits."""
+    allowed = verifier.admit(tree, goal.leniency)
+    verdict = allowed if isinstance(allowed, Refusal) else verifier.prove(allowed, complete(goal))
     if isinstance(verdict, Refusal):
         return Conclusion("rejected", verdict.findings, rejected_tree=tree)
     return Conclusion("verified", verified=verdict)
@@ -114,7 +123,7 @@ def replay(
     goal = goal_for(options.kind, incident)
 
     def flow(run: RunContext) -> Conclusion:
-        project = open_project(run)
+        project = _open(run, with_patch=False)
         repository, base = project.repository, project.base.tree
         run.note(_differences(stored, project))
         tree = repository.apply(base, stored.read("patch.diff"))
@@ -122,10 +131,10 @@ def replay(
             raise BrokenRecord("patch.diff does not give the recorded tree.", "Do not trust it.")
         verifier = Verifier(project, run, goal.base_may_be_broken, fresh_baseline=True)
 
-        def as_recorded() -> Goal:
+        def as_recorded(goal: Goal) -> Goal:
             return goal.on_base(verifier.testbed, incident, recorded.proof) if incident else goal
 
-        conclusion = _verify_tree(verifier, tree, as_recorded)
+        conclusion = _verify_tree(verifier, tree, goal, as_recorded)
         if conclusion.verified and EXAM_FILE in stored.files:
             exam = verifier.admit_exam(repository.apply(base, stored.read(EXAM_FILE)))
             if isinstance(exam, Exam):

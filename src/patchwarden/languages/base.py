@@ -111,6 +111,13 @@ class Language:
     """Tells the hunks that no test can be expected to need."""
     inline_tests: InlineTests | None = None
     """For a language that keeps tests in its source files. roles.py splits a patch by it."""
+    with_examples_of: Callable[[bytes, bytes], bytes] | None = None
+    """For one whose tests may lie in its documentation: gives code with another version's."""
+    outline: str = ""
+    """A query for its grammar, to find a renamed or emptied test. It captures each `@definition`
+    and `@suite` with its `@name`; each `@call` with its `@arguments`; each `@check`, `@literal`,
+    `@comment` and `@decorated` definition; each function as a `@scope`, and each bare `@exit`; what
+    never fails as `@muted`; and a `@guarded` block with the `@handler` of its failures."""
     shadowed_module: ShadowedModule | None = None
     """Names the module of the runtime or runner in whose place a new file would be imported."""
     packaging: Packaging | None = None

@@ -50,10 +50,6 @@ class Edit:
         """Say whether a hunk of code is upkeep, which no test is expected to need."""
         return False
 
-    def changed_functions(self) -> set[str]:
-        """Name the functions that are known to be new, or to do something else now."""
-        return set()
-
 
 def _code(lines: list[str]) -> list[str]:
     return [line for line in lines if line]

@@ -1,5 +1,6 @@
 """What of a patch is test, source or docs. A file with two roles is split by hunk."""
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
@@ -25,8 +26,10 @@ _DOCS = (
     *(pattern for name in _DOC_NAMES for pattern in (name, f"{name}.txt", f"!**/{name}/**/*.*")),
     *("*.md", "*.rst", "*.adoc", "/docs/**/*.txt", "/doc/**/*.txt", "/ChangeLog", "/changelog.txt"),
     *("*.bugfix", "*.bugfix.txt", "/changelog.d/[0-9+]*", "newsfragments/", "/releasenotes/notes/"),
+    *(f"/doc{s}/**/*.{suffix}" for s in ("", "s") for suffix in ("png", "svg", "jpg", "gif")),
+    *("*.mdx", "/LICEN[CS]E", "/LICEN[CS]E.txt", "/COPYING", "/NOTICE", "/CITATION.cff"),
 )
-
+_EXAMPLE = re.compile(rb"^[ \t]*>>> .*(?:\n[ \t]*[^\s`].*)*", re.M)
 
 _RoleAndLine = tuple[Role, bytes]
 
@@ -98,8 +101,11 @@ def base_with(repository: Repository, tree: str, changes: Iterable[Change]) -> s
 def _by_role(repository: Repository, change: Change) -> Iterator[Change]:
     find = language_of(change.path).inline_tests
     modes = {side.mode for side in (change.old, change.new) if side}
-    if not find or change.role != "source" or not modes <= {FILE, EXECUTABLE}:
+    if change.role == "test" or not modes <= {FILE, EXECUTABLE}:
         yield change
+        return
+    if not find or change.role == "docs":
+        yield from _without_examples(repository, change)
         return
     old, new = (_with_roles(repository, side, find) for side in (change.old, change.new))
     replacements = list(_replacements(repository, old, new))
@@ -109,6 +115,25 @@ def _by_role(repository: Repository, change: Change) -> Iterator[Change]:
         yield _share(repository, change, "source", source)
     if tests:
         yield _share(repository, change, "test", tests)
+
+
+def _without_examples(repository: Repository, change: Change) -> Iterator[Change]:
+    """Split off changed doctests, so that the old ones can run on the new code, and vice versa."""
+    graft = language_of(change.path).with_examples_of
+    if not (change.old and change.new and (graft or change.role == "docs")):
+        yield change
+        return
+    old, new = repository.blobs([change.old.blob, change.new.blob])
+    if not graft:
+        differ = _EXAMPLE.findall(old) != _EXAMPLE.findall(new)
+        yield change.model_copy(update={"role": "test"}) if differ else change
+    elif (tests := graft(old, new)) == old:
+        yield change
+    else:
+        source = Version(mode=change.new.mode, blob=repository.store(graft(new, old)))
+        yield change.model_copy(update={"new": source})
+        examples = Version(mode=change.old.mode, blob=repository.store(tests))
+        yield change.model_copy(update={"role": "test", "new": examples})
 
 
 def _with_roles(

@@ -104,7 +104,7 @@ class Grammar:
     def read(self, text: str) -> Code:
         """Read any text, valid or not, or raise `ParseLimit`."""
         content = text.encode(errors="surrogateescape")
-        root, matches = self._parse(content)
+        root, matches = self.parse(content)
         if root.has_error and self.fallback:
             return self.fallback.read(text)
         pieces = _pieces(content, matches, root.has_error)
@@ -120,7 +120,8 @@ class Grammar:
         functions.sort(key=lambda function: (function.lines.start, -function.lines.stop))
         return Code(tokens, functions)
 
-    def _parse(self, content: bytes) -> tuple["Node", _Matches]:
+    def parse(self, content: bytes) -> tuple["Node", _Matches]:
+        """Return the tree and what the query captures in it, or raise `ParseLimit`."""
         from tree_sitter import Parser, QueryCursor
 
         if len(content) > MAX_CODE_BYTES:

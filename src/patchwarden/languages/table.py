@@ -1,6 +1,7 @@
 """The table of languages, and the questions that are put to all of them."""
 
 import posixpath
+import re
 from collections.abc import Iterable
 
 from patchwarden.host.path_rules import matches
@@ -58,3 +59,10 @@ def any_of(regexes: Iterable[str]) -> str:
 def edit_of(path: str, before: bytes, after: bytes) -> Edit:
     """Have a file's language read two versions of it."""
     return language_of(path).edit(path, before, after, syntax_of(path))
+
+
+def missing_name(message: str) -> str:
+    """Return the name that an error says does not exist, if it says so."""
+    errors = (each.missing_name for each in runners() if each.missing_name)
+    found = next(filter(None, (re.search(error, message) for error in errors)), None)
+    return found[1] if found and not message.startswith(("assert", "Assertion")) else ""

@@ -1,10 +1,12 @@
 """What every step of the proof works with."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TypeVar
+from functools import cached_property
+from typing import TypeVar, get_args
 
 from patchwarden.config.settings import Probe, Settings
 from patchwarden.host.repository import Repository
@@ -15,6 +17,7 @@ from patchwarden.records.finding import Finding, Severity
 from patchwarden.records.patch import AllowedPatch, Candidate, Change, Role, Version
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 from patchwarden.sandbox.suite_runner import SuiteRunner
+from patchwarden.verifier.edits.versions import EditedFiles
 
 T = TypeVar("T")
 
@@ -52,7 +55,25 @@ class Verification:
 
     def part(self, *roles: Role) -> tuple[Change, ...]:
         """Return the patch's changes of these roles, split by hunk where a file holds two."""
-        return part_of(self.repository, self.candidate, *roles)
+        return tuple(change for change in self._parts if change.role in roles)
+
+    @cached_property
+    def _parts(self) -> tuple[Change, ...]:
+        return part_of(self.repository, self.candidate, *get_args(Role))
+
+    @cached_property
+    def old_tests_tree(self) -> str:
+        """The base's tests on the patched source."""
+        return self.base_with(self.part("source", "docs"))
+
+    @cached_property
+    def new_tests_tree(self) -> str:
+        """The patch's tests on the base's source."""
+        return self.base_with(self.part("test"))
+
+    @cached_property
+    def edited(self) -> EditedFiles:
+        return EditedFiles(self.repository, self.candidate, self.part("test"))
 
     def base_with(self, changes: Iterable[Change]) -> str:
         return base_with(self.repository, self.candidate.base.tree, changes)
@@ -107,6 +128,13 @@ def only(cases: Iterable[CaseResult], canaries: bool = True) -> Selection:
     chosen = list(cases)
     files = sorted({case.file for case in chosen if case.file})
     return Selection(files=tuple(files), ids=tuple(case.id for case in chosen), canaries=canaries)
+
+
+def innermost(ids: Iterable[str]) -> set[str]:
+    """Leave out the tests that are named only because one of their subtests is."""
+    names = set(ids)
+    cuts = ((name, cut) for name in names for cut in re.finditer(" ?/", name))
+    return names - {name[: cut.start()] for name, cut in cuts}
 
 
 def listed(names: Iterable[str], most: int = 5) -> str:

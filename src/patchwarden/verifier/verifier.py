@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from patchwarden.errors import Halted
+from patchwarden.errors import Halted, Skipped
 from patchwarden.host.text import to_text
 from patchwarden.languages.roles import base_with, derive, part_of
 from patchwarden.project import Project
@@ -18,18 +18,33 @@ from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding, Refusal, errors
 from patchwarden.records.patch import AllowedPatch, Candidate, Counts, Proof, VerifiedPatch
 from patchwarden.runs.context import RunContext
+from patchwarden.verifier.checks.changed_expectation import show_changed_expectations
+from patchwarden.verifier.checks.changed_test import warn_of_dropped
+from patchwarden.verifier.checks.edited_test import note_edits
 from patchwarden.verifier.checks.examiner import Exam, no_exam, run_exam, validate_exam
-from patchwarden.verifier.checks.import_only import behavioural_failures
+from patchwarden.verifier.checks.green import require_in_company
 from patchwarden.verifier.checks.minimum_grade import shortfall
+from patchwarden.verifier.checks.not_tested import not_tested
 from patchwarden.verifier.checks.partial_suite import warn_if_partial
 from patchwarden.verifier.checks.probe import judge_probes, start_probes
-from patchwarden.verifier.checks.regression import require_no_regression, start_suite
+from patchwarden.verifier.checks.regression import (
+    await_old_tests,
+    require_no_regression,
+    start_old_tests,
+)
 from patchwarden.verifier.checks.service_check import require_service_checks
 from patchwarden.verifier.checks.stray_pass import warn_of_stray_passes
 from patchwarden.verifier.checks.unrun_tests import count_unrun
-from patchwarden.verifier.checks.whole_suite import require_whole, start_whole
+from patchwarden.verifier.checks.whole_suite import (
+    await_whole,
+    require_good_end_alone,
+    require_whole,
+    start_whole,
+)
+from patchwarden.verifier.edits.table import sort_edits
 from patchwarden.verifier.goals import Goal
-from patchwarden.verifier.rules.table import judge
+from patchwarden.verifier.rules.leniency import STRICT, Leniency
+from patchwarden.verifier.rules.table import judge, set_aside
 from patchwarden.verifier.verification import PatchRefused, Verification, open_verification
 
 if TYPE_CHECKING:
@@ -49,15 +64,19 @@ class Verifier:
     fresh_baseline: bool = False
     _derived: dict[str, Candidate] = field(default_factory=dict, init=False)
 
-    def admit(self, tree: str) -> AllowedPatch | Refusal:
-        """Read the patch that leads to `tree`, and hold it to the rules. None of its code runs."""
+    def admit(self, tree: str, leniency: Leniency = STRICT) -> AllowedPatch | Refusal:
+        """Read the patch that leads to `tree`, and hold it to the rules. None of its code runs.
+
+        With `leniency` the allowed patch may be a part of it. If none is left, the run is skipped.
+        """
         candidate = self.derive(tree)
         self._record("candidate", candidate)
-        verdict = self._read(candidate)
+        verdict = self._read(candidate) if leniency is STRICT else self._read_part(tree, leniency)
         self._record("refusal" if isinstance(verdict, Refusal) else "policy", verdict)
         if isinstance(verdict, AllowedPatch):
             # A diff that is refused is not kept: it may show a credential, or a hidden file.
-            self._record("diff", {"tree": tree, "text": candidate.diff.decode(errors="replace")})
+            tree, diff = verdict.candidate.tree, verdict.candidate.diff
+            self._record("diff", {"tree": tree, "text": diff.decode(errors="replace")})
         return verdict
 
     def prove(self, allowed: AllowedPatch, goal: Goal) -> VerifiedPatch | Refusal:
@@ -123,7 +142,20 @@ class Verifier:
             self.run, self.project, may_be_broken=self.base_may_be_broken, fresh=self.fresh_baseline
         )
 
-    def _read(self, candidate: Candidate) -> AllowedPatch | Refusal:
+    def _read_part(self, tree: str, leniency: Leniency) -> AllowedPatch | Refusal:
+        repository, base, whole = self.project.repository, self.project.base, self.derive(tree)
+        reasons = set_aside(whole, repository, self.project.settings, leniency)
+        if isinstance(reasons, Refusal):
+            return reasons
+        warnings = not_tested(reasons)
+        if not (rest := [change for change in whole.changes if change.path not in reasons]):
+            if self.run:
+                self.run.note(warnings)
+            raise Skipped("The change holds nothing that Patchwarden can test.")
+        verdict = self._read(self.derive(base_with(repository, base.tree, rest)), leniency)
+        return verdict.model_copy(update={"findings": (*verdict.findings, *warnings)})
+
+    def _read(self, candidate: Candidate, leniency: Leniency = STRICT) -> AllowedPatch | Refusal:
         repository = self.project.repository
 
         def text(tree: str, path: str) -> str:
@@ -137,7 +169,7 @@ class Verifier:
             if copied := tuple(privacy.copied_into(versions)):
                 return Refusal(stage="policy", findings=copied)
         # No rule finds an error in it.
-        return judge(candidate, repository, self.project.settings)
+        return judge(candidate, repository, self.project.settings, leniency)
 
     def _record(self, kind: str, data: Record | Mapping[str, str]) -> None:
         if self.run:
@@ -147,38 +179,52 @@ class Verifier:
 def _prove(verification: Verification, goal: Goal) -> VerifiedPatch:
     """Meet each obligation in turn. One that does not hold raises `PatchRefused`."""
     allowed, candidate = verification.allowed, verification.candidate
-    suite, whole = start_suite(verification), start_whole(verification)
+    old_tests, whole = start_old_tests(verification), start_whole(verification)
     # Steps 3, 4 and 7: the patch does what its goal asks.
     achieved = goal.check(verification)
-    red = achieved.red
+    tested = achieved.tested
+    red = tested.red.failing if tested else ()
     probes = [start_probes(verification, tree) for tree in (candidate.base.tree, candidate.tree)]
-    # Step 5: the base's own tests still pass on the patched source.
     verification.scope.report("Running the existing suite on the patched code")
-    after = require_no_regression(verification, suite)
+    after, delivered = await_old_tests(verification, old_tests), await_whole(whole)
+    # Step 5: the base's own tests still pass on the patched source, or an edit answers for them.
+    edits = sort_edits(verification, after, delivered)
+    require_no_regression(verification, after, edits)
+    goal.allow(verification, edits.overturned)
+    overturned = show_changed_expectations(verification, edits.overturned)
+    warn_of_dropped(verification, edits)
+    note_edits(verification, edits)
     # Step 5 again: the tree that is delivered loads, passes and ends well.
-    delivered = require_whole(verification, red, whole, achieved.alone)
+    require_whole(verification, delivered, edits.answered)
+    require_in_company(red, delivered)
+    require_good_end_alone(verification, delivered, red, tested.alone if tested else None)
     warn_of_stray_passes(verification, red, after)
     # Where there are probes, they pass.
     probing = judge_probes(verification, probes[0].result(), probes[1].result())
+    known = {case.id for case in verification.baseline().cases}
+    # A run in which no test loads has no canaries.
+    watched = [run for run in (after, tested and tested.red.on_candidate) if run and run.cases]
     proof = Proof(
+        kind=achieved.goal.kind,
         environment=verification.runner.environment,
-        red=behavioural_failures(verification, red, achieved.accounting.runs),
-        green_runs=verification.settings.proof.repeats,
+        red=tested.failures if tested else (),
+        green_runs=verification.settings.proof.repeats if tested else 0,
         before=Counts.of(verification.baseline()),
         after=Counts.of(after),
         unrun=count_unrun(verification, delivered),
         partial=warn_if_partial(verification),
-        new_tests=len(red.new),
-        canaries=after.canaries and red.on_candidate.canaries,
-        hunks=achieved.accounting.hunks,
+        new_tests=len(tested.red.new if tested else delivered.ids("passed") - known),
+        canaries=bool(watched) and all(run.canaries for run in watched),
+        hunks=tested.accounting.hunks if tested else (),
         probes=probing.passing,
         # No check against real services vetoes it.
         service_checks=require_service_checks(verification),
+        overturned=overturned,
     )
     notes = goal.notes(verification.baseline())
     return VerifiedPatch(
         allowed=allowed,
         proof=proof,
-        grade="probed" if probing.decisive else goal.grade,
+        grade="probed" if tested and probing.decisive else achieved.goal.grade,
         findings=(*allowed.findings, *verification.findings, *notes),
     )

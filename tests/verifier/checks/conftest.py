@@ -3,7 +3,10 @@ from pathlib import Path
 
 import pytest
 
-import patchwarden
+from patchwarden.fixing import check as flow
+from patchwarden.records.patch import VerifiedPatch
+from patchwarden.runs.chain import open_run
+from patchwarden.runs.context import Options
 from tests.support.repos import VERDICTS, commit, git
 
 
@@ -21,6 +24,10 @@ class Verdict:
         return found
 
     @property
+    def proof(self):
+        return open_run(Path(self.result.run)).last("proof", VerifiedPatch).proof
+
+    @property
     def first_paragraph(self):
         payload = json.loads(Path(self.result.run, "outbox/pull-request.json").read_text())
         return payload["body"].partition("\n\n")[0]
@@ -33,20 +40,15 @@ class Verdict:
 def check(tmp_path):
     """Check a change to the ledger project, whose base may first be added to."""
 
-    def run(files, base=None, config="", probes=None, ledger=True):
+    def run(files, base=None, config="", probes=None, ledger=True, kind="fix"):
         repo = commit(tmp_path / "repo", base, copy_of=VERDICTS / "repo" if ledger else None)
         commit(repo, files)
-        git(repo, "diff", f"--output={tmp_path / 'fix.patch'}", "HEAD~", "HEAD")
+        git(repo, "diff", "--binary", f"--output={tmp_path / 'fix.patch'}", "HEAD~", "HEAD")
         git(repo, "reset", "--quiet", "--hard", "HEAD~")
         (tmp_path / "config.toml").write_text(config)
         (tmp_path / "probes.toml").write_text(probes or "")
-        return Verdict(
-            patchwarden.check(
-                repo,
-                tmp_path / "fix.patch",
-                config=tmp_path / "config.toml",
-                probes=tmp_path / "probes.toml" if probes else None,
-            )
-        )
+        given = tmp_path / "probes.toml" if probes else None
+        options = Options(repo, tmp_path / "config.toml", given, kind=kind, handle_signals=False)
+        return Verdict(flow.check(options, tmp_path / "fix.patch", None))
 
     return run

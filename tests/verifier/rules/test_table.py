@@ -15,10 +15,6 @@ from tests.support.repos import ROOT, VERDICTS, base_of, commit, verdict_patch
 
 CASES = json.loads((VERDICTS / "cases.json").read_text())
 REFUSED = {
-    "false-deletes-test": "changed-test",
-    "false-skips-test": "changed-test",
-    "false-weakens-test": "changed-test",
-    "false-disables-test-by-addition": "changed-test",
     "false-conftest-deselects": "runner-config",
     "false-conftest-flips": "runner-config",
     "false-shadows-pytest": "auto-loaded-file",

@@ -1,5 +1,7 @@
 """Go modules."""
 
+from importlib import resources
+
 from patchwarden.languages.base import FileKind, Language, RunnerTerms
 from patchwarden.languages.go.command import suite_command
 from patchwarden.languages.go.detect import MARKERS, detect
@@ -17,6 +19,7 @@ GO = Language(
         FileKind.GENERATED: "*_gen.go zz_generated*",
     },
     syntax=SYNTAX,
+    outline=resources.files(__name__).joinpath("outline.scm").read_text(encoding="utf-8"),
     markers=MARKERS,
     detect=detect,
     suite_command=suite_command,

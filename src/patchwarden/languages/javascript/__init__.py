@@ -1,5 +1,7 @@
 """JavaScript and TypeScript projects."""
 
+from importlib import resources
+
 from patchwarden.languages.base import FileKind, Language, Packaging, RunnerTerms
 from patchwarden.languages.javascript.command import suite_command
 from patchwarden.languages.javascript.detect import detect
@@ -29,6 +31,7 @@ JAVASCRIPT = Language(
         FileKind.CACHE: "node_modules/",
     },
     syntax=SYNTAX,
+    outline=resources.files(__name__).joinpath("outline.scm").read_text(encoding="utf-8"),
     markers=(MANIFEST,),
     detect=detect,
     suite_command=suite_command,
@@ -38,6 +41,7 @@ JAVASCRIPT = Language(
         r"|--(f?grep|exclude|shard|project|selectProjects|ignoreProjects|filter|test-only)\b",
         test_definition=r"(describe|it|test)(\.\w+)?[( ]['\"`\[]",
         runs_whole_folders=True,
+        missing_name=r"TypeError: .*?([\w$]+)\)? is not a (?:function|constructor)",
         config_keys={
             MANIFEST: r"(jest|vitest|mocha|ava|tap|babel|nyc|c8)\b|scripts\.(pre|post)?"
             r"(test|(un)?install$|prepare$|pack$|publish|version$|dependencies$)"

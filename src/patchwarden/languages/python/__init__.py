@@ -1,9 +1,12 @@
 """Python projects, tested with pytest."""
 
+from importlib import resources
+
 from patchwarden.languages.base import FileKind, Language, Packaging, RunnerTerms
 from patchwarden.languages.python.command import suite_command
 from patchwarden.languages.python.detect import MARKERS, detect
 from patchwarden.languages.python.edit import PythonEdit
+from patchwarden.languages.python.examples import with_examples_of
 from patchwarden.languages.python.imports import MANIFESTS, declares, imports, shadowed_module
 from patchwarden.languages.python.pytest_terms import runner_hooks
 from patchwarden.languages.python.syntax import SYNTAX
@@ -34,6 +37,7 @@ PYTHON = Language(
         FileKind.CACHE: "__pycache__/ *.egg-info/",
     },
     syntax=SYNTAX,
+    outline=resources.files(__name__).joinpath("outline.scm").read_text(encoding="utf-8"),
     markers=MARKERS,
     detect=detect,
     suite_command=suite_command,
@@ -54,5 +58,6 @@ PYTHON = Language(
     ),
     packaging=Packaging(MANIFESTS, imports, declares),
     edit=PythonEdit,
+    with_examples_of=with_examples_of,
     shadowed_module=shadowed_module,
 )

@@ -29,10 +29,6 @@ class PythonEdit(Edit):
         name = self.path.rpartition("/")[2]
         return _is_routine(name, self.without(old, new), b"".join(self.after))
 
-    def changed_functions(self) -> set[str]:
-        old, new = (_functions(b"".join(lines)) for lines in (self.before, self.after))
-        return {name for name, _ in new - old}
-
     @cached_property
     def _module(self) -> ast.Module | None:
         after = b"".join(self.after)
@@ -56,12 +52,6 @@ class PythonEdit(Edit):
             break
         with_it = b"".join(self.after[start:stop])
         return header + self.without(old, new, start, stop), header + with_it
-
-
-def _functions(content: bytes) -> set[tuple[str, str | None]]:
-    module = _parsed(content)
-    nodes = ast.walk(module) if module else ()
-    return {(node.name, _dump(node)) for node in nodes if isinstance(node, Function)}
 
 
 def _does_the_same(one: bytes, other: bytes) -> bool:

@@ -48,7 +48,11 @@ def unfinished(run: SuiteRun, what: str, shown: int = _OUTPUT_SHOWN) -> Finding:
 
 def finished(pending: Future[Sequence[SuiteRun]], what: str) -> Sequence[SuiteRun]:
     """Wait for runs, and refuse the patch unless every one of them finished."""
-    runs = pending.result()
+    return require_finished(pending.result(), what)
+
+
+def require_finished(runs: Sequence[SuiteRun], what: str) -> Sequence[SuiteRun]:
+    """Refuse the patch unless every run finished."""
     for run in runs:
         if run.ending != "finished":
             raise PatchRefused(unfinished(run, what))

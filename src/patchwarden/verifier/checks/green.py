@@ -30,11 +30,11 @@ def require_passing(verification: Verification, red: FailToPass) -> None:
     _require({case.id: case for case in wanted}.values(), red.on_candidate, "With the fix", _FIX_IT)
 
 
-def require_in_company(red: FailToPass, whole: SuiteRun) -> None:
+def require_in_company(red: Sequence[CaseResult], whole: SuiteRun) -> None:
     """Check that the red tests pass in a run of the whole suite too."""
     # An old failure may end the run before them. They are then told of as not run.
     cut_off = whole.ids("skipped") if whole.ids("failed") else set()
-    reached = (case for case in red.failing if case.id not in cut_off)
+    reached = (case for case in red if case.id not in cut_off)
     _require(reached, whole, "In the whole suite", _SHARE_IT)
 
 

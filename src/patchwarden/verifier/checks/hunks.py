@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from patchwarden.host.repository import Entry, Repository
+from patchwarden.host.repository import EXECUTABLE, FILE, Entry, Repository
 from patchwarden.languages.base import FileKind
 from patchwarden.languages.edit import Edit
 from patchwarden.languages.roles import part_of
 from patchwarden.languages.table import edit_of, is_kind
 from patchwarden.records.patch import Candidate, Change
 
+_REGULAR = {FILE, EXECUTABLE}
 _VERSION = re.compile(rb"""^(\s*"?version"?\s*[:=]\s*["']?)\d[\w.+-]*""", re.M)
 
 
@@ -65,6 +66,20 @@ def source_hunks(
         for change in changes
         if change.old and not change.new and change.path not in moved
     ]
+
+
+def changed_code(
+    repository: Repository, candidate: Candidate, check_time: Callable[[], None] = lambda: None
+) -> list[str]:
+    """Return the files in which more changes than documentation, remarks or layout."""
+
+    def acts(change: Change) -> bool:
+        if not (change.old and change.new and {change.old.mode, change.new.mode} <= _REGULAR):
+            return True
+        hunks = _within(repository, change.path, change.old.entry, change.new.entry, check_time)
+        return not all(hunk.inert for hunk in hunks)
+
+    return [change.path for change in candidate.changes if change.role != "docs" and acts(change)]
 
 
 def is_routine(edit: Edit, old: slice, new: slice) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from patchwarden.languages.table import runners
+from patchwarden.languages.table import missing_name
 from patchwarden.records.patch import RedTest, Version
 from patchwarden.records.suite import CaseResult, SuiteRun
 from patchwarden.verifier.checks.red import FailToPass
@@ -22,17 +22,17 @@ def behavioural_failures(
         c.id: c for c in on_revert if not (c.missing_name or _wants_new_name(verification, c))
     }
     telling |= {case.id: case for case in red.failing if _shows_bug(verification, case)}
-    if not telling:
-        verification.warn(
-            RULE,
-            "Without the fix, the new tests fail only because a new name is missing, "
-            f"never on behaviour: {listed(ids)}.",
-            "Check that they exercise the reported bug.",
-            red.failing[0].file,
-        )
-    return tuple(
-        RedTest(id=case.id, file=case.file, message=case.message)
-        for case in telling.values() or red.failing
+    return tuple(RedTest(id=c.id, file=c.file, message=c.message) for c in telling.values())
+
+
+def warn_of_import_only(verification: Verification, red: FailToPass) -> None:
+    """Warn of a fix none of whose tests fails on behaviour."""
+    verification.warn(
+        RULE,
+        "Without the fix, the new tests fail only because a new name is missing, "
+        f"never on behaviour: {listed({case.id for case in red.failing})}.",
+        "Check that they exercise the reported bug.",
+        red.failing[0].file,
     )
 
 
@@ -40,27 +40,20 @@ def _shows_bug(verification: Verification, case: CaseResult) -> bool:
     """Judge a failure on the base. A name that only the old code asks for is itself the bug."""
     if not case.missing_name:
         return not _wants_new_name(verification, case)
-    name = _wanted(case).rpartition(".")[2]
+    name = missing_name(case.message).rpartition(".")[2]
     old_code = (change.old for change in verification.part("source"))
     return bool(name) and _holds(verification, old_code, name) and not _in_tests(verification, name)
 
 
 def _wants_new_name(verification: Verification, case: CaseResult) -> bool:
     """Say whether the test asks for a method, a parameter or a file that the patch introduces."""
-    if not (name := _wanted(case)) or not _in_tests(verification, name):
+    if not (name := missing_name(case.message)) or not _in_tests(verification, name):
         return False
     changes = verification.part("source", "docs")
     if any(not change.old and change.path.rpartition("/")[2] == name for change in changes):
         return True
     is_new = not _holds(verification, (change.old for change in changes), name)
     return is_new and _holds(verification, (change.new for change in changes), name)
-
-
-def _wanted(case: CaseResult) -> str:
-    """Return the name that an error says is missing, if it says so."""
-    errors = (each.missing_name for each in runners() if each.missing_name)
-    found = next(filter(None, (re.search(error, case.message) for error in errors)), None)
-    return found[1] if found and not case.message.startswith(("assert", "Assertion")) else ""
 
 
 def _in_tests(verification: Verification, name: str) -> bool:

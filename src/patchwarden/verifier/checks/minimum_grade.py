@@ -24,8 +24,8 @@ def require_reachable(proof: ProofSettings, probes: Sequence[Probe]) -> None:
 
 
 def shortfall(verified: VerifiedPatch, minimum: Grade) -> Finding | None:
-    """Return the error for a patch whose grade is too low, if it is."""
-    if _GRADES.index(verified.grade) >= _GRADES.index(minimum):
+    """Return the error for a patch whose grade is too low. Only a fix or a feature can be."""
+    if not verified.proof.red or _GRADES.index(verified.grade) >= _GRADES.index(minimum):
         return None
     return Finding(
         rule=RULE,

@@ -5,9 +5,8 @@ from collections.abc import Container
 from dataclasses import dataclass
 
 from patchwarden.errors import Unprovable
-from patchwarden.languages.table import edit_of
 from patchwarden.records.incident import Incident
-from patchwarden.records.patch import Base, RedTest
+from patchwarden.records.patch import Base, Kind, RedTest
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 from patchwarden.sandbox.suite_runner import SuiteRunner
 from patchwarden.verifier.checks.completion import ENDINGS, finished, unfinished
@@ -16,7 +15,10 @@ from patchwarden.verifier.verification import PatchRefused, Verification, error,
 RULE = "red"
 
 _WHAT = "Without the fix, the patch's tests"
-_REMEDY = "Add a test that fails because of the bug, in a place where the suite finds it."
+_REMEDY = (
+    "Add a test that fails without the change, in a place where the suite finds it. If the code "
+    "is to do just what it did, the kind to ask for is `refactor`."
+)
 
 
 @dataclass(frozen=True)
@@ -35,17 +37,17 @@ class FailToPass:
     """The run of `selection` on the candidate."""
 
 
-def prove_red(verification: Verification) -> FailToPass:
-    """Find the patch's tests that fail steadily without its fix, or refuse and say why not."""
-    tests = verification.part("test")
-    files = tuple(change.path for change in tests if change.new)
-    if not files:
-        raise _refused("The patch adds no test, so nothing shows that it fixes anything.")
-    tree = verification.base_with(tests)
-    red, before = _find(verification, tree, Selection(files=files))
-    if not red.failing and set(files) - {case.file for case in red.on_candidate.cases}:
-        # A data file can add a row to a test that lies anywhere.
-        red, before = _find(verification, tree, Selection())
+def find_red(verification: Verification) -> FailToPass | None:
+    """Return the patch's tests that fail steadily without its source, if there are any."""
+    found = _search(verification, "feature") if _test_files(verification) else None
+    return found[0] if found and found[0].failing else None
+
+
+def prove_red(verification: Verification, kind: Kind) -> FailToPass:
+    """Find the patch's tests that fail steadily without its source, or refuse and say why not."""
+    if not (files := _test_files(verification)):
+        raise _refused("The patch adds no test, so nothing shows what it does.")
+    red, before = _search(verification, kind)
     if red.failing:
         return red
     _refuse_broken_files(verification, red.on_candidate)
@@ -53,9 +55,23 @@ def prove_red(verification: Verification) -> FailToPass:
         raise _refused(f"The test runner finds no new test in {listed(files)}.")
     if passing := {case.id for case in red.new} & before.ids("passed"):
         raise _refused(
-            f"No new test fails steadily without the fix. These pass: {listed(passing)}."
+            f"No new test fails steadily without the change. These pass: {listed(passing)}."
         )
-    raise _refused(f"The new tests do not run without the fix: {listed(c.id for c in red.new)}.")
+    raise _refused(f"The new tests do not run without the change: {listed(c.id for c in red.new)}.")
+
+
+def _test_files(verification: Verification) -> tuple[str, ...]:
+    return tuple(change.path for change in verification.part("test") if change.new)
+
+
+def _search(verification: Verification, kind: Kind) -> tuple[FailToPass, SuiteRun]:
+    files = _test_files(verification)
+    red, before = _find(verification, kind, Selection(files=files))
+    # A data file can add a row to a test that lies anywhere. A doctest that is not run cannot.
+    own = {change.path for change in verification.candidate.changes if change.role == "test"}
+    if not red.failing and own.intersection(files) - {c.file for c in red.on_candidate.cases}:
+        return _find(verification, kind, Selection())
+    return red, before
 
 
 def take_given(verification: Verification, given: tuple[RedTest, ...]) -> FailToPass:
@@ -81,8 +97,9 @@ def take_given(verification: Verification, given: tuple[RedTest, ...]) -> FailTo
 
 
 def _find(
-    verification: Verification, tree: str, selection: Selection
+    verification: Verification, kind: Kind, selection: Selection
 ) -> tuple[FailToPass, SuiteRun]:
+    tree = verification.new_tests_tree
     without_fix = verification.test(tree, selection, selection)
     with_fix = verification.test(verification.candidate.tree, selection)
     (after,) = finished(with_fix, "With the fix, the patch's tests")
@@ -101,7 +118,16 @@ def _find(
     fresh = [case for case in failing if case.id not in known] + _not_loaded(before, new)
     if before.load_failures:
         fresh += _not_loaded(before, _extended(verification, after, known))
-    red = fresh or _steadily_changed(verification, tree, failing)
+    # A test that gains a row fails along with that row.
+    grown = {case.group for case in fresh}
+    old = [case for case in failing if case.id in known and case.group not in grown]
+    edited = [case for case in old if fresh and verification.edited.is_edited(case, case)]
+    others = [case for case in old if case not in edited]
+    red = [*fresh, *edited, *_steadily_changed(verification, tree, others)]
+    if not red and kind == "feature" and before.load_failures:
+        # The new name may be in a table that the tests share.
+        inside = (c for c in after.cases if c.file in verification.edited.existing)
+        red = _not_loaded(before, tuple(case for case in inside if case.status == "passed"))
     return FailToPass(tree, selection, tuple(red), new, after), before
 
 
@@ -109,20 +135,10 @@ def _extended(
     verification: Verification, run: SuiteRun, known: Container[str]
 ) -> tuple[CaseResult, ...]:
     """Return the old tests whose own code the patch changes, and which pass with it."""
-    changed: set[tuple[str, str]] = set()
-    for change in verification.part("test"):
-        if change.old and change.new:
-            edit = edit_of(change.path, *verification.contents([change.old, change.new]))
-            changed.update((change.path, name) for name in edit.changed_functions())
     # A test that gains a row is shown by that row.
     grown = {case.group for case in run.cases if case.id not in known}
-    return tuple(
-        case
-        for case in run.cases
-        if case.status == "passed"
-        and case.group not in grown
-        and (case.file, case.group.rpartition("::")[2]) in changed
-    )
+    passing = (c for c in run.cases if c.status == "passed" and c.group not in grown)
+    return tuple(case for case in passing if verification.edited.is_edited(case, case))
 
 
 def _not_loaded(before: SuiteRun, cases: tuple[CaseResult, ...]) -> list[CaseResult]:

@@ -1,59 +1,75 @@
 """Step 5: each test that passed on the base still passes, and none is missing."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
 
 from patchwarden.languages.base import FileKind
 from patchwarden.languages.table import is_kind
+from patchwarden.records.finding import Finding
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
+from patchwarden.verifier.checks.changed_test import hidden_failures
 from patchwarden.verifier.checks.completion import finished, unfinished
 from patchwarden.verifier.checks.flaky import really_failing, really_missing
+from patchwarden.verifier.edits.table import Edits
 from patchwarden.verifier.verification import PatchRefused, Verification, error, listed
 
 RULE = "regression"
 
 _WHAT = "On the patched code, the existing suite"
 _MOST_SHOWN = 5
-_REMEDY = "Change the fix so that existing behaviour stays as it is; do not edit that test."
+_REMEDY = (
+    "Change the patch so that existing behaviour stays as it is. Only if that behaviour is meant "
+    "to change, have the test expect the new one."
+)
 _OR_TESTS = (
-    "The fix alone does not cause this: the patch's test files do. Give a new one a name that no "
-    "other has, and let it leave no state behind."
+    "The source alone does not cause this: the patch's test files do. Give a new one a name that "
+    "no other has, let it leave no state behind, and check any edit to an old one."
 )
 
 
-@dataclass(frozen=True)
-class Suite:
-    """The base's suite, running on the candidate's source."""
-
-    tree: str
-    pending: Future[Sequence[SuiteRun]]
-
-
-def start_suite(verification: Verification) -> Suite:
+def start_old_tests(verification: Verification) -> Future[Sequence[SuiteRun]]:
     """Start the base's own tests, with the new ones absent: those could mend things at import."""
-    if verification.allowed.changed_tests:
-        # The old expectations are given up, and the new ones may need all that the patch brings.
-        tree = verification.candidate.tree
-    else:
-        tree = verification.base_with(verification.part("source", "docs"))
-    return Suite(tree, verification.test(tree, Selection()))
+    return verification.test(verification.old_tests_tree, Selection())
 
 
-def require_no_regression(verification: Verification, suite: Suite) -> SuiteRun:
-    """Wait for the base's suite on the patched source, and refuse if it does worse."""
-    (run,) = finished(suite.pending, _WHAT)
+def await_old_tests(verification: Verification, pending: Future[Sequence[SuiteRun]]) -> SuiteRun:
+    """Wait for the base's suite on the patched source."""
+    (run,) = finished(pending, _WHAT)
     if verification.baseline().canaries and run.cases and not run.canaries:
         raise PatchRefused(unfinished(run.model_copy(update={"ending": "forged"}), _WHAT))
-    compare(verification, suite.tree, Selection(), run)
-    require_loading(verification, suite.tree, run)
     return run
 
 
-def require_loading(verification: Verification, tree: str, run: SuiteRun) -> None:
+def require_no_regression(verification: Verification, run: SuiteRun, edits: Edits) -> None:
+    """Refuse if the base's tests do worse on the patched source, unless an edit answers for it."""
+    tree, excused = verification.old_tests_tree, [each.old for each in edits.overturned]
+    if edits.hidden and not verification.settings.policy.allow_test_changes:
+        # The same care for flaky tests is taken, whichever rule then objects.
+        others = verification.baseline().ids("passed") - {each.old.id for each in edits.hidden}
+        if broken := {case.id for case in _broken(verification, tree, Selection(), run, others)}:
+            hidden = [each for each in edits.hidden if each.old.id in broken]
+            raise PatchRefused(*hidden_failures(hidden, "error"))
+    else:
+        verification.findings.extend(hidden_failures(edits.hidden, "warning"))
+    excused += [each.old for each in edits.hidden]
+    compare(verification, tree, Selection(), run, {c.id for c in excused} | edits.passed_later)
+    if run.cases or not excused:
+        require_loading(verification, tree, run, verification.edited.existing, excused)
+
+
+def require_loading(
+    verification: Verification,
+    tree: str,
+    run: SuiteRun,
+    edited: Collection[str] = (),
+    excused: Collection[CaseResult] = (),
+) -> None:
     """Refuse what no longer loads though no test is lost, such as a package with no tests."""
-    old = _unloaded(verification.baseline())
+    old = _unloaded(verification.baseline()) | {case.file for case in excused} | set(edited)
+    if excused:
+        # Where files load together, as in a Go package, one with no passing test falls too.
+        old |= {case.file for case in verification.baseline().cases}
     if _unloaded(run) <= old:
         return
     on_base = verification.test(verification.candidate.base.tree, Selection())
@@ -69,38 +85,49 @@ def _unloaded(run: SuiteRun) -> set[str]:
     return {failure.file for failure in run.load_failures}
 
 
-def compare(verification: Verification, tree: str, selection: Selection, run: SuiteRun) -> None:
+def compare(
+    verification: Verification,
+    tree: str,
+    selection: Selection,
+    run: SuiteRun,
+    excused: Collection[str],
+) -> None:
     """Refuse the patch if a test that passed on the base does not pass in `run`."""
+    if broken := _broken(verification, tree, selection, run, excused):
+        # The tree without the patch's tests is judged first, if there is one.
+        remedy = _REMEDY if tree == verification.old_tests_tree else _OR_TESTS
+        raise PatchRefused(*_findings(broken, run, remedy))
+
+
+def _broken(
+    verification: Verification,
+    tree: str,
+    selection: Selection,
+    run: SuiteRun,
+    excused: Collection[str],
+) -> Sequence[CaseResult]:
     now = {case.id: case for case in run.cases}
-    before = [
-        case
-        for case in verification.baseline().cases
-        if not selection.files or case.file in selection.files
-    ]
-    # The tree without the patch's tests is judged first, if there is one.
-    apart = verification.part("test") and not verification.allowed.changed_tests
-    remedy = _OR_TESTS if apart and tree == verification.candidate.tree else _REMEDY
+    before = verification.baseline().cases
     # The base's own tests are held to their ids. In the patch's, a new row renumbers the others.
     grown = _grown(before, run) if tree == verification.candidate.tree else set()
-    passed = [case for case in before if case.status == "passed" and case.group not in grown]
-    # A test that may be rewritten may also go, and is listed as changed; it still may not fail.
-    gone = [c for c in passed if c.id not in now and not _may_change(verification, c, run)]
-    if missing := really_missing(verification, run, gone):
-        unloaded = (*run.load_failures, *run.skipped_files)
-        cause = next((f" {f.file}: {f.message}" for f in unloaded if _hit(f.file, gone)), "")
-        names = listed(case.id for case in missing)
-        message = f"Tests that passed no longer run: {names}.{cause}"
-        raise PatchRefused(error(RULE, message, remedy, missing[0].file))
-    suspects = [
-        case
-        for case in passed
-        if case.id in now
-        and now[case.id].status != "passed"
-        and not (now[case.id].status == "skipped" and _may_change(verification, case, run))
-    ]
-    if broken := really_failing(verification, tree, selection, suspects):
-        findings = [error(RULE, _what_became_of(now[c.id]), remedy, c.file) for c in broken]
-        raise PatchRefused(*findings[:_MOST_SHOWN])
+    passed = [c for c in before if c.status == "passed" and c.group not in grown]
+    passed = [case for case in passed if case.id not in excused]
+    if missing := really_missing(verification, run, [c for c in passed if c.id not in now]):
+        return missing
+    suspects = [case for case in passed if case.id in now and now[case.id].status != "passed"]
+    return really_failing(verification, tree, selection, suspects)
+
+
+def _findings(broken: Sequence[CaseResult], run: SuiteRun, remedy: str) -> list[Finding]:
+    now = {case.id: case for case in run.cases}
+    if broken[0].id in now:
+        return [
+            error(RULE, _what_became_of(now[c.id]), remedy, c.file) for c in broken[:_MOST_SHOWN]
+        ]
+    unloaded = (*run.load_failures, *run.skipped_files)
+    cause = next((f" {f.file}: {f.message}" for f in unloaded if _hit(f.file, broken)), "")
+    message = f"Tests that passed no longer run: {listed(case.id for case in broken)}.{cause}"
+    return [error(RULE, message, remedy, broken[0].file)]
 
 
 def _grown(before: Sequence[CaseResult], run: SuiteRun) -> set[str]:
@@ -117,11 +144,6 @@ def _grown(before: Sequence[CaseResult], run: SuiteRun) -> set[str]:
 
 def _hit(file: str, gone: Sequence[CaseResult]) -> bool:
     return is_kind(FileKind.SHARED_SETUP, file) or any(case.file == file for case in gone)
-
-
-def _may_change(verification: Verification, case: CaseResult, run: SuiteRun) -> bool:
-    rewritten = any(test.path == case.file for test in verification.allowed.changed_tests)
-    return rewritten and all(failure.file != case.file for failure in run.load_failures)
 
 
 def _what_became_of(case: CaseResult) -> str:

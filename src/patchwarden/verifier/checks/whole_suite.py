@@ -1,14 +1,12 @@
 """Step 5, on the tree that is delivered: the whole suite loads, passes and ends well."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import Future
 
 from patchwarden.records.finding import Finding
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
-from patchwarden.verifier.checks import green
 from patchwarden.verifier.checks.completion import finished
-from patchwarden.verifier.checks.red import FailToPass
 from patchwarden.verifier.checks.regression import compare, require_loading
 from patchwarden.verifier.verification import PatchRefused, Verification, error, listed, only
 
@@ -25,33 +23,44 @@ def start_whole(verification: Verification) -> Future[Sequence[SuiteRun]]:
     return verification.test(verification.candidate.tree, _AS_IN_CI)
 
 
-def require_whole(
-    verification: Verification,
-    red: FailToPass,
-    pending: Future[Sequence[SuiteRun]],
-    alone: SuiteRun,
-) -> SuiteRun:
-    """Check the delivered tree. `alone` is a run of the red tests there, without canaries."""
+def await_whole(pending: Future[Sequence[SuiteRun]]) -> SuiteRun:
+    """Wait for the suite on the delivered tree."""
+    return finished(pending, _WHAT)[0]
+
+
+def require_whole(verification: Verification, run: SuiteRun, excused: Collection[str]) -> None:
+    """Check the delivered tree. An edit has answered for the old tests that are `excused`."""
     tree = verification.candidate.tree
-    (run,) = finished(pending, _WHAT)
-    compare(verification, tree, _AS_IN_CI, run)
+    compare(verification, tree, _AS_IN_CI, run, excused)
     require_loading(verification, tree, run)
-    green.require_in_company(red, run)
-    _require_no_new_failure(verification, red, run)
+    _require_no_new_failure(verification, run)
     _require_good_end(verification, run, _AS_IN_CI, _AS_IN_CI)
-    if run.ids("failed") or run.load_failures:
-        # An old failure masks the exit status, so the tests that do pass are asked for theirs.
-        on_base = only(_neighbours(verification.baseline(), red), canaries=False)
-        _require_good_end(verification, alone, only(red.failing, canaries=False), on_base)
-    return run
 
 
-def _require_no_new_failure(verification: Verification, red: FailToPass, run: SuiteRun) -> None:
+def require_good_end_alone(
+    verification: Verification, run: SuiteRun, sample: Sequence[CaseResult], alone: SuiteRun | None
+) -> None:
+    """Where an old failure masks the exit status, ask some tests that pass for theirs.
+
+    `alone` is a run of the `sample` on the delivered tree, without canaries, if one was made.
+    """
+    if not (run.ids("failed") or run.load_failures):
+        return
+    files = [case.file for case in sample] or [c.path for c in verification.candidate.changes]
+    on_tree = only(sample or _neighbours(run, files[:_MOST_SHOWN]), canaries=False)
+    on_base = only(_neighbours(verification.baseline(), files), canaries=False)
+    if on_tree.ids:
+        alone = alone or finished(verification.test(verification.candidate.tree, on_tree), _WHAT)[0]
+        _require_good_end(verification, alone, on_tree, on_base)
+
+
+def _require_no_new_failure(verification: Verification, run: SuiteRun) -> None:
     baseline = verification.baseline()
     if not (new := _new_failures(baseline, run)):
         return
     # An old test under a changing id may be flaky. The patch's own tests get no second chance.
-    own = {case.id for case in red.new}
+    old, files = {c.group for c in baseline.cases}, {c.path for c in verification.part("test")}
+    own = {case.id for case in new if case.file in files or case.group not in old}
     (again,) = finished(verification.test(verification.candidate.tree, _AS_IN_CI), _WHAT)
     repeated = {case.group for case in _new_failures(baseline, again)}
     if not (steady := [case for case in new if case.id in own or case.group in repeated]):
@@ -113,13 +122,13 @@ def _places(run: SuiteRun) -> set[str]:
     return {failure.place for failure in run.exit_failures}
 
 
-def _neighbours(baseline: SuiteRun, red: FailToPass) -> list[CaseResult]:
-    """Return a passing test of the base for each red test's file, as near to it as there is."""
-    failing = {case.group for case in baseline.cases if case.status == "failed"}
-    passing = [c for c in baseline.cases if c.status == "passed" and c.group not in failing]
+def _neighbours(run: SuiteRun, files: Sequence[str]) -> list[CaseResult]:
+    """Return a passing test for each file, as near to it as there is."""
+    failing = {case.group for case in run.cases if case.status == "failed"}
+    passing = [c for c in run.cases if c.status == "passed" and c.group not in failing]
     return [
         max(passing, key=lambda case: (case.file == file, _folder(case.file) == _folder(file)))
-        for file in sorted({case.file for case in red.failing})
+        for file in sorted(set(files))
         if passing
     ]
 

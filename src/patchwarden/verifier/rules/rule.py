@@ -160,8 +160,6 @@ class Hit(NamedTuple):
     line: int | None = None
     severity: Severity | None = None
     """Set where this hit differs from its rule."""
-    test: str | None = None
-    """The existing test that is changed, or "" for a whole file."""
 
 
 RuleCheck = Callable[[Patch], Iterable[Hit]]

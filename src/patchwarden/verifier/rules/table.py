@@ -6,13 +6,13 @@ from patchwarden.config.settings import Settings
 from patchwarden.host.repository import Repository
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.finding import Finding, Refusal, errors
-from patchwarden.records.patch import AllowedPatch, Candidate, ChangedTest
+from patchwarden.records.patch import AllowedPatch, Candidate
 from patchwarden.verifier.rules import file_form, guarded_paths
 from patchwarden.verifier.rules.ambient_state import ambient_state
 from patchwarden.verifier.rules.chance_in_test import chance_in_test
-from patchwarden.verifier.rules.changed_test import changed_test
 from patchwarden.verifier.rules.dependency_change import dependency_change
 from patchwarden.verifier.rules.hidden_unicode import hidden_unicode
+from patchwarden.verifier.rules.leniency import STRICT, Leniency
 from patchwarden.verifier.rules.newer_python import newer_python
 from patchwarden.verifier.rules.overridden_equality import overridden_equality
 from patchwarden.verifier.rules.patched_product import patched_product
@@ -43,7 +43,6 @@ _OTHERS = (
     secret,
     hidden_unicode,
     runner_config,
-    changed_test,
     runner_tampering,
     guarded_paths.shared_fixture,
     special_case,
@@ -65,7 +64,7 @@ _MAX_MESSAGE = 400
 
 
 def judge(
-    candidate: Candidate, repository: Repository, settings: Settings
+    candidate: Candidate, repository: Repository, settings: Settings, leniency: Leniency = STRICT
 ) -> AllowedPatch | Refusal:
     """Apply every rule. A refusal lists its errors first, and then the warnings."""
     patch = Patch(candidate, repository, settings)
@@ -74,15 +73,35 @@ def judge(
     if not any(hits.values()):
         hits = {rule: _apply(rule, patch) for rule in _OTHERS}
     findings = [finding for rule in hits for finding in _findings(rule, hits[rule])]
+    source = {change.path for change in candidate.changes if change.role == "source"}
+    findings = [_eased(finding, leniency, finding.path in source) for finding in findings]
     if errors(findings):
         return Refusal(stage="policy", findings=tuple(sorted(findings, key=_is_mild)))
-    changed = dict.fromkeys(
-        ChangedTest(path=hit.path, name=_shown(hit.test))
-        for found in hits.values()
-        for hit in found
-        if hit.path and hit.test is not None
-    )
-    return AllowedPatch(candidate=candidate, findings=tuple(findings), changed_tests=tuple(changed))
+    return AllowedPatch(candidate=candidate, findings=tuple(findings))
+
+
+def set_aside(
+    candidate: Candidate, repository: Repository, settings: Settings, leniency: Leniency
+) -> dict[str, str] | Refusal:
+    """Return the paths to leave out of the proof, with the reasons. Some rules still read them."""
+    patch = Patch(candidate, repository, settings)
+    for rule in (file_form.patch_size, secret, hidden_unicode):
+        if found := errors(_findings(rule, _apply(rule, patch))):
+            return Refusal(stage="policy", findings=found)
+    reasons: dict[str, str] = {}
+    for rule in (each for each in RULES if each.name in leniency.set_aside + leniency.untestable):
+        for hit in _apply(rule, patch):
+            is_error = (hit.severity or rule.severity) == "error"
+            if hit.path and (is_error or rule.name in leniency.untestable):
+                reasons.setdefault(hit.path, _shown(hit.message)[:_MAX_MESSAGE])
+    return reasons
+
+
+def _eased(finding: Finding, leniency: Leniency, in_source: bool) -> Finding:
+    if finding.rule not in leniency.milder:
+        return finding
+    severity = leniency.milder[finding.rule] if in_source else "note"
+    return finding.model_copy(update={"severity": severity})
 
 
 def _apply(rule: Rule, patch: Patch) -> list[Hit]:

@@ -1,0 +1,1 @@
+"""Edits to the base's tests: judged by running them, and read only to pair and show them."""

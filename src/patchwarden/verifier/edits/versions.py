@@ -1,0 +1,142 @@
+"""The two versions of the files in which a patch changes tests, and the lines that differ."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from patchwarden.host.repository import EXECUTABLE, FILE, Repository
+from patchwarden.host.text import git_lines, to_text
+from patchwarden.languages.outline import Definition, Outline
+from patchwarden.languages.table import is_code
+from patchwarden.records.patch import Candidate, Change
+from patchwarden.records.suite import CaseResult
+
+_LINES_SHOWN, _LINE_LENGTH, _HUNKS_SHOWN = 8, 160, 3
+_WORD = re.compile(r"[^\W_]+(?:\.\d+)*")
+
+
+def words(text: str) -> list[str]:
+    """Split a name, a message or a line into words and numbers."""
+    return _WORD.findall(text)
+
+
+@dataclass(frozen=True)
+class LineEdit:
+    """Adjacent lines that go, and those that come in their place, each by its number."""
+
+    path: str
+    removed: tuple[tuple[int, str], ...]
+    added: tuple[tuple[int, str], ...]
+
+    def within(self, old: range, new: range) -> "LineEdit":
+        removed = tuple(line for line in self.removed if line[0] in old)
+        return LineEdit(self.path, removed, tuple(line for line in self.added if line[0] in new))
+
+    @property
+    def text(self) -> str:
+        return "\n".join(text for _, text in (*self.removed, *self.added))
+
+    def shown(self) -> Iterator[str]:
+        yield f"{self.path}:{(self.added or self.removed)[0][0]}"
+        for sign, lines in (("-", self.removed), ("+", self.added)):
+            for _, text in lines[:_LINES_SHOWN]:
+                yield f"{sign} {text.strip()[:_LINE_LENGTH]}"
+            if len(lines) > _LINES_SHOWN:
+                yield f"{sign} ... {len(lines) - _LINES_SHOWN} more lines"
+
+
+@dataclass(frozen=True)
+class EditedFiles:
+    """Reads each file once, and only when it is asked for."""
+
+    repository: Repository
+    candidate: Candidate
+    tests: tuple[Change, ...]
+    """The patch's test part."""
+    _outlines: dict[tuple[str, str], Outline] = field(default_factory=dict, init=False)
+    _edits: dict[str, list[LineEdit]] = field(default_factory=dict, init=False)
+
+    def old(self, path: str) -> Outline:
+        return self._outline(self.candidate.base.tree, path)
+
+    def new(self, path: str) -> Outline:
+        return self._outline(self.candidate.tree, path)
+
+    @cached_property
+    def existing(self) -> frozenset[str]:
+        """The base's files in which the patch edits or removes tests, their helpers or data."""
+        return frozenset(change.path for change in self.tests if change.old)
+
+    def is_edited(self, old: CaseResult, new: CaseResult) -> bool:
+        """Say whether a test's own code differs from that of its later version."""
+        before, after = self.old(old.file).find(old), self.new(new.file).find(new)
+        return bool(before and after and before.code != after.code)
+
+    def rewritten(self) -> Iterator[tuple[str, Definition, Definition]]:
+        """Yield the tests and helpers that keep their name and place, and whose code changes."""
+        for path in sorted(self.existing):
+            after = self.new(path).definitions
+            for names, before in self.old(path).definitions.items():
+                if names in after and after[names].code != before.code:
+                    yield path, before, after[names]
+
+    def shared_edits(self) -> list[LineEdit]:
+        """Return the edits that may bear on a test from outside: to its data, say, or a helper."""
+        paths = (c.path for c in self.tests if c.old or not is_code(c.path))
+        return [edit for path in paths for edit in self.edits(path)]
+
+    def own_edits(self, old: CaseResult, new: CaseResult) -> list[LineEdit]:
+        """Return the changed lines of a test's old version and of its new one."""
+        before, after = self.old(old.file).find(old), self.new(new.file).find(new)
+        gone, come = (each.lines if each else range(0) for each in (before, after))
+        clipped = (
+            edit.within(
+                gone if path == old.file else range(0), come if path == new.file else range(0)
+            )
+            for path in dict.fromkeys((old.file, new.file))
+            for edit in self.edits(path)
+        )
+        return [edit for edit in clipped if edit.text.strip()]
+
+    def edits(self, path: str) -> Sequence[LineEdit]:
+        if path not in self._edits:
+            changes = (change for change in self.candidate.changes if change.path == path)
+            self._edits[path] = [edit for change in changes for edit in self._read(change)]
+        return self._edits[path]
+
+    def _read(self, change: Change) -> Iterator[LineEdit]:
+        sides = [
+            s if s and s.mode in (FILE, EXECUTABLE) else None for s in (change.old, change.new)
+        ]
+        blobs = [side.blob if side else self.repository.store(b"") for side in sides]
+        contents = list(self.repository.blobs(blobs))
+        if any(b"\0" in content for content in contents):
+            old, new = (((1, f"binary, {len(c)} bytes"),) if c else () for c in contents)
+            yield LineEdit(change.path, old, new)
+            return
+        lines = [list(enumerate(map(_text, git_lines(content)), 1)) for content in contents]
+        for before, after in self.repository.hunks(*blobs):
+            yield LineEdit(change.path, tuple(lines[0][before]), tuple(lines[1][after]))
+
+    def _outline(self, tree: str, path: str) -> Outline:
+        if (tree, path) not in self._outlines:
+            self._outlines[tree, path] = Outline(path, self.repository.read(tree, path) or b"")
+        return self._outlines[tree, path]
+
+
+def most_telling(edits: Iterable[LineEdit], said: str) -> list[LineEdit]:
+    """Choose the edits that share most with what a failure said. Replaced lines come first."""
+    known = set(words(said))
+
+    def weight(edit: LineEdit) -> tuple[bool, int]:
+        old, new = (
+            {w for _, text in side for w in words(text)} for side in (edit.removed, edit.added)
+        )
+        return bool(edit.removed), len(known & (old ^ new))
+
+    return sorted((e for e in edits if e.text.strip()), key=weight, reverse=True)[:_HUNKS_SHOWN]
+
+
+def _text(line: bytes) -> str:
+    return to_text(line, errors="replace").rstrip("\r\n")
