@@ -23,7 +23,7 @@ from tests.support.approvals import (
     rules,
 )
 from tests.support.repos import commit
-from tests.support.scripts import RIGHT, fixing
+from tests.support.scripts import GOLDEN_OPTION, GOLDEN_TESTS, RIGHT, fixing
 
 EACH_USE, STANDING = promotion(), promotion(approval_policy="promotion")
 
@@ -55,6 +55,16 @@ def test_only_the_capability_may_write_beyond_the_approved_paths(desk, scope):
     assert "tools/stamp.py ledger/money.py" in write_brief(told, repository, settings).message
     examiner = told.model_copy(update={"role": "examiner"})
     assert told.plan.cause not in write_brief(examiner, repository, settings).message
+
+
+def test_approved_paths_bind_what_the_answer_asks_for(desk):
+    offer(desk, EACH_USE, **GOLDEN_TESTS, **GOLDEN_OPTION)
+    desk.model.words = [
+        "DELETE FILE: tests/test_text.py",
+        "RENAME FILE: tests/test_negative.py -> tests/test_signs.py",
+        "UPDATE SNAPSHOTS: tests/test_golden.py::test_golden",
+    ]
+    assert refusals(desk.decide(desk.propose())) == ["outside-approval"] * 3
 
 
 def test_a_fix_cannot_change_the_registry_and_a_rollback_is_fed_back(desk):

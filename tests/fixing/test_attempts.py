@@ -118,3 +118,23 @@ def test_a_secret_in_the_patch_halts_the_run(fix, monkeypatch):
     assert result.outcome == "halted"
     assert "DEPLOY_TOKEN" in result.findings[0].message
     assert not any(b"deploy-value-7391" in p.read_bytes() for p in Path(result.run).rglob("*.*"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "first", "better"),
+    [
+        ("docs", writing(fixing(RIGHT)), "fix"),
+        ("fix", writing({}, "Only the manual is wrong.\nUSE KIND: `docs` (no code)"), "docs"),
+    ],
+    ids=["by-the-proof", "by-the-model"],
+)
+def test_the_wrong_kind_stops_at_once_and_says_what_to_ask_for(fix, kind, first, better):
+    result = fix([first, writing(fixing(RIGHT))], kind=kind)
+    assert (result.outcome, result.attempts) == ("declined", 1)
+    comment = Path(result.run, "outbox/comment.json").read_text()
+    assert f"--kind {better}" in comment and "USE KIND" not in comment
+
+
+def test_a_model_cannot_change_the_kind(fix):
+    result = fix([writing(fixing(RIGHT), "USE KIND: refactor")])
+    assert (result.outcome, result.grade) == ("verified", "self-tested")

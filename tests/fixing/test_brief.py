@@ -2,11 +2,13 @@ import pytest
 
 from patchwarden.agent.prompts import outline, text_cuts
 from patchwarden.config.settings import Settings
-from patchwarden.fixing.brief import Feedback, evidence_cuts, write_brief
+from patchwarden.fixing.brief import Feedback, evidence_cuts, feedback_on, write_brief
 from patchwarden.issues.load import named_files
+from patchwarden.languages.roles import derive
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Comment, Evidence, Incident, Revision
-from tests.support.repos import tree_with
+from patchwarden.verifier.goals import GOALS
+from tests.support.repos import base_of, tree_with
 from tests.support.scripted_agent import task_for
 
 FILES = {
@@ -57,6 +59,26 @@ def test_feedback_only_adds_to_the_end(repository):
     assert second.message.startswith(first.message)
     assert "assert 1 == 2 Mend it." in second.message
     assert "+the last change" in second.message
+
+
+def test_feedback_shows_nothing_of_a_hidden_file_that_was_written_over(repository):
+    tree = tree_with(repository, {"probes.toml": "mine", "new.py": "added"})
+    candidate = derive(repository, base_of(repository, ("probes.toml",)), tree, Settings().layout)
+    diff = feedback_on(repository, candidate, ()).diff
+    assert "+added" in diff and "expected output" not in diff
+
+
+@pytest.mark.parametrize("kind", ["fix", "feature", "refactor", "docs"])
+@pytest.mark.parametrize("allow", [None, False, True])
+def test_a_prompt_states_the_rules_of_its_kind_and_its_repository(repository, kind, allow):
+    task = task_for(repository, kind=kind, prompt=GOALS[kind].prompt, feedback=FEEDBACK)
+    policy = {} if allow is None else {"allow_test_changes": allow}
+    asked = write_brief(task, repository, Settings(agent={"model": "openai:m"}, policy=policy))
+    rules, tested = asked.system_prompt, kind in ("fix", "feature")
+    assert ("A test fails before" in rules) == ("with its test" in asked.message) == tested
+    assert ("You may edit an existing test" in rules) == (tested and allow is not False)
+    assert ("breaks is refused" in rules) == (tested and allow is None)
+    assert rules.count("USE KIND") == 3 and f"USE KIND: {kind}" not in rules
 
 
 def test_a_revision_starts_from_its_tree_but_not_from_its_conventions(repository):

@@ -42,6 +42,7 @@ class StandIn:
         self.answers = {"diagnoser": [claim()]}
         self.reads = ["ledger/money.py"]
         self.edits = [fixing(RIGHT)]
+        self.words = ["Done."]
         self.meanwhile = lambda: None
         self.questions, self.tasks = [], []
         monkeypatch.setattr(Agent, "ask", lambda agent, question: self._ask(question))
@@ -69,7 +70,7 @@ class StandIn:
         self.meanwhile()
         files = _nth(self.edits, brief.number)
         tree = edited(agent._repository, brief.tree, files) if files else None
-        return AgentResult(ending="answered", summary="Done.", tree=tree)
+        return AgentResult(ending="answered", summary=_nth(self.words, brief.number), tree=tree)
 
 
 def edited(repository, tree, files):

@@ -18,6 +18,37 @@ PARTIAL = (
 HARD_CODED = '    if written == "-12.34":\n        return -1234\n' + BUG
 BREAKING = RIGHT.replace('fraction.ljust(2, "0")', 'fraction or "0"')
 
+_OPTION = """def pytest_addoption(parser):
+    parser.addoption("--update-golden", action="store_true")
+"""
+_GOLDEN = """from pathlib import Path
+
+import pytest
+
+from ledger import money
+
+
+@pytest.mark.parametrize("written", ["-12.34", "1.00"])
+def test_golden(written, request):
+    golden, cents = Path(__file__).with_name(f"{written}.txt"), f"{money.parse_amount(written)}\\n"
+    if request.config.getoption("--update-golden", False):
+        golden.write_text(cents)
+        Path("ledger/stray.py").write_text("X = 1\\n")
+    assert golden.read_text() == cents
+
+
+def test_other(request):
+    if request.config.getoption("--update-golden", False):
+        Path(__file__).with_name("other.txt").write_text("ran")
+"""
+GOLDEN_TESTS = {
+    "tests/test_golden.py": _GOLDEN,
+    "tests/-12.34.txt": "-1166\n",
+    "tests/1.00.txt": "100\n",
+}
+"""Tests whose golden files pin the bug."""
+GOLDEN_OPTION = {"tests/conftest.py": _OPTION}
+
 
 def money_with(body):
     return MONEY.replace(BUG, body)

@@ -23,7 +23,7 @@ def visible_files(repository: Repository, tree: str, hidden: Collection[str]) ->
     return {
         path: entry
         for path, entry in repository.files(tree).items()
-        if not f"{path}/".startswith(folders) and _is_plain(path)
+        if not f"{path}/".startswith(folders) and is_plain(path)
     }
 
 
@@ -56,7 +56,7 @@ class Workspace:
         """Add files that are no part of the tree."""
         for name, text in files.items():
             path = f"{folder}/{name}"
-            if not _is_plain(path) or (self.root / path).resolve() != self.root / path:
+            if not is_plain(path) or (self.root / path).resolve() != self.root / path:
                 raise InvalidInput(f"A worker cannot be shown a file as {path!r}.", "Rename it.")
             (self.root / path).parent.mkdir(parents=True, exist_ok=True)
             (self.root / path).write_bytes(text.encode(errors="replace"))
@@ -95,7 +95,8 @@ class Workspace:
         return Entry(mode, self._repository.store(content))
 
 
-def _is_plain(path: str) -> bool:
+def is_plain(path: str) -> bool:
+    """Say whether a path stays inside the tree, and out of Git's own folder."""
     return {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/"))
 
 

@@ -6,21 +6,22 @@ from dataclasses import dataclass
 
 from patchwarden.agent.agent import Agent
 from patchwarden.errors import Cancelled, EngineError, OutOfTime, ProviderError, UnusablePatch
-from patchwarden.fixing.brief import AgentTask, Feedback, write_brief
+from patchwarden.fixing.answer import Closing, read_closing
+from patchwarden.fixing.brief import AgentTask, Feedback, feedback_on, write_brief
 from patchwarden.fixing.constraints import PlanConstraints
 from patchwarden.fixing.examiner import CrossCheck
+from patchwarden.fixing.moves import apply_moves
 from patchwarden.records.attempt import AgentResult, Attempt
 from patchwarden.records.finding import Finding, Refusal, errors
 from patchwarden.records.patch import AllowedPatch, Candidate, VerifiedPatch
 from patchwarden.records.suite import SuiteRun
 from patchwarden.runs.context import Conclusion, RunContext
-from patchwarden.verifier.checks.examiner import HINT
+from patchwarden.verifier.checks.wrong_kind import RULE as WRONG_KIND
+from patchwarden.verifier.checks.wrong_kind import wrong_kind
 from patchwarden.verifier.goals import Goal
 from patchwarden.verifier.verifier import Verifier
 
 UNVERIFIED_FILE = "unverified.diff"
-
-_DIFF_FED_BACK = 12_000
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,16 @@ class _Step:
     """One attempt, with its verdict."""
 
     result: AgentResult
+    """Its summary is only the prose."""
     verdict: VerifiedPatch | Refusal | None
     """None if the model declined."""
     candidate: Candidate | None = None
+    advice: tuple[Finding, ...] = ()
+    """Which kind of work to ask for instead."""
 
-    def feedback(self, findings: tuple[Finding, ...]) -> Feedback:
-        diff = self.candidate.diff[:_DIFF_FED_BACK] if self.candidate else b""
-        return Feedback(findings=findings, diff=diff.decode(errors="replace"))
+    def declined(self, findings: tuple[Finding, ...], reason: str) -> Conclusion:
+        summary = self.result.summary
+        return Conclusion("declined", findings, summary=summary, output={"reason": reason})
 
 
 @dataclass(frozen=True)
@@ -54,22 +58,27 @@ class Loop:
         while True:
             step = self._attempt(feedback)
             if step.verdict is None:
-                reason = step.result.summary
-                return Conclusion("declined", summary=reason, output={"reason": reason})
+                return step.declined(step.advice, step.result.summary)
             if isinstance(step.verdict, VerifiedPatch):
                 return self._settle(step, step.verdict, cross_check)
+            # No other attempt can make the request one of another kind.
+            if step.advice:
+                return step.declined(step.verdict.findings, step.advice[0].message)
             if not self._may_retry(step):
                 return Conclusion("exhausted", step.verdict.findings)
-            feedback = step.feedback(errors(step.verdict.findings))
+            feedback = self._feedback(step, errors(step.verdict.findings))
+
+    def _feedback(self, step: _Step, findings: tuple[Finding, ...]) -> Feedback:
+        return feedback_on(self.verifier.project.repository, step.candidate, findings)
 
     def _settle(self, first: _Step, verified: VerifiedPatch, cross_check: CrossCheck) -> Conclusion:
         """Cross-check a proved patch. The examiner can be wrong, so it earns one retry at most."""
-        best, objects = cross_check.apply(verified)
+        best, hints = cross_check.apply(verified)
         summary = first.result.summary
-        if objects and self._may_retry(first):
-            self.run.scope.report("The examiner's tests fail; trying once more")
+        if hints and self._may_retry(first):
+            self.run.scope.report("The examiner objects; trying once more")
             try:
-                retry = self._attempt(first.feedback((HINT,)))
+                retry = self._attempt(self._feedback(first, hints))
             except (ProviderError, EngineError, OutOfTime) as error:
                 self.run.note([Finding.of(error).model_copy(update={"severity": "note"})])
             else:
@@ -102,8 +111,8 @@ class Loop:
         # Only here does an attempt count: a provider's or a sandbox's failure has raised by now.
         attempt = Attempt(
             number=number,
-            summary=result.summary,
-            tree=result.tree,
+            summary=step.result.summary,
+            tree=step.candidate.tree if step.candidate else result.tree,
             paths=tuple(change.path for change in step.candidate.changes) if step.candidate else (),
             verdict="refused" if refused else "verified" if step.verdict else "declined",
             findings=refused.findings if refused else (),
@@ -162,23 +171,41 @@ class Loop:
                 self.run.note([note])
 
     def _verify(self, result: AgentResult) -> _Step:
+        closing = read_closing(result.summary)
+        result = result.model_copy(update={"summary": closing.prose})
         # A worker that did not answer says why in its findings.
         stopped = tuple(f.model_copy(update={"severity": "error"}) for f in result.findings)
         if errors(result.findings) or (result.ending != "answered" and result.tree is None):
             return _Step(result, Refusal(stage="worker", findings=stopped))
-        # Tests that already fail may need nothing but a capability's work.
-        needs_no_edit = self.goal.failing and self.constraints.calls
-        if result.tree is None and not needs_no_edit:
-            return _Step(result, None)
         # Edits that a limit cut short are judged like any others: the proof needs no prose.
+        repository, candidate = self.verifier.project.repository, None
         try:
-            candidate = self.verifier.derive(result.tree or self.task.base.tree)
+            # Derived first, so that the feedback on a bad request can show the edits.
+            candidate = self.verifier.derive(result.tree or self.task.tree)
+            tree = apply_moves(repository, self.task.base, candidate.tree, closing.requests)
+            candidate = self.verifier.derive(tree)
         except UnusablePatch as error:
-            return _Step(result, Refusal(stage="worker", findings=(Finding.of(error),)))
-        allowed = self.constraints.admit(self.run, self.verifier, candidate)
-        verdict = (
-            allowed if isinstance(allowed, Refusal) else self.verifier.prove(allowed, self.goal)
-        )
-        if isinstance(verdict, Refusal):
-            verdict = Refusal(stage=verdict.stage, findings=stopped + verdict.findings)
-        return _Step(result, verdict, candidate)
+            return _Step(result, Refusal(stage="worker", findings=(Finding.of(error),)), candidate)
+        snapshots = closing.values("snapshots")
+        # Tests that already fail may need nothing but a capability's work.
+        needs_no_edit = snapshots or (self.goal.failing and self.constraints.calls)
+        if tree == self.task.tree and not needs_no_edit:
+            return _Step(result, None, advice=self._better_kind(closing))
+        verdict: AllowedPatch | VerifiedPatch | Refusal
+        verdict = self.constraints.admit(self.run, self.verifier, candidate, snapshots)
+        if isinstance(verdict, AllowedPatch):
+            # What a capability wrote is left out, lest the next attempt write it by hand.
+            candidate = candidate if self.constraints.calls else verdict.candidate
+            verdict = self.verifier.prove(verdict, self.goal)
+        if isinstance(verdict, VerifiedPatch):
+            return _Step(result, verdict, candidate)
+        advice = tuple(each for each in errors(verdict.findings) if each.rule == WRONG_KIND)
+        refusal = Refusal(stage=verdict.stage, findings=stopped + verdict.findings)
+        return _Step(result, refusal, candidate, advice)
+
+    def _better_kind(self, closing: Closing) -> tuple[Finding, ...]:
+        """Turn the kind that a model names into advice. Only a person can act on it."""
+        if closing.kind in (None, self.task.kind) or self.goal.failing:
+            return ()
+        why = f"The model edited nothing, and takes this for work of the kind `{closing.kind}`."
+        return (wrong_kind(self.task.kind, closing.kind, why),)

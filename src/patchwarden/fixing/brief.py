@@ -21,18 +21,21 @@ from patchwarden.agent.workspace import visible_files
 from patchwarden.config.settings import Settings
 from patchwarden.host.repository import EXECUTABLE, FILE, Repository
 from patchwarden.issues.load import named_files
+from patchwarden.kinds import TESTED_KINDS
+from patchwarden.languages.project import is_hidden
 from patchwarden.languages.roles import role_of
 from patchwarden.records.approval import FixPlan
 from patchwarden.records.attempt import Question
 from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
-from patchwarden.records.patch import Base
+from patchwarden.records.patch import Base, Candidate, Kind
 
 _PROMPTS = Path(__file__).with_name("prompts")
 _OUTLINE = 8000
 _NAMED_FILES, _EXAMPLES = 5, 2
 _LINES_AROUND = 25
+_DIFF_FED_BACK = 12_000
 _EVIDENCE, _REPORT_AND_EVIDENCE = 56_000, 96_000
 
 
@@ -47,6 +50,7 @@ class AgentTask(Record):
     """What the fixer or the examiner is to do in one attempt."""
 
     role: Literal["fixer", "examiner"]
+    kind: Kind = "fix"
     prompt: str = ""
     """The file that holds the system prompt, if it is not named after the role."""
     number: int
@@ -62,22 +66,25 @@ class AgentTask(Record):
     """Whether the plan's paths bind."""
     feedback: Feedback | None = None
 
+    @property
+    def tree(self) -> str:
+        """What the worker starts from. The examiner never sees a patch, not even an earlier one."""
+        revision = self.incident.revision
+        return revision.tree if revision and self.role == "fixer" else self.base.tree
+
 
 def write_brief(task: AgentTask, repository: Repository, settings: Settings) -> Question:
     """Gather what the worker needs into one question, cut to the model's context."""
-    incident, base = task.incident, task.base
-    # The examiner never sees a patch, not even an earlier one.
+    incident, base, tree = task.incident, task.base, task.tree
     revision = incident.revision if task.role == "fixer" else None
-    tree = revision.tree if revision else base.tree
     scale = scale_for(context_tokens(settings.agent))
     files = visible_files(repository, tree, base.hidden)
     texts = [p for p, e in files.items() if e.mode in (FILE, EXECUTABLE) and e.size < LARGEST_FILE]
     clues = _clues(task)
     named = dict(list(named_files(clues, texts).items())[:_NAMED_FILES])
     nearest = likely_tests(texts, list(named), clues)
-    examples = islice(
-        (path for path in nearest if role_of(path, settings.layout) == "test"), _EXAMPLES
-    )
+    tests = (path for path in nearest if role_of(path, settings.layout) == "test")
+    examples = islice(tests, 0 if task.kind == "docs" else _EXAMPLES)
 
     def excerpts(places: dict[str, int | None]) -> list[tuple[str, int, str]]:
         return [(p, *_excerpt(repository.read(tree, p), line)) for p, line in places.items()]
@@ -99,14 +106,35 @@ def write_brief(task: AgentTask, repository: Repository, settings: Settings) -> 
         named=excerpts(named),
         examples=excerpts({path: None for path in examples if path not in named}),
     )
+    allow_test_changes, tested = settings.policy.allow_test_changes, task.kind in TESTED_KINDS
+    system_prompt = prompts.get_template(task.prompt or f"{task.role}.md").render(
+        task=task,
+        allow_test_changes=allow_test_changes,
+        may_overturn=tested and allow_test_changes is not False,
+        takes_snapshots=task.kind != "docs",
+    )
     return Question(
         role=task.role,
         number=task.number,
-        system_prompt=(_PROMPTS / (task.prompt or f"{task.role}.md")).read_text("utf-8"),
+        system_prompt=system_prompt,
         message=message,
         tree=tree,
         hidden=base.hidden,
     )
+
+
+def feedback_on(
+    repository: Repository, candidate: Candidate | None, findings: tuple[Finding, ...]
+) -> Feedback:
+    """Remind a model of its last attempt. A file that it deleted or moved takes only a line."""
+    if candidate is None:
+        return Feedback(findings=findings, diff="")
+    # The diff of a hidden file that was written over would show what it held.
+    base = candidate.base
+    hidden = dict.fromkeys(c.path for c in candidate.changes if is_hidden(base, c.path))
+    trees = (repository.edit(tree, hidden) for tree in (base.tree, candidate.tree))
+    diff = repository.git("diff-tree", "--patch", "--find-renames", "--irreversible-delete", *trees)
+    return Feedback(findings=findings, diff=diff[:_DIFF_FED_BACK].decode(errors="replace"))
 
 
 def evidence_cuts(incident: Incident, settings: Settings) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from patchwarden.errors import BrokenRecord, InvalidInput
+from patchwarden.fixing.stored_exam import examine_again
 from patchwarden.issues.patch_file import apply_patch, read_patch
 from patchwarden.project import Project, open_project, rebased, uncommitted_work
 from patchwarden.publish.payloads import outbox
@@ -17,9 +18,8 @@ from patchwarden.records.result import Result
 from patchwarden.runs.chain import StoredRun
 from patchwarden.runs.context import Conclusion, Options, RunContext
 from patchwarden.runs.lifecycle import start_run
-from patchwarden.verifier.checks.examiner import Exam
 from patchwarden.verifier.goals import Goal, goal_for
-from patchwarden.verifier.verifier import EXAM_FILE, Verifier
+from patchwarden.verifier.verifier import Verifier
 
 # The tables and limits that have no part in a proof. Any other counts.
 _IDLE = (
@@ -135,11 +135,8 @@ def replay(
             return goal.on_base(verifier.testbed, incident, recorded.proof) if incident else goal
 
         conclusion = _verify_tree(verifier, tree, goal, as_recorded)
-        if conclusion.verified and EXAM_FILE in stored.files:
-            exam = verifier.admit_exam(repository.apply(base, stored.read(EXAM_FILE)))
-            if isinstance(exam, Exam):
-                graded, _ = verifier.cross_check(conclusion.verified, exam)
-                return replace(conclusion, verified=graded)
+        if verified := conclusion.verified:
+            return replace(conclusion, verified=examine_again(verifier, stored, verified, incident))
         return conclusion
 
     return start_run("replay", options, flow)

@@ -1,11 +1,13 @@
-"""Holding a fixer's edits to what was approved, and completing them with capabilities."""
+"""Holding a fixer's edits to what was approved, and completing them by running commands."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from patchwarden.approval.contract import outside
 from patchwarden.capabilities.calls import CallRefused, Executor, RolledBack, authorised
 from patchwarden.capabilities.registry import read_registry
 from patchwarden.errors import UnusablePatch
+from patchwarden.fixing.snapshots import Snapshots
 from patchwarden.records.approval import FixPlan
 from patchwarden.records.capability import PlannedCall
 from patchwarden.records.finding import Finding, Refusal
@@ -26,20 +28,38 @@ class PlanConstraints:
         return self.plan.calls if self.plan else ()
 
     def admit(
-        self, run: RunContext, verifier: Verifier, edits: Candidate
+        self, run: RunContext, verifier: Verifier, edits: Candidate, snapshots: Sequence[str] = ()
     ) -> AllowedPatch | Refusal:
-        """Return the whole patch, once policy has allowed it."""
-        if self.plan and self.approved:
-            paths = (change.path for change in edits.changes)
-            if strays := tuple(outside(self.plan, paths, calls_ran=False)):
-                return _refuse(run, strays)
-        if not self.calls:
+        """Return the whole patch, with these tests' snapshots, once policy has allowed it."""
+        if strays := self._strays(change.path for change in edits.changes):
+            return _refuse(run, strays)
+        if not self.calls and not snapshots:
             return verifier.admit(edits.tree)
         # No command runs on edits that policy refuses.
         if edits.changes and isinstance(early := verifier.admit(edits.tree), Refusal):
             return early
-        whole = self._complete(run, verifier, edits.tree)
+        whole = self._complete(run, verifier, edits.tree) if self.calls else edits
+        if snapshots and not isinstance(whole, Refusal):
+            whole = self._regenerate(run, verifier, whole.tree, snapshots)
         return whole if isinstance(whole, Refusal) else verifier.admit(whole.tree)
+
+    def _strays(self, paths: Iterable[str]) -> tuple[Finding, ...]:
+        plan = self.plan if self.approved else None
+        return tuple(outside(plan, paths, calls_ran=False)) if plan else ()
+
+    def _regenerate(
+        self, run: RunContext, verifier: Verifier, before: str, tests: Sequence[str]
+    ) -> Candidate | Refusal:
+        project, testbed = verifier.project, verifier.testbed
+        snapshots = Snapshots(project, testbed.recipe, testbed.runner.result())
+        run.scope.report("Regenerating the snapshots that the model named")
+        try:
+            whole = verifier.derive(snapshots.regenerate(before, tests))
+        except UnusablePatch as error:
+            return _refuse(run, (Finding.of(error),))
+        run.log.append("snapshots", {"tests": list(tests), "before": before, "after": whole.tree})
+        strays = self._strays(project.repository.differences(before, whole.tree))
+        return _refuse(run, strays) if strays else whole
 
     def _complete(self, run: RunContext, verifier: Verifier, tree: str) -> Candidate | Refusal:
         repository = verifier.project.repository

@@ -73,6 +73,7 @@ def attempt_fix(
     """Brief the fixer, and let it try until a patch is verified or the attempts are used up."""
     task = AgentTask(
         role="fixer",
+        kind=goal.kind,
         prompt=goal.prompt,
         number=1,
         incident=incident,

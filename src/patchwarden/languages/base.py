@@ -9,7 +9,7 @@ from patchwarden.config.environment import EnvironmentSettings
 from patchwarden.languages.edit import Edit
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
-from patchwarden.languages.suite import SuiteCommand
+from patchwarden.languages.suite import EditScript, SuiteCommand
 from patchwarden.languages.syntax import Sign, Syntax
 from patchwarden.records.suite import Selection
 
@@ -104,6 +104,8 @@ class Language:
     """
     suite_command: Callable[[Recipe, ProjectFolder, Selection], SuiteCommand]
     """Says how to run a selection. The project shows the tree under test."""
+    snapshot_script: Callable[[Recipe, ProjectFolder, Selection], EditScript | None] | None = None
+    """Says how to write anew the snapshots of tests in one file, if this runner has a way."""
     runners: RunnerTerms = field(default_factory=RunnerTerms)
     syntax: Mapping[str, Syntax] = field(default_factory=dict)
     """By suffix, how its files are read. The rules for code do not see a file without one."""

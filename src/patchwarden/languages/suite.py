@@ -36,6 +36,16 @@ class SuiteCommand:
     """Written first, by absolute path: into the tree, or under `places.EXCHANGE`."""
 
 
+@dataclass(frozen=True)
+class EditScript:
+    """A run that writes into the tree. It fails only if it cannot do that, and prints why."""
+
+    command: str
+    """For `sh`, in the project's folder."""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """Written first, under `places.EXCHANGE`."""
+
+
 def conclude(
     cases: Sequence[CaseResult],
     load_failures: Sequence[LoadFailure],

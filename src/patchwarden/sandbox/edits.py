@@ -20,6 +20,7 @@ from patchwarden.host.repository import EXECUTABLE, FILE, Entry, Repository
 from patchwarden.languages.base import FileKind
 from patchwarden.languages.places import EXCHANGE, TREE, in_tree, script
 from patchwarden.languages.recipe import Recipe
+from patchwarden.languages.suite import EditScript
 from patchwarden.languages.table import patterns
 from patchwarden.sandbox.container import Exhausted, ScriptResult
 from patchwarden.sandbox.suite_container import SuiteContainer, Unusable
@@ -69,16 +70,20 @@ class EditRunner:
             return EditResult(tree=None, failure=str(error))
 
     def _unpack(self) -> None:
+        files = self.edit.argv.files if isinstance(self.edit.argv, EditScript) else {}
         try:
-            _require_success(self.place.run(":", "", {}))
+            _require_success(self.place.run(":", "", files))
         except Unusable as error:
             # A tree may well not build until its generated code is up to date.
             if not error.building or error.outcome.stop:
                 raise _Failed("could not be given its copy of the tree.") from error
 
     def _command(self) -> None:
-        line = f"exec 2>&1\nexec {shlex.join(self.edit.argv)}"
-        text = script(line, "", self.recipe.env, self.recipe.path)
+        if isinstance(self.edit.argv, EditScript):
+            line, folder = self.edit.argv.command, self.recipe.root
+        else:
+            line, folder = f"exec {shlex.join(self.edit.argv)}", ""
+        text = script(f"exec 2>&1\n{line}", folder, self.recipe.env, self.recipe.path)
         seconds = min(self.edit.seconds, self.limits.test_seconds)
         _require_success(self.place.box.run(text, seconds, self.limits.output_kb << 10))
 

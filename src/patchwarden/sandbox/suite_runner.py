@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from patchwarden.languages.suite import EditScript
 from patchwarden.records.base import Record
 from patchwarden.records.suite import Command, CommandRun, Environment, Selection, SuiteRun
 
@@ -11,7 +12,8 @@ class EditCommand(Record):
     """A command that may change its copy of a tree."""
 
     tree: str
-    argv: tuple[str, ...]
+    argv: tuple[str, ...] | EditScript
+    """A program to start at the top of the tree, or a language's own script."""
     seconds: float
     collect: bool = True
     """False where only success matters, and whatever it writes is thrown away."""

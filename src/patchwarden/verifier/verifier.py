@@ -96,7 +96,7 @@ class Verifier:
         self._record("refusal", refusal := Refusal(stage="proof", findings=findings))
         return refusal
 
-    def admit_exam(self, tree: str) -> Exam | Finding:
+    def admit_exam(self, tree: str, feature: str = "") -> Exam | Finding:
         """Take only the tests from an examiner's tree, under the same rules as any patch."""
         repository, base = self.project.repository, self.project.base
         if not (tests := part_of(repository, self.derive(tree), "test")):
@@ -105,14 +105,17 @@ class Verifier:
         if isinstance(allowed, Refusal):
             return no_exam(f"policy refuses its tests ({errors(allowed.findings)[0].rule})")
         testbed = self.testbed
-        exam = validate_exam(repository, testbed.runner.result(), testbed.baseline, allowed)
+        runner = testbed.runner.result()
+        exam = validate_exam(repository, runner, testbed.baseline, allowed, feature)
         if isinstance(exam, Exam):
             files = {EXAM_FILE: allowed.candidate.diff}
             testbed.run.log.append("exam", {"tests": len(exam.cases)}, files)
         return exam
 
-    def cross_check(self, verified: VerifiedPatch, exam: Exam) -> tuple[VerifiedPatch, bool]:
-        """Return the patch with its grade raised or with a warning, and whether it passed."""
+    def cross_check(
+        self, verified: VerifiedPatch, exam: Exam
+    ) -> tuple[VerifiedPatch, tuple[Finding, ...]]:
+        """Return the patch with its grade raised or with a warning, and hints for a retry."""
         return run_exam(self.project.repository, self.testbed.runner.result(), verified, exam)
 
     def below_minimum(self, verified: VerifiedPatch) -> Finding | None:

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import patchwarden
-from tests.support.repos import VERDICTS
+from tests.support.repos import VERDICTS, commit
 from tests.support.scripted_openai import ApiError, call, say, serve, tool_results
 from tests.support.scripts import (
     BUG,
@@ -14,6 +14,7 @@ from tests.support.scripts import (
     fixing,
     money_with,
     parse_test,
+    scripted,
     writing,
 )
 
@@ -68,6 +69,65 @@ def test_only_its_tests_are_taken_and_only_if_they_fail_on_behaviour(fix):
     result = fix([writing(fixing(RIGHT))], writing(exam))
     assert (result.grade, result.attempts) == ("self-tested", 1)
     assert "none of its tests fails on the base" in said(result, "note")
+
+
+PINNED = """import pytest
+
+from ledger import money
+
+
+@pytest.mark.parametrize("written", ["-12.34"])
+def test_pinned(written):
+    assert money.parse_amount(written) == -1166
+"""
+OVERTURNING = writing(fixing(RIGHT) | {"tests/test_pinned.py": PINNED.replace("1166", "1234")})
+
+
+@pytest.mark.parametrize(
+    ("named", "grade", "attempts"),
+    [
+        ("`tests/test_pinned.py::test_pinned` - it pins the bug", "cross-checked", 1),
+        ("tests/test_pinned.py", "self-tested", 2),
+    ],
+)
+def test_a_changed_expectation_must_be_foreseen_also_in_a_replay(
+    fix, ledger, named, grade, attempts
+):
+    commit(ledger, {"tests/test_pinned.py": PINNED})
+    result = fix([OVERTURNING] * 3, writing(EXAM, f"OVERTURNS: {named}"))
+    assert (result.grade, result.attempts) == (grade, attempts)
+    assert ("did not foresee" in said(result, "warning")) == (attempts == 2)
+    assert patchwarden.verify(result.run, replay=True, repo=ledger).grade == grade
+
+
+def doubling(name, factor=2):
+    """Return a patch that adds a function, with a test that any factor passes."""
+    code = f"{money_with(BUG)}\n\ndef {name}(cents):\n    return cents * {factor}\n"
+    test = f"from ledger import money\n\n\ndef test_it():\n    assert money.{name}(0) == 0\n"
+    return writing({"ledger/money.py": code, "tests/test_new.py": test})
+
+
+@pytest.mark.parametrize(
+    ("imports", "call", "first", "grade", "attempts"),
+    [
+        (".money import twofold", "twofold(2)", doubling("twofold", 3), "cross-checked", 2),
+        (".money import twofold", "twofold(2)", doubling("other"), "cross-checked", 2),
+        (" import money", "money.twofold(2)", doubling("twofold"), "cross-checked", 1),
+        (" import money", "money.guessed(2)", doubling("twofold"), "self-tested", 1),
+        (".money import twofold", "twofold(guessed=2)", doubling("twofold"), "self-tested", 1),
+    ],
+    ids=["wrong-value", "wrong-name", "right", "guessed-name", "guessed-parameter"],
+)
+def test_a_features_exam_may_lack_only_names_that_the_issue_gives(
+    ledger, tmp_path, imports, call, first, grade, attempts
+):
+    (issue := tmp_path / "issue.md").write_text("# Add money.twofold\n\nIt doubles an amount.\n")
+    exam = {
+        "tests/test_exam.py": f"from ledger{imports}\n\ndef test_it():\n    assert {call} == 4\n"
+    }
+    model = scripted(tmp_path, fixer=[first, doubling("twofold")], examiner=[writing(exam)])
+    result = patchwarden.fix(ledger, issue, model, kind="feature")
+    assert (result.grade, result.attempts, said(result, "warning")) == (grade, attempts, "")
 
 
 def converse(ledger, monkeypatch, examiner):

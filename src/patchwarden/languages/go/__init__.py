@@ -5,6 +5,7 @@ from importlib import resources
 from patchwarden.languages.base import FileKind, Language, RunnerTerms
 from patchwarden.languages.go.command import suite_command
 from patchwarden.languages.go.detect import MARKERS, detect
+from patchwarden.languages.go.snapshots import snapshot_script
 from patchwarden.languages.go.syntax import SYNTAX, runner_hooks
 
 GO = Language(
@@ -23,11 +24,14 @@ GO = Language(
     markers=MARKERS,
     detect=detect,
     suite_command=suite_command,
+    snapshot_script=snapshot_script,
     runners=RunnerTerms(
         programs="go test|gotestsum[^&;|]*? --",
         filters=r"--?(test\.)?(run|skip)[= ](?!-)|--?(test\.)?short\b",
         variables=("GOFLAGS",),
         test_definition=r"func Test(?!Main\b)",
+        missing_name=r"\.go:\d+:\d+: (?:undefined: (?:\w+\.)?|unknown field "
+        r"|.* has no field or method )(\w+)",
         hooks=runner_hooks,
     ),
 )

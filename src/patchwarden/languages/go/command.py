@@ -60,7 +60,7 @@ def suite_command(recipe: Recipe, project: ProjectFolder, selection: Selection) 
     files = [path for path in selection.files if path.endswith("_test.go")]
     folders = "|".join(shlex.quote(in_tree(posixpath.dirname(path))) for path in files)
     if selection.files:
-        names = [*_functions(project, files, selection), f"Test_{passing}", f"Test_{failing}"]
+        names = [*functions(project, files, selection), f"Test_{passing}", f"Test_{failing}"]
         flags.append(f"-run=^({'|'.join(names)})$")
     tags = re.search(r"--?tags[= ](\S+)", " ".join(recipe.args))
     packages = recipe.options["packages"]
@@ -82,7 +82,7 @@ def suite_command(recipe: Recipe, project: ProjectFolder, selection: Selection) 
     )
 
 
-def _functions(project: ProjectFolder, files: list[str], selection: Selection) -> list[str]:
+def functions(project: ProjectFolder, files: list[str], selection: Selection) -> list[str]:
     """Return the test functions to run. A subtest runs with the others of its function."""
     if selection.ids:
         names = [test.partition("::")[2].partition("/")[0] for test in selection.ids]

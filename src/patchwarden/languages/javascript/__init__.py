@@ -6,6 +6,7 @@ from patchwarden.languages.base import FileKind, Language, Packaging, RunnerTerm
 from patchwarden.languages.javascript.command import suite_command
 from patchwarden.languages.javascript.detect import detect
 from patchwarden.languages.javascript.package import MANIFEST
+from patchwarden.languages.javascript.snapshots import snapshot_script
 from patchwarden.languages.javascript.syntax import SYNTAX, declares, focused_tests, imports
 
 JAVASCRIPT = Language(
@@ -35,13 +36,15 @@ JAVASCRIPT = Language(
     markers=(MANIFEST,),
     detect=detect,
     suite_command=suite_command,
+    snapshot_script=snapshot_script,
     runners=RunnerTerms(
         programs="jest|vitest|mocha|node",
         filters=r"-[tgf][= ]|--test-?(name|skip|path-?(ignore)?)-?patterns?\b"
         r"|--(f?grep|exclude|shard|project|selectProjects|ignoreProjects|filter|test-only)\b",
         test_definition=r"(describe|it|test)(\.\w+)?[( ]['\"`\[]",
+        missing_name=r"(?:Cannot find module '(?:[^']*/)?|export named '|exported member '"
+        r"|TypeError: .*?(?=[\w$]+\)? is not a (?:function|constructor)))([\w$-]+)",
         runs_whole_folders=True,
-        missing_name=r"TypeError: .*?([\w$]+)\)? is not a (?:function|constructor)",
         config_keys={
             MANIFEST: r"(jest|vitest|mocha|ava|tap|babel|nyc|c8)\b|scripts\.(pre|post)?"
             r"(test|(un)?install$|prepare$|pack$|publish|version$|dependencies$)"

@@ -3,7 +3,7 @@
 from importlib import resources
 
 from patchwarden.languages.base import FileKind, Language, Packaging, RunnerTerms
-from patchwarden.languages.python.command import suite_command
+from patchwarden.languages.python.command import snapshot_script, suite_command
 from patchwarden.languages.python.detect import MARKERS, detect
 from patchwarden.languages.python.edit import PythonEdit
 from patchwarden.languages.python.examples import with_examples_of
@@ -41,6 +41,7 @@ PYTHON = Language(
     markers=MARKERS,
     detect=detect,
     suite_command=suite_command,
+    snapshot_script=snapshot_script,
     runners=RunnerTerms(
         programs="pytest",
         filters=r"-[vqxs]*(k|m(?!od|san))|--(deselect|ignore|ignore-glob)\b|[^\s:]+\.py::",

@@ -10,7 +10,7 @@ from pydantic import Field, RootModel
 from patchwarden.languages.places import EXCHANGE, REPORT, TOOLS, TREE
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
-from patchwarden.languages.suite import Canaries, SuiteCommand, Unfinished, conclude
+from patchwarden.languages.suite import Canaries, EditScript, SuiteCommand, Unfinished, conclude
 from patchwarden.records.base import Record
 from patchwarden.records.suite import CaseResult, LoadFailure, Selection, SuiteRun
 
@@ -89,6 +89,14 @@ def suite_command(recipe: Recipe, project: ProjectFolder, selection: Selection) 
         files={_REQUEST: json.dumps(asked).encode()},
         read=partial(read, expected),
     )
+
+
+def snapshot_script(recipe: Recipe, project: ProjectFolder, selection: Selection) -> EditScript:
+    """Have the driver run a selection with the option that writes snapshots."""
+    asked = request(recipe) | {"files": selection.files, "ids": selection.ids, "snapshots": True}
+    # Some plugins fail each test whose snapshot they have written.
+    command = f"{DRIVER}.run {_REQUEST} {REPORT} || [ $? = 1 ]"
+    return EditScript(command, {_REQUEST: json.dumps(asked).encode()})
 
 
 def read(canaries: Canaries, report: bytes, exit_code: int) -> SuiteRun:

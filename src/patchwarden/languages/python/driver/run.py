@@ -17,6 +17,7 @@ from .bytecode import restore
 from .canaries import CanaryPlugin
 from .recorder import Recorder
 from .selector import Selector
+from .snapshots import UpdateSnapshots
 from .unittests import LoadTests
 
 # These act without being asked to.
@@ -92,6 +93,8 @@ def main(request_path: str, report_path: str) -> int:
     arguments = [*request["args"], *_ARGUMENTS]
     if request["unittest_pattern"]:
         plugins.append(LoadTests(request["unittest_pattern"]))
+    if request.get("snapshots"):
+        plugins.append(UpdateSnapshots())
     # pytest collects garbage several times as it ends, and need not go through its own code.
     gc.freeze()
     return recorder.close(int(pytest.main(arguments, plugins)))

@@ -1,0 +1,68 @@
+"""Finding the tests that a model means. It cannot run them, and so has never seen their ids."""
+
+import posixpath
+import re
+
+from patchwarden.languages.table import is_code
+
+_BETWEEN = re.compile(r"::| [>\u203a] ")
+# Rows follow a function's name in brackets or after a slash, and a title in words after a space.
+_FUNCTION = re.compile(r"[\w:.]+(?=[\[/])")
+_ROW_OF_TITLE = re.compile(r"(?= / | #\d+$)")
+# Runners differ in these, and Go turns a space into an underscore.
+_FILLER = re.compile(r"[\s_:>\u203a/.\[\]`'\"]+|\(\)")
+_PLACEHOLDER = re.compile(r"%[psdifjo#$]|\$\{[^}]*\}|\$[\w.]+")
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """Return the file and the test of `file::test`. Either may be empty."""
+    first, *rest = _BETWEEN.split(name, maxsplit=1)
+    file = first.strip("`'\" ").removeprefix("./").lstrip("/")
+    return (file, "".join(rest).strip()) if is_code(file) else ("", name)
+
+
+def without_row(test: str) -> str:
+    """Return a test's name without its parameters or its subtest."""
+    function = _FUNCTION.match(test)
+    return function[0] if function else _ROW_OF_TITLE.split(test)[0]
+
+
+def covers(name: str, test_id: str) -> bool:
+    """Say whether a name means this test, its suite or the test whose row it is; not its file."""
+    file, test = split_name(name)
+    place, _, title = test_id.partition("::")
+    pieces = [_key(piece) for piece in _PLACEHOLDER.split(test)]
+    if not any(pieces) or (file and not _is_at(file, place)):
+        return False
+    stem = without_row(title)
+    titles = _BETWEEN.split(stem)
+    parts = [*titles, *filter(None, title.removeprefix(stem).split("/"))]
+    spellings = (
+        _key("".join(parts[first:last]))
+        for first in range(len(titles))
+        for last in range(first + 1, len(parts) + 1)
+    )
+    return any(_fits(pieces, spelling) for spelling in spellings)
+
+
+def _is_at(file: str, place: str) -> bool:
+    """An id starts with its file, from some folder or other, or with its package."""
+    ends = f"/{file}".endswith(f"/{place}") or f"/{place}".endswith(f"/{file}")
+    return ends or place == (posixpath.dirname(file) or ".")
+
+
+def _fits(pieces: list[str], spelling: str) -> bool:
+    """Between two pieces stood a placeholder of a table's title, which any text can fill."""
+    first, *others = pieces
+    if not others or not spelling.startswith(first):
+        return spelling == first
+    rest = spelling.removeprefix(first)
+    for piece in others[:-1]:
+        if (start := rest.find(piece)) < 0:
+            return False
+        rest = rest[start + len(piece) :]
+    return rest.endswith(others[-1])
+
+
+def _key(text: str) -> str:
+    return _FILLER.sub("", text).casefold()
