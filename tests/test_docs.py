@@ -80,7 +80,7 @@ def test_the_commands_of_a_first_run_work(ledger, tmp_path):
         outcomes.append(ran.result["outcome"])
         if words[0] == "run":
             blanks |= {"RUN": ran.folder, "SHA256": (ran.folder / "HEAD").read_text().strip()}
-    assert outcomes == ["verified", "verified", "done", "done", "verified", "verified"]
+    assert outcomes == ["done", "verified", "verified", "done", "done", "verified", "verified"]
 
 
 def test_the_readme_lists_every_page():

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from patchwarden import __version__
+from patchwarden.cli.backtest import backtest
 from patchwarden.cli.capability import capability
 from patchwarden.cli.evaluate import evaluate
 from patchwarden.cli.fix import approve, check, diagnose, run
@@ -21,6 +22,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 
 for command in (
     demo,
+    backtest,
     init,
     run,
     approve,

@@ -3,7 +3,6 @@
 import re
 import time
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 from patchwarden.errors import Outcome
@@ -12,8 +11,6 @@ from patchwarden.host.repository import Repository
 from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding
 from patchwarden.records.patch import Grade, Kind
-from patchwarden.records.result import RunReport
-from patchwarden.runs.chain import open_run
 from patchwarden.runs.context import Options
 
 _GITHUB_MERGE = re.compile(r"Merge pull request (#\d+) from \S+")
@@ -71,12 +68,11 @@ def check_merged(options: Options, change: Merged) -> Row:
     start = time.monotonic()
     result = check_head(replace(options, commit=change.parent), change.commit)
     seconds = round(time.monotonic() - start, 1)
-    report = open_run(Path(result.run)).last("story", RunReport) if result.run else None
     return Row(
         commit=change.commit,
         subject=change.subject,
         outcome=result.outcome,
-        kind=report.verified.proof.kind if report and report.verified else None,
+        kind=result.kind,
         grade=result.grade,
         seconds=seconds,
         run=result.run,
