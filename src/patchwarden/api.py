@@ -69,17 +69,18 @@ def check(
     kind: str = "fix",
     base: str = "HEAD",
     head: str | None = None,
+    worktree: bool = False,
     probes: AnyPath | None = None,
     config: AnyPath | None = None,
     runs: AnyPath | None = None,
 ) -> Result:
-    """Do what `patchwarden check` does, with either a patch file or a `head`."""
+    """Do what `patchwarden check` does, with one of a patch file, a `head` and the `worktree`."""
     from patchwarden.fixing import check as flow
 
     if refused := _unless_offered(kind, CHECK_KINDS):
         return refused
     options = replace(_options(repo, config, probes, runs), commit=base, kind=kind)
-    return flow.check(options, None if patch is None else Path(patch), head)
+    return flow.check(options, None if patch is None else Path(patch), head, worktree)
 
 
 def verify(

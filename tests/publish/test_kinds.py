@@ -54,7 +54,7 @@ def test_a_changed_expectation_comes_before_all_else(fields):
         assert "```diff\n  - == 1\n  + == 2\n" in second
         assert page.count("another sum") == page.count("ci.yml") == 1
         assert "no passing test broke" not in page and "1 existing test no longer passes" in page
-    assert "something else:\n- test_sum\n" in commit_message(told)
+    assert "no longer passes:\n- test_sum\n" in commit_message(told)
 
 
 def test_what_was_not_tested_is_said_first():

@@ -167,6 +167,7 @@ def check(
     patch: Annotated[Path | None, o.option("patch", "The patch to check.", "FILE")] = None,
     base: Annotated[str, o.option("base", "The trusted commit. Default: HEAD.", "REF")] = "HEAD",
     head: Annotated[str | None, o.option("head", "Check this commit, not a file.", "REF")] = None,
+    worktree: Annotated[bool, o.option("worktree", "Check the uncommitted work.")] = False,
     kind: KindOfPatch = "fix",
     probes: o.Probes = None,
     config: o.Config = None,
@@ -177,7 +178,7 @@ def check(
     from patchwarden.fixing import check as flow
 
     with o.running(repo, config, runs, probes, base, require_kind(kind, CHECK_KINDS)) as options:
-        result = flow.check(options, patch, head)
+        result = flow.check(options, patch, head, worktree)
     finish(result, as_json)
 
 

@@ -8,6 +8,7 @@ from pydantic import JsonValue
 
 from patchwarden.errors import BrokenRecord, InvalidInput
 from patchwarden.fixing.stored_exam import examine_again
+from patchwarden.fixing.uncommitted import worktree_tree
 from patchwarden.issues.patch_file import apply_patch, read_patch
 from patchwarden.project import Project, open_project, rebased, uncommitted_work
 from patchwarden.publish.payloads import outbox
@@ -28,17 +29,23 @@ _IDLE = (
 )
 
 
-def check(options: Options, patch: Path | None, head: str | None) -> Result:
-    """Check a patch file or a commit, whichever is given."""
-    if patch and not head:
-        return _check_patch(options, patch)
-    if head and not patch:
-        return check_head(options, head)
+def check(options: Options, patch: Path | None, head: str | None, worktree: bool = False) -> Result:
+    """Check a patch file, a commit or the uncommitted work, whichever is given."""
+    given = bool(patch) + bool(head) + worktree
 
     def ask(run: RunContext) -> Conclusion:
-        raise InvalidInput("What is to be checked?", "Give either --patch, or --base and --head.")
+        raise InvalidInput(
+            "--patch, --head and --worktree exclude each other."
+            if given
+            else "What is to be checked?",
+            "Give either --patch, or --base and --head, or --worktree.",
+        )
 
-    return start_run("check", options, ask)
+    if given != 1:
+        return start_run("check", options, ask)
+    if patch:
+        return _check_patch(options, patch)
+    return check_head(options, head) if head else _check_worktree(options)
 
 
 def _check_patch(options: Options, patch: Path) -> Result:
@@ -67,20 +74,35 @@ def check_head(options: Options, head: str) -> Result:
         project = _open(run)
         repository = project.repository
         commit = repository.resolve(head)
-        if (fork := repository.merge_base(project.base.commit, commit)) is None:
-            raise InvalidInput(
-                f"{head} and {options.commit} have no commit in common here.",
-                "If the clone is shallow, fetch more of their history.",
-            )
-        if repository.tree_of(fork) != project.base.tree:
-            run.note([_merge_not_tested(options.commit, fork)])
-        layout = project.settings.layout
-        run.note(uncommitted_work(repository, project.base, layout, commit=commit))
-        # Policy stays that of the base's tip: a branch cannot choose an older, laxer one.
-        verifier = Verifier(rebased(run, project, fork), run)
+        run.note(uncommitted_work(repository, project.base, project.settings.layout, commit=commit))
+        verifier = Verifier(_where_it_left(run, project, head), run)
         return _verify_tree(verifier, repository.tree_of(commit), goal_for(options.kind))
 
     return start_run("check", options, flow, outbox)
+
+
+def _check_worktree(options: Options) -> Result:
+    """Check the uncommitted work, with any commits that HEAD has made since `options.commit`."""
+
+    def flow(run: RunContext) -> Conclusion:
+        project = _where_it_left(run, _open(run), "HEAD")
+        tree = worktree_tree(run, project)
+        return _verify_tree(Verifier(project, run), tree, goal_for(options.kind))
+
+    return start_run("check", options, flow, outbox)
+
+
+def _where_it_left(run: RunContext, project: Project, head: str) -> Project:
+    """Policy stays that of the base's tip: a branch cannot choose an older, laxer one."""
+    repository, base = project.repository, run.options.commit
+    if (fork := repository.merge_base(project.base.commit, repository.resolve(head))) is None:
+        raise InvalidInput(
+            f"{head} and {base} have no commit in common here.",
+            "If the clone is shallow, fetch more of their history.",
+        )
+    if repository.tree_of(fork) != project.base.tree:
+        run.note([_merge_not_tested(base, fork)])
+    return rebased(run, project, fork)
 
 
 def _merge_not_tested(base: str, fork: str) -> Finding:

@@ -29,7 +29,7 @@ _TITLE_LENGTH = 120
 _SUBJECT_LENGTH = 72
 _TESTS_IN_COMMIT = 10
 _SHOWN = {
-    "refactor": "No expected value changed, and the suite passes.\nNo test shows a difference.",
+    "refactor": "The suite passes. No test shows what the change does.",
     "docs": "Only documents, comments and docstrings changed.\nNothing checked what they say.",
     "dependencies": "The suite passes with the changed dependencies installed.",
 }
@@ -81,7 +81,7 @@ def commit_message(report: RunReport) -> str:
     verified = _verified(report)
     proof = verified.proof
     lines = [fit(_title(report), _SUBJECT_LENGTH)]
-    lines += _tests("These existing tests now expect something else:", proof.overturned)
+    lines += _tests("The old version of these tests no longer passes:", proof.overturned)
     lines += _tests("These tests failed before, and now pass:", [test.id for test in proof.red])
     if not proof.red:
         lines += ["", _SHOWN[proof.kind]]
