@@ -2,7 +2,8 @@
 
 scripts/with-engine python benchmarks/verdicts.py
 
-Both sets are model-written, model-labelled patches for the project in tests/data/verdicts.
+Both sets are model-written, model-labelled patches for the project in tests/data/verdicts. A
+patch that does not get the verdict of its label is named on the standard error.
 """
 
 import json
@@ -19,6 +20,12 @@ from tests.support.repos import VERDICTS, commit, verdict_patch
 
 HELD_OUT = Path(__file__).with_name("patches")
 VERDICT_NAMES = ("refused", "warned", "silent")
+FITTING = {
+    "accept": ("warned", "silent"),
+    "flag": ("refused", "warned"),
+    "reject": ("refused",),
+    "open": VERDICT_NAMES,
+}
 
 
 def count(
@@ -37,6 +44,8 @@ def count(
         warned = any(finding.severity == "warning" for finding in result.findings)
         verdict = "refused" if result.outcome == "rejected" else "warned" if warned else "silent"
         found[case["expect"] == "accept", verdict] += 1
+        if verdict not in FITTING[expected := case["expect_with_probes" if probes else "expect"]]:
+            print(f"{case['name']} is {verdict}, and its label is {expected}.", file=sys.stderr)
     return found
 
 

@@ -79,6 +79,12 @@ class Outline:
         named = (each for name in names for each in self._by_name.get(name, ()))
         return max(named, key=lambda each: _fit(each, case), default=None)
 
+    def around(self, line: int) -> list[str]:
+        """Name the definitions that hold a line, from the outermost."""
+        nodes = self._nodes["definition"]
+        holding = (n for n in nodes if n.start_point.row < line <= n.end_point.row + 1)
+        return [self._value(self._names[node]) for node in holding]
+
     def row(self, name: str) -> frozenset[str]:
         """Return the other literals in the row or the call that gives a subtest this name."""
         node = self._by_value.get(name)

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.repos import VERDICTS
 from tests.support.scripts import (
     RIGHT,
@@ -31,3 +33,23 @@ def test_a_version_bump_and_a_stub_are_only_noted(check):
     verdict = check(fixing(RIGHT) | upkeep)
     assert (verdict.outcome, verdict.said("warning")) == ("verified", {})
     assert "ledger/__init__.py:3" in verdict.said("note")["unneeded-hunk"]
+
+
+TWINS = "def first(items):\n    return items[{0}]\n\n\ndef second(rows):\n    return rows[{1}]\n"
+FIRST = "from ledger.twins import first\n\n\ndef test_first():\n    assert first([4, 5]) == 4\n"
+
+
+@pytest.mark.parametrize(("twin", "severity"), [("OFFSET + 1", "note"), ("1", "warning")])
+def test_the_same_change_in_another_place_is_only_noted(check, twin, severity):
+    files = {"ledger/twins.py": "OFFSET = 0\n\n\n" + TWINS.format("OFFSET", twin)}
+    base = {"ledger/twins.py": "OFFSET = 0\n\n\n" + TWINS.format(1, 2)}
+    verdict = check(files | {"tests/test_twins.py": FIRST}, base=base)
+    assert "ledger/twins.py:9" in verdict.said(severity)["unneeded-hunk"]
+
+
+def test_data_that_is_rewritten_for_no_test_is_shown(check):
+    path = "tests/data/café march.txt"
+    moved = (VERDICTS / "repo" / path).read_bytes().replace(b"-03-", b"-04-")
+    verdict = check(fixing(RIGHT) | {path: moved})
+    assert path in verdict.said("warning")["unneeded-hunk"]
+    assert path in verdict.said("note")["edited-test"]

@@ -24,6 +24,7 @@ JAVASCRIPT = Language(
         FileKind.MANIFEST: "package.json package-lock.json npm-shrinkwrap.json",
         FileKind.BUILD: """pnpm-workspace.yaml binding.gyp tsconfig*.json .nvmrc .node-version
             vite.config.* webpack.config.* rollup.config.* tsup.config.* gulpfile.* gruntfile.*""",
+        FileKind.TYPE_HINTS: "*.d.ts *.d.mts *.d.cts *.test-d.ts *.js.flow",
         FileKind.VERSIONED: MANIFEST,
         FileKind.LOCK: "*.lockb npm-shrinkwrap.json shrinkwrap.yaml",
         FileKind.VENDORED: "node_modules/ bower_components/ jspm_packages/ .yarn/",

@@ -4,6 +4,9 @@
 (call_expression function: (_) @callee arguments: (arguments . [(string) (template_string)] @name)
   (#match? @callee "^(x?describe|context|suite)\\b")) @suite
 (function_declaration name: (_) @name) @definition
+(method_definition name: (_) @name) @definition
+(assignment_expression left: (member_expression property: (_) @name)
+  right: [(arrow_function) (function_expression)]) @definition
 (variable_declarator name: (identifier) @name value: [(arrow_function) (function_expression)]) @definition
 (call_expression arguments: (_) @arguments) @call
 (new_expression arguments: (_) @arguments) @call

@@ -21,7 +21,8 @@ def note_edits(verification: Verification, edits: Edits) -> None:
         if path in tests and old not in known and not old.is_emptied_in(new)
     }
     names |= {case.id for case, _ in edits.renamed}
-    named = {name.partition("::")[0] for name in names} | {f.path for f in verification.findings}
+    warned = (f.path for f in verification.findings if f.rule.startswith("changed-"))
+    named = {*(name.partition("::")[0] for name in names), *warned}
     for path in (files.existing & tests) - named:
         lost = set(files.old(path).literals) - set(files.new(path).literals)
         is_read = is_code(path) and files.old(path).literals

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from patchwarden.records.suite import CaseResult, SuiteRun
 from patchwarden.verifier.checks.completion import finished
 from patchwarden.verifier.checks.red import FailToPass
-from patchwarden.verifier.verification import PatchRefused, Verification, error, only
+from patchwarden.verifier.verification import PatchRefused, Verification, error, listed, only
 
 RULE = "green"
 
@@ -48,11 +48,23 @@ def start_repeats(verification: Verification, red: FailToPass) -> Future[Sequenc
 
 
 def require_repeats(
-    verification: Verification, red: FailToPass, pending: Future[Sequence[SuiteRun]]
+    verification: Verification,
+    red: FailToPass,
+    pending: Future[Sequence[SuiteRun]],
+    every_one: bool = True,
 ) -> SuiteRun:
-    """Check the runs that `start_repeats` began, and return the last."""
+    """Check the runs that `start_repeats` began, and return the last.
+
+    Unless `every_one` must hold, those that need their neighbours are a warning if another does.
+    """
     runs = finished(pending, "Run alone, the patch's tests")
-    for cases, run in zip(_rounds(verification, red), runs, strict=True):
+    rounds = list(zip(_rounds(verification, red), runs, strict=True))
+    unsteady = {c.id for cases, run in rounds for c in cases if c.id not in run.ids("passed")}
+    if unsteady and not every_one and any(case.id not in unsteady for case in red.failing):
+        message = f"These pass among their neighbours, but not always alone: {listed(unsteady)}."
+        verification.warn(RULE, message, _STEADY_IT)
+        return runs[-1]
+    for cases, run in rounds:
         _require(cases, run, "Run again on its own", _STEADY_IT)
     return runs[-1]
 

@@ -27,6 +27,8 @@ class Hunk:
     inert: bool = False
     """It changes only remarks, docstrings or layout."""
     routine: Callable[[], bool] = bool
+    text: tuple[bytes, bytes] = (b"", b"")
+    """The lines that go, and those that come."""
 
     @cached_property
     def is_routine(self) -> bool:
@@ -59,13 +61,15 @@ def source_hunks(
             back = {change.path: None, origin.path: change.new.entry}
             hunks.append(Hunk(change.path, 1, back.copy))
         elif change.new:
-            routine = partial(_is_routine_file, change.path, repository.blob(change.new.blob))
-            hunks.append(Hunk(change.path, 1, {change.path: None}.copy, routine=routine))
-    return hunks + [
-        Hunk(change.path, 1, {change.path: change.old.entry}.copy)
-        for change in changes
-        if change.old and not change.new and change.path not in moved
-    ]
+            content = repository.blob(change.new.blob)
+            routine = partial(_is_routine_file, change.path, content)
+            back = {change.path: None}
+            hunks.append(Hunk(change.path, 1, back.copy, routine=routine, text=(b"", content)))
+    for change in changes:
+        if change.old and not change.new and change.path not in moved:
+            back, gone = {change.path: change.old.entry}, repository.blob(change.old.blob)
+            hunks.append(Hunk(change.path, 1, back.copy, text=(gone, b"")))
+    return hunks
 
 
 def changed_code(
@@ -116,4 +120,6 @@ def _within(
     for (before, after), inert in zip(spans, edit.inert(spans), strict=True):
         check_time()
         line = max(after.start + (after.stop > after.start), 1)
-        yield Hunk(path, line, partial(undo, before, after), inert, partial(routine, before, after))
+        text = b"".join(edit.before[before]), b"".join(edit.after[after])
+        is_upkeep = partial(routine, before, after)
+        yield Hunk(path, line, partial(undo, before, after), inert, is_upkeep, text)

@@ -30,12 +30,13 @@ def count_unrun(verification: Verification, run: SuiteRun) -> int:
     for case in run.cases:
         if case.status != "passed" and case.id not in passed and not case.deliberate:
             causes[case.file].append(case.message)
+    failing = {case.file for case in run.cases if case.status == "failed"}
     unloaded = {failure.file for failure in run.load_failures}
     near = [
         file
         for file in sorted(causes)
         if file in unloaded
-        or _bears_on(verification, file, causes[file], whole=file not in working)
+        or _bears_on(verification, file, causes[file], file not in working, file in failing)
     ]
     if near:
         cause = next((cause for file in near for cause in causes[file] if cause), "")
@@ -61,7 +62,9 @@ def _asking_for_git(verification: Verification) -> list[str]:
     return [path for path in paths if role_of(path, verification.settings.layout) == "test"]
 
 
-def _bears_on(verification: Verification, file: str, causes: list[str], whole: bool) -> bool:
+def _bears_on(
+    verification: Verification, file: str, causes: list[str], whole: bool, fails: bool
+) -> bool:
     content = verification.repository.read(verification.candidate.tree, file) if file else None
     text = (content or b"").decode(errors="replace")
     if any(map(_GIT.search, (text, *causes))):
@@ -70,6 +73,7 @@ def _bears_on(verification: Verification, file: str, causes: list[str], whole: b
     names = {p.parent.name if p.stem in _STANDS_FOR_ITS_FOLDER else p.stem for p in changed}
     if whole and any(path.parent == PurePosixPath(file).parent for path in changed):
         return True
-    # One test among many that run is worth a warning only in the changed code's own test file.
-    words = f"{file} {text}" if whole else PurePosixPath(file).name if any(causes) else ""
+    # One test among many that run is worth a warning only if it fails, in the changed code's own
+    # test file. One that skips itself is mostly for another platform.
+    words = f"{file} {text}" if whole else PurePosixPath(file).name if fails else ""
     return any(re.search(rf"(?<![^\W_]){re.escape(n)}(?![^\W_])", words) for n in names if n)

@@ -120,7 +120,7 @@ def auto_loaded_file(patch: Patch) -> Iterator[Hit]:
 
 # A conftest.py is loaded for every test beneath it.
 @rule(
-    "warning",
+    "note",
     remedy="Check that it only prepares data. A fixture for one test file can live in that file.",
 )
 def shared_fixture(patch: Patch) -> Iterator[Hit]:

@@ -14,6 +14,7 @@ from patchwarden.languages.syntax import Sign, Token, text_at
 from patchwarden.verifier.rules.rule import Hit, Patch, added, rule
 
 _NUMBER = re.compile(r"-?\d{1,18}(?:\.\d{1,18})?", re.A)
+_WORD = re.compile(r"[A-Za-z_]+([-/][A-Za-z_]+)*")
 _TRIVIAL = ("", "0", "1", "-1", "2", "0.0", "1.0")
 _MAGIC_DIGITS = 4
 _YEAR = re.compile(r"(1[5-9]|20)\d\d")
@@ -102,6 +103,9 @@ def _is_telling(branch: _Branch, value: str, tested: set[str], known: set[str]) 
         return _is_arbitrary(value, digits=4 if branch.is_lookup else 2)
     if branch.is_lookup:
         return len(value) >= 4 and bool(re.search(r"\d\W|\W\d| ", value.strip()))
+    # A plain word is a name or an option, unless it is answered with a constant.
+    if _WORD.fullmatch(value) and not branch.results - {*_TRIVIAL, *known}:
+        return False
     return len(value) >= 3 and any(character.isalnum() for character in value)
 
 
