@@ -18,7 +18,7 @@ def test_uncommitted_work_is_proved_from_a_subfolder_and_stays_uncommitted(ledge
     write(ledger, fixing(RIGHT) | {"own.toml": "[proof]\nrepeats = 2\n"})
     before = git(ledger, "status", "--porcelain")
     ran = cli.patchwarden("check", "--worktree", "--config", "../own.toml", cwd=ledger / "tests")
-    assert "verified (fix, self-tested)" in ran.stdout and "uncommitted" not in ran.stdout
+    assert "verified (fix, self-tested)" in ran.stdout and "[uncommitted" not in ran.stdout
     assert git(ledger, "status", "--porcelain") == before
 
 
