@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from patchwarden.config.environment import EnvironmentSettings
 from patchwarden.languages.edit import Edit
+from patchwarden.languages.markers import Markers
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.suite import EditScript, SuiteCommand
@@ -124,6 +125,8 @@ class Language:
     """Names the module of the runtime or runner in whose place a new file would be imported."""
     packaging: Packaging | None = None
     """Without it, the rule `undeclared-import` does not see this language."""
+    coverage: Markers | None = None
+    """Without it, `untested-line` says that this language was not measured."""
 
     def patterns(self, kind: FileKind) -> tuple[str, ...]:
         """Return its gitignore patterns for one kind of file."""

@@ -4,6 +4,7 @@ from importlib import resources
 
 from patchwarden.languages.base import FileKind, Language, RunnerTerms
 from patchwarden.languages.go.command import suite_command
+from patchwarden.languages.go.coverage import COVERAGE
 from patchwarden.languages.go.detect import MARKERS, detect
 from patchwarden.languages.go.snapshots import snapshot_script
 from patchwarden.languages.go.syntax import SYNTAX, runner_hooks
@@ -20,6 +21,7 @@ GO = Language(
         FileKind.GENERATED: "*_gen.go zz_generated*",
     },
     syntax=SYNTAX,
+    coverage=COVERAGE,
     outline=resources.files(__name__).joinpath("outline.scm").read_text(encoding="utf-8"),
     markers=MARKERS,
     detect=detect,

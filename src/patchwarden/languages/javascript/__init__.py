@@ -4,6 +4,7 @@ from importlib import resources
 
 from patchwarden.languages.base import FileKind, Language, Packaging, RunnerTerms
 from patchwarden.languages.javascript.command import suite_command
+from patchwarden.languages.javascript.coverage import COVERAGE
 from patchwarden.languages.javascript.detect import detect
 from patchwarden.languages.javascript.package import MANIFEST
 from patchwarden.languages.javascript.snapshots import snapshot_script
@@ -33,6 +34,7 @@ JAVASCRIPT = Language(
         FileKind.CACHE: "node_modules/",
     },
     syntax=SYNTAX,
+    coverage=COVERAGE,
     outline=resources.files(__name__).joinpath("outline.scm").read_text(encoding="utf-8"),
     markers=(MANIFEST,),
     detect=detect,

@@ -4,6 +4,7 @@ from importlib import resources
 
 from patchwarden.languages.base import FileKind, Language, Packaging, RunnerTerms
 from patchwarden.languages.python.command import snapshot_script, suite_command
+from patchwarden.languages.python.coverage import COVERAGE
 from patchwarden.languages.python.detect import MARKERS, detect
 from patchwarden.languages.python.edit import PythonEdit
 from patchwarden.languages.python.examples import with_examples_of
@@ -37,6 +38,7 @@ PYTHON = Language(
         FileKind.CACHE: "__pycache__/ *.egg-info/",
     },
     syntax=SYNTAX,
+    coverage=COVERAGE,
     outline=resources.files(__name__).joinpath("outline.scm").read_text(encoding="utf-8"),
     markers=MARKERS,
     detect=detect,

@@ -1,0 +1,39 @@
+"""Where markers go in Go. Every line keeps its number."""
+
+from patchwarden.languages.markers import Markers
+from patchwarden.languages.syntax import Grammar
+
+_QUERY = """
+(statement_list (_) @statement)
+(if_statement alternative: (if_statement) @lone)
+; A loop must keep its label. Any other statement is marked where a `goto` finds it.
+(labeled_statement (label_name) (_) @statement (#not-match? @statement "^(for|switch|select)\\\\b"))
+[(expression_case) (type_case) (communication_case) (default_case)] @clause
+[(comment) (type_declaration) (const_declaration) (empty_statement) "else"] @skip
+(var_declaration (var_spec !value)) @skip
+(labeled_statement (label_name) @skip)
+(package_clause) @preamble
+"""
+_HEAD = '; import (${name}atomic "sync/atomic"; ${name}syscall "syscall")'
+# Atomic, for the race detector.
+_TAIL = """
+var ${name}seen [$count]${name}atomic.Bool
+
+func $name(slot int) {
+	if seen := &${name}seen[slot-$slot]; !seen.Load() && !seen.Swap(true) {
+		if file, err := ${name}syscall.Open("$marks", ${name}syscall.O_WRONLY, 0); err == nil {
+			${name}syscall.Pwrite(file, []byte{'1'}, int64(slot))
+			${name}syscall.Close(file)
+		}
+	}
+}
+
+func init() { $name($slot) }
+"""
+
+COVERAGE = Markers(
+    grammars={".go": (Grammar("tree_sitter_go:language", _QUERY),)},
+    forms={"statement": ("$name($slot); ", ""), "lone": ("{ $name($slot); ", " }")},
+    head=_HEAD,
+    tail=_TAIL,
+)
