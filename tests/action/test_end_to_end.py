@@ -93,6 +93,16 @@ def test_a_pull_request_is_checked_under_its_bases_policy(world, github):
     assert "ledger/money.py" in github.comments[0]["body"] and github.pulls == []
 
 
+def test_nothing_is_installed_for_a_pull_request_of_our_own(world):
+    head = world.push("main", {"requirements.txt": "six\n"}, to="refs/pull/9/head")
+    world.check_out("refs/pull/9/head")
+    event = world.pull_request(head)
+    event[1]["pull_request"]["head"]["ref"] = "patchwarden/issue-7"
+    step = world.run(event)
+    assert step.ending == ("skipped", 0)
+    assert "nothing is installed" in step.summary
+
+
 def test_a_model_error_is_red_and_leaves_a_comment(world, github):
     def refuse(request):
         raise ApiError(401, "Incorrect API key: model-key-0123")

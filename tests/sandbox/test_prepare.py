@@ -10,8 +10,9 @@ from patchwarden.errors import PreparationError
 from patchwarden.languages.recipe import Recipe, Toolchain
 from patchwarden.sandbox.container import Confinement, sandbox
 from patchwarden.sandbox.engine import Engine
+from patchwarden.sandbox.forwarded import forwarded
 from patchwarden.sandbox.images import base_image, unmet_preference
-from patchwarden.sandbox.install import forwarded, warnings_of
+from patchwarden.sandbox.install import warnings_of
 from patchwarden.sandbox.plan import plan
 from patchwarden.sandbox.prepare import prepare
 from tests.support.repos import base_of, commit

@@ -182,7 +182,9 @@ def _pull_request(payload: _Payload, inputs: Inputs) -> list[Trigger]:
     # A check needs no model, so a workflow that names one asks for a review.
     if inputs.model:
         return [ReviewPull(request, number, from_fork, _commits(payload))]
-    return [CheckPull(request, number, *_commits(payload), from_fork, inputs.kind or "auto")]
+    branch = payload.text("pull_request.head.ref")
+    kind = inputs.kind or "auto"
+    return [CheckPull(request, number, *_commits(payload), from_fork, kind, branch)]
 
 
 def _commits(payload: _Payload) -> Commits:

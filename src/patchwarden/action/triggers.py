@@ -104,6 +104,7 @@ class CheckPull:
     head: str
     from_fork: bool
     kind: str
+    head_branch: str = ""
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.suite import EditScript, SuiteCommand
 from patchwarden.languages.syntax import Sign, Syntax
+from patchwarden.languages.update import Updater
 from patchwarden.records.suite import Selection
 
 if TYPE_CHECKING:
@@ -125,6 +126,8 @@ class Language:
     """Names the module of the runtime or runner in whose place a new file would be imported."""
     packaging: Packaging | None = None
     """Without it, the rule `undeclared-import` does not see this language."""
+    updater: Updater | None = None
+    """Without it, a patch's dependencies are never installed."""
     coverage: Markers | None = None
     """Without it, `untested-line` says that this language was not measured."""
 

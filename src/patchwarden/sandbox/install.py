@@ -4,20 +4,20 @@ import json
 import os
 import re
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 from patchwarden.config.settings import CONFIG_PATH
 from patchwarden.errors import PreparationError
 from patchwarden.host.scope import Scope
-from patchwarden.host.secrets import REDACTED, passwords_in
+from patchwarden.host.secrets import REDACTED
 from patchwarden.languages.places import CONTENTS, GENERATED, HOME, TOOLS, TREE, USER_ID, script
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
 from patchwarden.sandbox.container import Confinement, Exhausted, Sandbox, ScriptResult, sandbox
 from patchwarden.sandbox.engine import Engine, Image
+from patchwarden.sandbox.forwarded import CERTIFICATES, forwarded
 from patchwarden.sandbox.trees import fingerprint
 
 BUILT_FROM = "dev.patchwarden.built-from"
@@ -28,7 +28,8 @@ NOTE = "patchwarden: "
 WARNING = "patchwarden warning: "
 """One that begins so is a warning in every run on the image."""
 
-CERTIFICATES = "/tmp/patchwarden-ca.pem"
+INSTALLED_BY = "dev.patchwarden.installed-by"
+"""The label that holds the fallback which installed the dependencies, if one was needed."""
 
 _WARNINGS = "dev.patchwarden.warnings"
 
@@ -58,37 +59,14 @@ find . -mindepth 1 -depth -type d -exec rmdir {{}} + 2>/dev/null || true
 """
 _SEARCH = """find / -xdev -path /tmp -prune -o -type f -newer /tmp/patchwarden-start -print0 |
 xargs -0 grep -lF -f /tmp/patchwarden-credentials -- /dev/null | head -n 5"""
+_CLEAR = f"find {TREE} {HOME} /tmp -mindepth 1 -maxdepth 1 -exec rm -rf {{}} +"
 _PACK = f"""set -e
 {CONTENTS}
 if [ $# -gt 0 ]; then tar -cf {GENERATED} "$@"; fi
-find {TREE} {HOME} /tmp -mindepth 1 -maxdepth 1 -exec rm -rf {{}} +
+{_CLEAR}
 """
 SEAL = (_OPEN, _STRIP, _PACK)
 """Our own part in an image, which belongs in its key."""
-
-
-_ADDRESSES = (
-    *("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL"),
-    *("UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL"),
-    *("NPM_CONFIG_REGISTRY", "npm_config_registry", "YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER"),
-    "COREPACK_NPM_REGISTRY",
-)
-_SETTINGS = re.compile(
-    r"(?i:(https?|all|no)_proxy)|PIP_TRUSTED_HOST|UV_INSECURE_HOST|UV_INDEX_STRATEGY"
-    r"|UV_INDEX_\w+_USERNAME|GOPROXY|GOPRIVATE|GONOPROXY|GOSUMDB|GONOSUMDB"
-)
-_CREDENTIALS = re.compile(r"UV_INDEX_\w+_PASSWORD|NODE_AUTH_TOKEN|YARN_NPM_AUTH_TOKEN")
-_UV_FOR_PIP = {
-    "PIP_INDEX_URL": "UV_INDEX_URL",
-    "PIP_EXTRA_INDEX_URL": "UV_EXTRA_INDEX_URL",
-    "PIP_TRUSTED_HOST": "UV_INSECURE_HOST",
-}
-_BUNDLES = (
-    *("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "PIP_CERT", "CURL_CA_BUNDLE"),
-    *("NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO"),
-)
-_CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
-_SHORTEST_CREDENTIAL = 6
 
 
 def install(
@@ -102,6 +80,26 @@ def install(
     seconds: float,
 ) -> None:
     """Run the recipe's commands on `parent`, and keep the result under `tag`."""
+    with installing(scope, engine, parent, recipe, seconds) as installer:
+        installer.open(parent, archive)
+        installer.steps(recipe.bootstrap)
+        used = installer.steps(recipe.setup)
+        installer.steps(recipe.finish)
+        installer.check_toolchain()
+        installer.seal(top)
+        labels = {
+            BUILT_FROM: fingerprint(top.repository, top.tree, recipe.build_inputs),
+            INSTALLED_BY: "" if used == recipe.setup else used[0],
+            _WARNINGS: json.dumps(installer.warnings),
+        }
+        engine.commit(installer.box.name, tag, labels, scope.deadline)
+
+
+@contextmanager
+def installing(
+    scope: Scope, engine: Engine, parent: Image, recipe: Recipe, seconds: float
+) -> Iterator["Installer"]:
+    """Yield an installer in a container with a network."""
     confinement = Confinement(
         user="0:0",
         network=engine.outside_network(),
@@ -110,30 +108,24 @@ def install(
         idle_seconds=seconds + 600,
     )
     with sandbox(scope, engine, "prepare", parent.id, confinement) as box:
-        installer = _Installer(scope, box, recipe, seconds)
         try:
-            installer.open(parent, archive)
-            for command in (*recipe.bootstrap, *recipe.setup, *recipe.finish):
-                installer.step(command)
-            installer.check_toolchain()
-            installer.seal(top)
+            yield Installer(scope, box, recipe, seconds)
         except Exhausted as error:
             raise PreparationError(
                 f"The container for preparation stopped answering ({error.stop}).",
                 "Check that the engine has memory and disk to spare.",
             ) from error
-        labels = {
-            BUILT_FROM: fingerprint(top.repository, top.tree, recipe.build_inputs),
-            _WARNINGS: json.dumps(installer.warnings),
-        }
-        engine.commit(box.name, tag, labels, scope.deadline)
+
+
+def label_of(engine: Engine, image: str, name: str) -> str:
+    """Return one of an image's labels, which is empty if it has none."""
+    found = engine.image(image)
+    return str(((found.config.get("Labels") if found else None) or {}).get(name, ""))
 
 
 def warnings_of(engine: Engine, image: str) -> list[str]:
     """Say how a prepared image differs from what the project asks for, however long ago it was."""
-    found = engine.image(image)
-    labels = (found.config.get("Labels") if found else None) or {}
-    return list(json.loads(labels.get(_WARNINGS, "[]")))
+    return list(json.loads(label_of(engine, image, _WARNINGS) or "[]"))
 
 
 def require_tools(box: Sandbox, image: Image) -> None:
@@ -145,32 +137,42 @@ def require_tools(box: Sandbox, image: Image) -> None:
         )
 
 
-class _Installer:
+class Installer:
     """Variables go with each command, never into the container's settings, which an image keeps."""
 
     def __init__(self, scope: Scope, box: Sandbox, recipe: Recipe, seconds: float) -> None:
         self._scope = scope
-        self._box = box
+        self.box = box
         self._recipe = recipe
         self._host = forwarded(os.environ)
         self._end = time.monotonic() + seconds
         self.warnings = list(recipe.warnings)
 
     def open(self, parent: Image, archive: Path) -> None:
-        require_tools(self._box, parent)
-        self._must(_OPEN)
-        self._box.unpack(archive, TREE)
-        self._box.write({path: text.encode() for path, text in self._recipe.files.items()})
+        require_tools(self.box, parent)
+        self.must(_OPEN)
+        self.box.unpack(archive, TREE)
+        self.box.write({path: text.encode() for path, text in self._recipe.files.items()})
         if self._host.certificates:
-            self._box.write({CERTIFICATES: self._host.certificates})
+            self.box.write({CERTIFICATES: self._host.certificates})
             self._run(_TRUST)
 
-    def step(self, command: str) -> None:
+    def steps(self, commands: tuple[str, ...]) -> tuple[str, ...]:
+        """Run each command, or else its fallbacks, and return those that worked."""
+        return tuple(map(self._step, commands))
+
+    def attempt(self, command: str) -> tuple[ScriptResult, str]:
+        """Run a command as the recipe's own are run. With the outcome comes its log, redacted."""
         recipe = self._recipe
         env = {**_CACHES, **self._host.env, **recipe.setup_env, **recipe.env}
+        outcome = self._run(script(command, recipe.root, env, recipe.path))
+        return outcome, self._log(outcome)
+
+    def _step(self, command: str) -> str:
+        recipe = self._recipe
         failures: list[ScriptResult] = []
         for attempt in (command, *recipe.fallbacks.get(command, ())):
-            outcome = self._run(script(attempt, recipe.root, env, recipe.path))
+            outcome, log = self.attempt(attempt)
             if outcome.ok:
                 if failures:
                     self._scope.report(f"`{command}` failed; `{attempt}` was used instead.")
@@ -181,12 +183,12 @@ class _Installer:
                         f"`{command}` failed, and `{attempt}` was used instead."
                     )
                     self._scope.report(self._end_of(failures[0]))
-                for line in self._log(outcome).splitlines():
+                for line in log.splitlines():
                     if line.startswith(NOTE):
                         self._scope.report(line.removeprefix(NOTE))
                     elif line.startswith(WARNING):
                         self.warnings.append(line.removeprefix(WARNING)[:1000])
-                return
+                return attempt
             failures.append(outcome)
             if outcome.stop:
                 raise self._failure(attempt, outcome)
@@ -205,21 +207,23 @@ class _Installer:
                 "allow."
             )
 
-    def seal(self, top: ProjectFolder) -> None:
+    def seal(self, top: ProjectFolder, pack: bool = True) -> None:
+        """Without `pack`, what was added to the tree and the home folder is thrown away."""
         tracked = b"".join(os.fsencode(path) + b"\0" for path in top.files)
-        self._box.write({"/tmp/patchwarden-tracked": tracked})
-        self._must(_STRIP)
+        self.box.write({"/tmp/patchwarden-tracked": tracked})
+        self.must(_STRIP)
         if self._host.credentials:
             patterns = "\n".join(self._host.credentials).encode()
-            self._box.write({"/tmp/patchwarden-credentials": patterns})
-            if holders := self._log(self._must(_SEARCH)).splitlines():
+            self.box.write({"/tmp/patchwarden-credentials": patterns})
+            if holders := self._log(self.must(_SEARCH)).splitlines():
                 raise PreparationError(
                     f"Preparation wrote a credential to {', '.join(holders)}.",
                     "Remove that file at the end of environment.setup.",
                 )
-        self._must(_PACK)
+        self.must(_PACK if pack else _CLEAR)
 
-    def _must(self, command: str) -> ScriptResult:
+    def must(self, command: str) -> ScriptResult:
+        """Run a script of our own, with none of the recipe's variables."""
         outcome = self._run(command)
         if not outcome.ok:
             raise self._failure(_OURS, outcome)
@@ -227,7 +231,7 @@ class _Installer:
 
     def _run(self, command: str) -> ScriptResult:
         seconds = max(self._end - time.monotonic(), 0.001)
-        return self._box.run(f"exec 2>&1\n{command}", seconds, _LOG_BYTES)
+        return self.box.run(f"exec 2>&1\n{command}", seconds, _LOG_BYTES)
 
     def _log(self, outcome: ScriptResult) -> str:
         text = outcome.stdout.decode(errors="replace")
@@ -257,44 +261,3 @@ class _Installer:
         return PreparationError(
             f"Preparation failed: `{command}` {what}.\n\n{end}\n", f"{remedy} in {CONFIG_PATH}."
         )
-
-
-class Forwarded(NamedTuple):
-    """What preparation may know of the host: proxies, package indexes and certificates."""
-
-    env: dict[str, str]
-    certificates: bytes
-    """For the file `CERTIFICATES`, which the variables name."""
-    credentials: tuple[str, ...]
-    """The secret parts of the variables."""
-
-
-def forwarded(environ: Mapping[str, str]) -> Forwarded:
-    """Pick from the host's variables only those that lead to a package registry."""
-    env = {
-        name: value
-        for name, value in environ.items()
-        if value and (_SETTINGS.fullmatch(name) or _CREDENTIALS.fullmatch(name))
-    }
-    for name in _ADDRESSES:
-        # A folder on the host means nothing in a container.
-        if urls := [url for url in environ.get(name, "").split() if re.search("https?://", url)]:
-            env[name] = " ".join(urls)
-    for pip, uv in _UV_FOR_PIP.items():
-        if pip in env:
-            env.setdefault(uv, env[pip])
-    credentials = {value for name, value in env.items() if _CREDENTIALS.fullmatch(name)}
-    credentials.update(passwords_in(" ".join(env.values())))
-    if certificates := _certificates(environ):
-        env |= dict.fromkeys(_BUNDLES, CERTIFICATES)
-    telling = sorted(value for value in credentials if len(value) >= _SHORTEST_CREDENTIAL)
-    return Forwarded(env, certificates, tuple(telling))
-
-
-def _certificates(environ: Mapping[str, str]) -> bytes:
-    """Join the host's bundles, leaving behind any private key that shares a file with them."""
-    found: list[bytes] = []
-    for path in sorted({environ[name] for name in _BUNDLES if environ.get(name)}):
-        with suppress(OSError):
-            found += _CERTIFICATE.findall(Path(path).read_bytes())
-    return b"".join(certificate + b"\n" for certificate in dict.fromkeys(found))

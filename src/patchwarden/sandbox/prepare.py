@@ -40,7 +40,7 @@ def prepare(
     parent = base_image(engine, recipe, True, scope.deadline)
     if parent is None:
         assert recipe.dockerfile
-        with _lock(scope, base.tree):
+        with lock_on(scope, base.tree):
             context = archives.whole(base.tree)
             parent = build_image(scope, engine, top, recipe.dockerfile, context, seconds)
     if note := unmet_preference(recipe, parent):
@@ -52,10 +52,10 @@ def prepare(
         for service in settings.service
     ]
     manifests = {path: top.files[path].blob for path in recipe.manifests if path in top.files}
-    tag = _digest(parent.id, manifests, recipe.model_dump(exclude=_NOT_IN_IMAGE), SEAL)[:32]
+    tag = digest(parent.id, manifests, recipe.model_dump(exclude=_NOT_IN_IMAGE), SEAL)[:32]
     image = engine.use_prepared(tag)
     if image is None:
-        with _lock(scope, tag):
+        with lock_on(scope, tag):
             if not engine.use_prepared(tag):
                 scope.report(f"Preparing the {recipe.ecosystem} environment on {parent.name}")
                 install(scope, engine, top, archives.whole(base.tree), recipe, parent, tag, seconds)
@@ -68,17 +68,18 @@ def prepare(
         base_image=parent.name,
         base_digest=parent.digest,
         image=image.id,
-        key=_digest(image.id, recipe.model_dump(exclude={"notes"}), services, base.hidden),
+        key=digest(image.id, recipe.model_dump(exclude={"notes"}), services, base.hidden),
         command=recipe.command,
     )
 
 
-def _digest(*parts: object) -> str:
+def digest(*parts: object) -> str:
+    """Return a key for anything that JSON can hold."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
 @contextmanager
-def _lock(scope: Scope, name: str) -> Iterator[None]:
+def lock_on(scope: Scope, name: str) -> Iterator[None]:
     """Let one run do the work while the others wait. A run that is killed lets go."""
     lock = FileLock(scope.cache / "locks" / f"{name}.lock")
     while not lock.is_locked:

@@ -19,6 +19,7 @@ from patchwarden.verifier.checks.no_fix import require_fix, warn_of_mere_upkeep
 from patchwarden.verifier.checks.red import FailToPass, find_red, prove_red, reproduce, take_given
 from patchwarden.verifier.checks.unneeded_hunk import Accounting, account_for
 from patchwarden.verifier.checks.wrong_kind import require_same_expectations, wrong_kind
+from patchwarden.verifier.dependencies.red import owed_to_code
 from patchwarden.verifier.edits.table import Overturned
 from patchwarden.verifier.rules.leniency import ANY_CHANGE, DEPENDENCY_UPDATE, STRICT, Leniency
 from patchwarden.verifier.verification import PatchRefused, Verification, listed
@@ -199,12 +200,14 @@ class Auto(Goal):
     leniency = ANY_CHANGE
 
     def check(self, verification: Verification) -> Achievement:
-        if not _changed_code(verification):
+        if not (paths := _changed_code(verification)):
             return Achievement(Docs())
+        if verification.manifests.issuperset(paths):
+            return Achievement(Dependencies())
         hunks = _hunks(verification)
         if not all(hunk.inert for hunk in hunks):
             verification.scope.report("Running the new tests without and with the change")
-            if red := find_red(verification):
+            if (red := find_red(verification)) and (red := owed_to_code(verification, red)):
                 tested = _prove_green(verification, red, hunks)
                 return Achievement(BugFix() if tested.telling else Feature(), tested)
         return Refactor().check(verification)
@@ -223,7 +226,9 @@ def _prove_green(verification: Verification, red: FailToPass, hunks: Sequence[Hu
 
 def _hunks(verification: Verification) -> list[Hunk]:
     deadline = verification.scope.deadline
-    return source_hunks(verification.repository, verification.candidate, deadline.check)
+    hunks = source_hunks(verification.repository, verification.candidate, deadline.check)
+    # Manifests are installed whole, so a part of one cannot be taken back.
+    return [hunk for hunk in hunks if hunk.path not in verification.manifests]
 
 
 def _changed_code(verification: Verification) -> list[str]:

@@ -46,6 +46,8 @@ class Verification:
     """Waits for the base's own run, which may still be under way."""
     scope: Scope
     pool: ThreadPoolExecutor
+    manifests: frozenset[str] = frozenset()
+    """The changed manifests and locks that the runner follows, in any tree that holds them all."""
     findings: list[Finding] = field(default_factory=list)
     """Warnings and notes."""
 
@@ -103,12 +105,13 @@ def open_verification(
     runner: SuiteRunner,
     baseline: Future[SuiteRun],
     scope: Scope,
+    manifests: frozenset[str] = frozenset(),
 ) -> Iterator[Verification]:
     """Yield a verification whose containers are all stopped when it ends, early or not."""
     runner, pool = runner.branch(), ThreadPoolExecutor(_CONTAINERS_AT_ONCE)
     trusted = (project.repository, project.settings, project.configuration.probes)
     try:
-        yield Verification(*trusted, allowed, runner, baseline.result, scope, pool)
+        yield Verification(*trusted, allowed, runner, baseline.result, scope, pool, manifests)
     finally:
         runner.cancel()
         pool.shutdown(cancel_futures=True)

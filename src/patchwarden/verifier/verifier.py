@@ -5,7 +5,7 @@ are those of docs/proof.md: `derive` is step 1, the testbed takes step 2, and ev
 step 6. Runs that do not depend on each other overlap.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -41,6 +41,7 @@ from patchwarden.verifier.checks.whole_suite import (
     require_whole,
     start_whole,
 )
+from patchwarden.verifier.dependencies.outcome import Installation
 from patchwarden.verifier.edits.table import sort_edits
 from patchwarden.verifier.goals import Goal
 from patchwarden.verifier.rules.leniency import STRICT, Leniency
@@ -63,11 +64,13 @@ class Verifier:
     base_may_be_broken: bool = False
     fresh_baseline: bool = False
     _derived: dict[str, Candidate] = field(default_factory=dict, init=False)
+    _installed: dict[str, Installation] = field(default_factory=dict, init=False)
 
     def admit(self, tree: str, leniency: Leniency = STRICT) -> AllowedPatch | Refusal:
         """Read the patch that leads to `tree`, and hold it to the rules. None of its code runs.
 
         With `leniency` the allowed patch may be a part of it. If none is left, the run is skipped.
+        Which manifests and locks belong to that part is known only once they are installed.
         """
         candidate = self.derive(tree)
         self._record("candidate", candidate)
@@ -82,12 +85,16 @@ class Verifier:
     def prove(self, allowed: AllowedPatch, goal: Goal) -> VerifiedPatch | Refusal:
         """Run an admitted patch, in containers with no network."""
         testbed = self.testbed
-        runner, scope = testbed.runner.result(), testbed.run.scope
-        with open_verification(self.project, allowed, runner, testbed.baseline, scope) as under_way:
+        installed = self._installed.get(allowed.candidate.tree, Installation())
+        runner, scope = installed.runner or testbed.runner.result(), testbed.run.scope
+        with open_verification(
+            self.project, allowed, runner, testbed.baseline, scope, installed.manifests
+        ) as under_way:
             try:
                 verified = _prove(under_way, goal)
             except PatchRefused as error:
-                findings = (*error.findings, *allowed.findings, *under_way.findings)
+                refused = installed.explain(error.findings)
+                findings = (*refused, *allowed.findings, *under_way.findings)
             else:
                 self._record("proof", verified)
                 return verified
@@ -147,15 +154,37 @@ class Verifier:
 
     def _read_part(self, tree: str, leniency: Leniency) -> AllowedPatch | Refusal:
         repository, base, whole = self.project.repository, self.project.base, self.derive(tree)
-        reasons = set_aside(whole, repository, self.project.settings, leniency)
-        if isinstance(reasons, Refusal):
-            return reasons
+        aside = set_aside(whole, repository, self.project.settings, leniency)
+        if isinstance(aside, Refusal):
+            return aside
+
+        def read_without(paths: Collection[str]) -> AllowedPatch | Refusal | None:
+            if not (rest := [change for change in whole.changes if change.path not in paths]):
+                return None
+            return self._read(self.derive(base_with(repository, base.tree, rest)), leniency)
+
+        reasons, installed = {**aside.untestable, **aside.guarded}, Installation()
+        verdict = read_without(reasons)
+        # Nothing is installed for a patch that the rules refuse.
+        if (
+            self.run
+            and aside.untestable.keys() - aside.guarded
+            and not isinstance(verdict, Refusal)
+        ):
+            from patchwarden.verifier.dependencies.installation import install
+
+            paths = (aside.untestable, aside.guarded)
+            installed = install(self.run, self.project, whole, *paths, lambda: self.testbed)
+            reasons = {**installed.sentences, **aside.guarded}
+            verdict = read_without(reasons) if installed.manifests else verdict
         warnings = not_tested(reasons)
-        if not (rest := [change for change in whole.changes if change.path not in reasons]):
+        if verdict is None:
             if self.run:
                 self.run.note(warnings)
             raise Skipped("The change holds nothing that Patchwarden can test.")
-        verdict = self._read(self.derive(base_with(repository, base.tree, rest)), leniency)
+        if isinstance(verdict, AllowedPatch):
+            verdict = installed.applied_to(verdict)
+            self._installed[verdict.candidate.tree] = installed
         return verdict.model_copy(update={"findings": (*verdict.findings, *warnings)})
 
     def _read(self, candidate: Candidate, leniency: Leniency = STRICT) -> AllowedPatch | Refusal:

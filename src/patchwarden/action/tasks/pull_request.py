@@ -9,7 +9,7 @@ from patchwarden.action.tasks.task import Task
 from patchwarden.action.triggers import CheckPull, Commits, ReviewPull
 from patchwarden.errors import Skipped
 from patchwarden.host.github_replies import Pull
-from patchwarden.records.delivery import Delivery, Target
+from patchwarden.records.delivery import BRANCH_PREFIX, Delivery, Target
 from patchwarden.records.result import Result
 from patchwarden.review.deliver import ReviewSender, deliver_review
 from patchwarden.runs.context import Options
@@ -44,7 +44,9 @@ class CheckPullTask(Task[CheckPull]):
         from patchwarden.fixing.check import check_head
 
         pull = self.trigger
-        return check_head(replace(options, kind=pull.kind, from_fork=pull.from_fork), pull.head)
+        # Nothing is installed for a model's patch, as for a stranger's.
+        untrusted = pull.from_fork or pull.head_branch.startswith(BRANCH_PREFIX)
+        return check_head(replace(options, kind=pull.kind, from_fork=untrusted), pull.head)
 
 
 class ReviewPullTask(Task[ReviewPull]):

@@ -8,6 +8,7 @@ from patchwarden.languages.go.coverage import COVERAGE
 from patchwarden.languages.go.detect import MARKERS, detect
 from patchwarden.languages.go.snapshots import snapshot_script
 from patchwarden.languages.go.syntax import SYNTAX, runner_hooks
+from patchwarden.languages.go.update import UPDATER
 
 GO = Language(
     name="go",
@@ -26,6 +27,7 @@ GO = Language(
     markers=MARKERS,
     detect=detect,
     suite_command=suite_command,
+    updater=UPDATER,
     snapshot_script=snapshot_script,
     runners=RunnerTerms(
         programs="go test|gotestsum[^&;|]*? --",

@@ -34,7 +34,7 @@ def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | No
     has_tests = any(path.endswith("_test.go") for path in project.files)
     if not has_tests or not project.files.keys() & set(MARKERS):
         return None
-    packages = shlex.join(f"{folder}/..." for folder in _modules(project))
+    packages = shlex.join(f"{folder}/..." for folder in modules(project))
     go_test = shlex.join(["go", "test", *settings.args])
     vendored = "vendor/modules.txt" in project.files
     everything = project.at("").files
@@ -52,7 +52,8 @@ def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | No
     )
 
 
-def _modules(project: ProjectFolder) -> list[str]:
+def modules(project: ProjectFolder) -> list[str]:
+    """Return the folders of the workspace's modules, or that of the only one."""
     text = re.sub("//.*", "", project.text("go.work"))
     uses = re.findall(r"^use\s*(?:\(([^)]*)\)|(\S+))", text, re.M)
     folders = [posixpath.normpath(word.strip('"')) for use in uses for word in "".join(use).split()]

@@ -9,6 +9,7 @@ from patchwarden.languages.javascript.detect import detect
 from patchwarden.languages.javascript.package import MANIFEST
 from patchwarden.languages.javascript.snapshots import snapshot_script
 from patchwarden.languages.javascript.syntax import SYNTAX, declares, focused_tests, imports
+from patchwarden.languages.javascript.update import UPDATER
 
 JAVASCRIPT = Language(
     name="node",
@@ -39,6 +40,7 @@ JAVASCRIPT = Language(
     markers=(MANIFEST,),
     detect=detect,
     suite_command=suite_command,
+    updater=UPDATER,
     snapshot_script=snapshot_script,
     runners=RunnerTerms(
         programs="jest|vitest|mocha|node",

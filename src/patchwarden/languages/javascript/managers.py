@@ -9,7 +9,7 @@ from patchwarden.languages.javascript.package import MANIFEST, Package
 from patchwarden.languages.places import TOOLS
 
 PREFIX = f"{TOOLS}/manager"
-_LOCKS = {
+LOCKS = {
     "pnpm-lock.yaml": "pnpm",
     "yarn.lock": "yarn",
     "npm-shrinkwrap.json": "npm",
@@ -56,7 +56,7 @@ class Manager:
 
 def manager_of(top: Package) -> Manager:
     """Go by what the package declares, then by its lock, and else take npm."""
-    locks = [name for lock, name in _LOCKS.items() if lock in top.project.files]
+    locks = [name for lock, name in LOCKS.items() if lock in top.project.files]
     implied = "pnpm" if "pnpm-workspace.yaml" in top.project.files else "npm"
     name, version = _declared(top, locks) or (locks[0] if locks else implied, "")
     make = {"npm": _npm, "pnpm": _pnpm, "yarn": _yarn}[name]
@@ -68,7 +68,7 @@ def manifests(top: Package) -> tuple[str, ...]:
     return tuple(
         top.project.from_top(path)
         for path in top.project.files
-        if path in _LOCKS
+        if path in LOCKS
         or posixpath.basename(path) in (MANIFEST, *_SETTINGS)
         or path.startswith(_FOLDERS)
         or path.endswith(".tgz")
@@ -77,7 +77,7 @@ def manifests(top: Package) -> tuple[str, ...]:
 
 def unread_locks(top: Package, manager: Manager) -> tuple[str, ...]:
     """Warn where the project has a lock, but not one that its package manager installs from."""
-    locks = [name for name in (*_LOCKS, *_OTHER_LOCKS) if name in top.project.files]
+    locks = [name for name in (*LOCKS, *_OTHER_LOCKS) if name in top.project.files]
     if manager.locked or not locks:
         return ()
     return (
@@ -90,7 +90,7 @@ def _declared(top: Package, locks: list[str]) -> tuple[str, str] | None:
     if found := re.match(r"(npm|pnpm|yarn)@(\d[\w.-]*)", str(top.data.get("packageManager", ""))):
         return found[1], found[2]
     allowed = top.dev_engines("packageManager")
-    name = next((n for n in (*locks, *allowed) if n in allowed and n in _LOCKS.values()), None)
+    name = next((n for n in (*locks, *allowed) if n in allowed and n in LOCKS.values()), None)
     return (name, allowed[name].partition("+")[0]) if name else None
 
 

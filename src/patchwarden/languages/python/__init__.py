@@ -11,6 +11,7 @@ from patchwarden.languages.python.examples import with_examples_of
 from patchwarden.languages.python.imports import MANIFESTS, declares, imports, shadowed_module
 from patchwarden.languages.python.pytest_terms import runner_hooks
 from patchwarden.languages.python.syntax import SYNTAX
+from patchwarden.languages.python.update import UPDATER
 
 _INI_KEYS = r"(tool:)?pytest\b|coverage:|tox\b|testenv\b|nosetests|default\b|.*\.pytest11$"
 
@@ -43,6 +44,7 @@ PYTHON = Language(
     markers=MARKERS,
     detect=detect,
     suite_command=suite_command,
+    updater=UPDATER,
     snapshot_script=snapshot_script,
     runners=RunnerTerms(
         programs="pytest",

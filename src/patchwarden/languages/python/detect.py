@@ -33,8 +33,8 @@ _NATIVE_INPUTS = (
     *(f"*{suffix}" for suffix in (*NATIVE, ".h", ".hh", ".hpp", ".inc", ".pxd", ".pxi", ".S")),
     *("setup.py", "build.py", "*_build.py", "Cargo.toml", "CMakeLists.txt", "meson.build"),
 )
-_UV = "/tmp/uv"
-_PINS = f"{TOOLS}/locked.txt"
+UV = "/tmp/uv"
+PINS = f"{TOOLS}/locked.txt"
 _LOCKED = f"{TOOLS}/versions.txt"
 _DRIFT = f"{TOOLS}/drift.py"
 _SETTLE = f"{TOOLS}/settle.json"
@@ -62,7 +62,7 @@ def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | No
     found = sources(manifests)
     chosen = for_tests(found, project)
     lock = find_lock(project)
-    constraints = [_PINS] if lock else []
+    constraints = [PINS] if lock else []
     keeps_versions = installs(manifests, chosen, constraints)
     commands = list(keeps_versions)
     locked = locked_versions(*lock) if lock else pinned(chosen, manifests)
@@ -90,7 +90,7 @@ def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | No
         ),
         env={"VIRTUAL_ENV": VENV, **for_django},
         setup_env=_setup_env(manifests, version),
-        path=(f"{VENV}/bin", f"{_UV}/bin"),
+        path=(f"{VENV}/bin", f"{UV}/bin"),
         options={"unittest_pattern": pattern} if pattern else {},
     )
     settle = request(recipe) | {
@@ -102,7 +102,7 @@ def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | No
     }
     written = {
         **_driver(),
-        _PINS: "".join(f"{pin}\n" for pin in pins(*lock)) if lock else "",
+        PINS: "".join(f"{pin}\n" for pin in pins(*lock)) if lock else "",
         _LOCKED: "\n".join(locked),
         _DRIFT: files(__package__).joinpath("drift.py").read_text(encoding="utf-8"),
         _SETTLE: json.dumps(settle, sort_keys=True),
@@ -137,7 +137,7 @@ def _bootstrap(manifests: PythonManifests, own_image: bool, version: str | None)
     uv = shlex.quote(f"uv{_uv_version(manifests)}")
     pip = "python3 -m pip --version >/dev/null || python3 -m ensurepip --user"
     commands = [
-        f"({pip}) && python3 -m pip install --quiet --target {_UV} {uv}",
+        f"({pip}) && python3 -m pip install --quiet --target {UV} {uv}",
         f"python3 -I {TOOLS}/driver/bootstrap.py {VENV}{' --inherit' if own_image else ''}",
     ]
     if version:

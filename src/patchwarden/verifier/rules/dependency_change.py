@@ -33,13 +33,18 @@ def dependency_change(patch: Patch) -> Iterator[Hit]:
             yield Hit(f"The patch changes {what}, which the proof does not test.", file.path)
 
 
+def is_harmless(key: str) -> bool:
+    """Say whether a manifest's dotted key only describes the project, or sets up a linter."""
+    return bool(_HARMLESS.match(key))
+
+
 def _changed(file: File) -> str | None:
     whole = "how the project is built or what it depends on"
     if is_kind(FileKind.MANIFEST, file.name):
         keys = changed_keys(file.old, file.new)
         if keys is None:
             return whole
-        return ", ".join([f"`{key}`" for key in keys if not _HARMLESS.match(key)][:3]) or None
+        return ", ".join([f"`{key}`" for key in keys if not is_harmless(key)][:3]) or None
     if file.name == "setup.py" and _builds(file):
         same = file.new.is_readable and _script(file.old) == _script(file.new)
         return None if same else whole

@@ -1,6 +1,7 @@
 """The one way to an allowed patch. Nothing here runs or imports the repository's code."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from patchwarden.config.settings import Settings
 from patchwarden.host.repository import Repository
@@ -80,21 +81,30 @@ def judge(
     return AllowedPatch(candidate=candidate, findings=tuple(findings))
 
 
+class Aside(NamedTuple):
+    """Paths to leave out of the proof, each with a sentence that says why."""
+
+    guarded: dict[str, str]
+    untestable: dict[str, str]
+    """These stay in if they can be installed."""
+
+
 def set_aside(
     candidate: Candidate, repository: Repository, settings: Settings, leniency: Leniency
-) -> dict[str, str] | Refusal:
+) -> Aside | Refusal:
     """Return the paths to leave out of the proof, with the reasons. Some rules still read them."""
     patch = Patch(candidate, repository, settings)
     for rule in (file_form.patch_size, secret, hidden_unicode):
         if found := errors(_findings(rule, _apply(rule, patch))):
             return Refusal(stage="policy", findings=found)
-    reasons: dict[str, str] = {}
+    aside = Aside({}, {})
     for rule in (each for each in RULES if each.name in leniency.set_aside + leniency.untestable):
         for hit in _apply(rule, patch):
             is_error = (hit.severity or rule.severity) == "error"
             if hit.path and (is_error or rule.name in leniency.untestable):
+                reasons = aside.untestable if rule.name in leniency.untestable else aside.guarded
                 reasons.setdefault(hit.path, _shown(hit.message)[:_MAX_MESSAGE])
-    return reasons
+    return aside
 
 
 def _eased(finding: Finding, leniency: Leniency, in_source: bool) -> Finding:

@@ -1,0 +1,1 @@
+"""Testing a patch on its own dependencies, where they can be installed safely."""
