@@ -105,7 +105,7 @@ class Feature(Goal):
         # Step 3: a test fails without the change.
         verification.scope.report("Running the new tests without and with the change")
         red = self._failing_before(verification)
-        return Achievement(self, _prove_green(verification, red, hunks))
+        return Achievement(self, _prove_green(verification, red, hunks, self))
 
     def _failing_before(self, verification: Verification) -> FailToPass:
         return prove_red(verification, self.kind)
@@ -208,19 +208,21 @@ class Auto(Goal):
         if not all(hunk.inert for hunk in hunks):
             verification.scope.report("Running the new tests without and with the change")
             if (red := find_red(verification)) and (red := owed_to_code(verification, red)):
-                tested = _prove_green(verification, red, hunks)
+                tested = _prove_green(verification, red, hunks, self)
                 return Achievement(BugFix() if tested.telling else Feature(), tested)
         return Refactor().check(verification)
 
 
-def _prove_green(verification: Verification, red: FailToPass, hunks: Sequence[Hunk]) -> Tested:
+def _prove_green(
+    verification: Verification, red: FailToPass, hunks: Sequence[Hunk], goal: Goal
+) -> Tested:
     # Step 4: the red tests pass with the change: among their neighbours, alone, and repeatedly.
     green.require_passing(verification, red)
     repeats = green.start_repeats(verification, red)
     # Step 7: each hunk is taken back in turn, and one that no test misses is told of.
     warn_of_mere_upkeep(verification, hunks)
-    accounting = account_for(verification, red, hunks)
-    alone = green.require_repeats(verification, red, repeats)
+    accounting = account_for(verification, red, hunks, minimal=isinstance(goal, BugFix))
+    alone = green.require_repeats(verification, red, repeats, every_one=goal.leniency is STRICT)
     return Tested(red, behavioural_failures(verification, red, accounting.runs), alone, accounting)
 
 

@@ -28,3 +28,13 @@ def test_a_skip_is_not_a_pass(check):
     )
     verdict = check(fixing(RIGHT) | {"tests/test_negative.py": dodging})
     assert "is skipped" in verdict.said("error")["green"]
+
+
+@pytest.mark.parametrize(("kind", "severity"), [("auto", "warning"), ("fix", "error")])
+def test_one_test_that_needs_its_neighbour_refuses_only_a_named_kind(check, kind, severity):
+    files = fixing(RIGHT)
+    files["tests/test_negative.py"] += (
+        "    SEEN.append(1)\n\n\nSEEN = []\n\n\n"
+        "def test_later():\n    assert SEEN and money.parse_amount('-0.50') == -50\n"
+    )
+    assert "test_later" in check(files, kind=kind).said(severity)["green"]
