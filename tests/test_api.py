@@ -37,7 +37,14 @@ def test_check_takes_two_refs(ledger):
     assert patchwarden.check(ledger).outcome == "invalid"
 
 
-@pytest.mark.parametrize(("name", "command"), [("fix", "run"), ("check",) * 2, ("verify",) * 2])
+def test_backtest_takes_a_count(ledger):
+    result = patchwarden.backtest(commit(commit(ledger)), 1)
+    assert [row["outcome"] for row in result.details["rows"]] == ["skipped"]
+
+
+@pytest.mark.parametrize(
+    ("name", "command"), [("fix", "run"), ("check",) * 2, ("backtest",) * 2, ("verify",) * 2]
+)
 def test_each_option_of_a_command_is_a_keyword(name, command):
     section = (ROOT / "docs/cli.md").read_text().split(f"### `{command}`")[1].split("###")[0]
     options = {option.replace("-", "_") for option in re.findall(r"\| `--([\w-]+)", section)}

@@ -20,7 +20,7 @@ from patchwarden.runs.store import find_run
 if TYPE_CHECKING:
     from patchwarden.fixing.approval_graph import Graph
 
-__all__ = ["Finding", "Result", "Usage", "approval_graph", "check", "fix", "verify"]
+__all__ = ["Finding", "Result", "Usage", "approval_graph", "backtest", "check", "fix", "verify"]
 
 AnyPath = str | os.PathLike[str]
 
@@ -81,6 +81,19 @@ def check(
         return refused
     options = replace(_options(repo, config, probes, runs), commit=base, kind=kind)
     return flow.check(options, None if patch is None else Path(patch), head, worktree)
+
+
+def backtest(
+    repo: AnyPath,
+    commits: int = 10,
+    *,
+    config: AnyPath | None = None,
+    runs: AnyPath | None = None,
+) -> Result:
+    """Do what `patchwarden backtest` does. The table is in `details["rows"]`."""
+    from patchwarden.evals import backtest as flow
+
+    return flow.backtest(_options(repo, config, None, runs), commits)
 
 
 def verify(

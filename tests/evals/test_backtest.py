@@ -7,8 +7,9 @@ from rich.cells import cell_len
 
 from patchwarden.errors import EngineError, PreparationError
 from patchwarden.evals import backtest as flow
-from patchwarden.evals.history import merged_changes
+from patchwarden.evals.history import check_merged, merged_changes
 from patchwarden.host.repository import Repository
+from patchwarden.records.finding import Finding
 from patchwarden.runs.context import Options
 from patchwarden.verifier import testbed
 from tests.support.cli import patchwarden
@@ -149,6 +150,22 @@ def test_a_commit_that_cannot_be_prepared_ends_nothing_and_is_tried_again(repo, 
         assert (result.outcome, column(result, "outcome")) == ("done", ["error", "error"])
         assert column(result, "reused") == [False, False]
     assert column(result, "advice")[0][0]["remedy"] == "Mend it."
+
+
+@pytest.mark.parametrize(
+    ("rule", "severity", "path", "kept"),
+    [
+        ("test-timeout", "error", None, False),
+        ("not-tested", "warning", "package-lock.json", False),
+        ("not-tested", "warning", ".github/workflows/ci.yml", True),
+    ],
+)
+def test_a_verdict_that_may_be_bad_luck_is_not_kept(
+    refused, monkeypatch, rule, severity, path, kept
+):
+    found = {"findings": (Finding(rule=rule, severity=severity, path=path, message="So."),)}
+    monkeypatch.setattr(flow, "check_merged", lambda *a: check_merged(*a).model_copy(update=found))
+    assert [column(backtest(refused, 1), "reused") for _ in range(2)] == [[False], [kept]]
 
 
 @pytest.mark.fresh

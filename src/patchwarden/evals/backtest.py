@@ -111,7 +111,7 @@ def _rows(
         options.report(Secrets.from_environ(os.environ).redact(heading))
         earlier = memory.recall(change)
         row = earlier or _check(each, project, change)
-        if not earlier and _is_lasting(project, change, row):
+        if not earlier and _is_lasting(row):
             memory.keep(row)
         each.report(row.outcome + (", as found earlier" if earlier else f" in {row.seconds:.0f} s"))
         yield {
@@ -141,14 +141,13 @@ def _check(options: Options, project: Project, change: Merged) -> Row:
     return row
 
 
-def _is_lasting(project: Project, change: Merged, row: Row) -> bool:
+def _is_lasting(row: Row) -> bool:
     """Say whether a row is a verdict that owes nothing to a failure that may pass."""
     if row.outcome not in ("verified", "rejected", "skipped") or _BUSY & {*row.rules("error")}:
         return False
     # New dependencies also go untested when their registry is down.
-    paths = project.repository.differences(change.parent, change.commit)
-    updates = any(is_kind(kind, path) for kind in _PACKAGE_FILES for path in paths)
-    return not (updates and "not-tested" in row.rules("warning"))
+    untested = [f.path for f in row.findings if f.rule == "not-tested" and f.path]
+    return not any(is_kind(kind, path) for kind in _PACKAGE_FILES for path in untested)
 
 
 @dataclass(frozen=True)
