@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.scripts import (
     PARTIAL,
     RIGHT,
