@@ -18,6 +18,7 @@ from patchwarden.verifier.checks.import_only import behavioural_failures, warn_o
 from patchwarden.verifier.checks.no_fix import require_fix, warn_of_mere_upkeep
 from patchwarden.verifier.checks.red import FailToPass, find_red, prove_red, reproduce, take_given
 from patchwarden.verifier.checks.unneeded_hunk import Accounting, account_for
+from patchwarden.verifier.checks.untested_line import note_untested_lines
 from patchwarden.verifier.checks.wrong_kind import require_same_expectations, wrong_kind
 from patchwarden.verifier.dependencies.red import owed_to_code
 from patchwarden.verifier.edits.table import Overturned
@@ -82,6 +83,10 @@ class Goal(ABC):
 
     def allow(self, verification: Verification, overturned: Sequence[Overturned]) -> None:
         """Raise `PatchRefused` if this kind of work may not change what these tests expect."""
+        return
+
+    def advise(self, verification: Verification, delivered: SuiteRun) -> None:
+        """Run what only informs a reviewer, once the patch has met every obligation."""
         return
 
     def notes(self, baseline: SuiteRun) -> list[Finding]:
@@ -160,6 +165,9 @@ class Refactor(Goal):
 
     def allow(self, verification: Verification, overturned: Sequence[Overturned]) -> None:
         require_same_expectations(verification, overturned)
+
+    def advise(self, verification: Verification, delivered: SuiteRun) -> None:
+        note_untested_lines(verification, delivered)
 
 
 @dataclass(frozen=True)

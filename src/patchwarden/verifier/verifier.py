@@ -253,6 +253,7 @@ def _prove(verification: Verification, goal: Goal) -> VerifiedPatch:
         service_checks=require_service_checks(verification),
         overturned=overturned,
     )
+    achieved.goal.advise(verification, delivered)
     notes = goal.notes(verification.baseline())
     return VerifiedPatch(
         allowed=allowed,
