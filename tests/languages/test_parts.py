@@ -151,10 +151,11 @@ def test_a_fix_and_its_tests_in_one_file_are_proved_and_cross_checked(tmp_path):
     (tmp_path / "issue.md").write_text("# Doubling is wrong\n\nTwice 3 comes out as 9.\n")
     three = "three $(double 3) = 6"
     # The first attempt passes its own tests, because it rewrites the old one that it breaks.
+    # The examiner did not foresee that.
     attempts = [doubling("$1 + 3", three, zero="3"), doubling("$1 * 2", three)]
     exam = doubling("$1 * $1", "five $(double 5) = 10")
     model = scripted(tmp_path, fixer=list(map(writing, attempts)), examiner=[writing(exam)])
     result = patchwarden.fix(repo, tmp_path / "issue.md", model)
     assert (result.outcome, result.grade, result.attempts) == ("verified", "cross-checked", 2)
     records = (path.read_text() for path in Path(result.run).rglob("*.json*"))
-    assert any("zero passed before and now fails" in text for text in records)
+    assert any("zero expects something else now" in text for text in records)

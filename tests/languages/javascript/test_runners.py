@@ -170,6 +170,12 @@ def test_a_snapshot_that_differs_shows_both_values(sample, runner):
     assert "fresh value" in case.message
 
 
+@pytest.mark.parametrize("sample", ["jest-berry"], indirect=True)
+def test_our_flags_are_not_among_a_tests_arguments(sample, runner):
+    edits = sample.file("a", {"bare": "assert.strictEqual(process.argv.length, 2)"})
+    assert statuses(runner.test(edits, files=tuple(edits))) == {"bare": "passed"}
+
+
 @pytest.mark.parametrize("sample", ["tape-npm"], indirect=True)
 def test_files_that_the_project_runs_in_one_process_can_disturb_each_other(sample, runner):
     run = runner.test(sample.file("a", {"spoils": "lib.pages = () => 0"}), canaries=False)
