@@ -41,6 +41,8 @@ _NOTHING_RUNS = {
     "npm_config_script_shell": "/bin/true",
     "GIT_ALLOW_PROTOCOL": "none",
 }
+# Or pnpm keeps the old versions for a week, and they would be listed as installed.
+_PRUNE = {f"{prefix}_config_modules_cache_max_age": "0" for prefix in ("npm", "pnpm")}
 _SAME_PNPM = {
     "npm_config_manage_package_manager_versions": "false",
     "pnpm_config_pm_on_fail": "ignore",
@@ -122,7 +124,7 @@ def _update(recipe: Recipe, used: str, project: ProjectFolder, wants: Sequence[W
     top = Package(project).top
     manager = manager_of(top)
     at_top = f"cd {shlex.quote(in_tree(top.project.root))} && "
-    first, env = [recipe.bootstrap[0]], _NOTHING_RUNS | _SAME_PNPM
+    first, env = [recipe.bootstrap[0]], _NOTHING_RUNS | _PRUNE | _SAME_PNPM
     if manager.name == "npm":
         peers = " --legacy-peer-deps" * ("--legacy-peer-deps" in used)
         # `npm ci` would throw away what the base's scripts built, so it only checks the lock.
