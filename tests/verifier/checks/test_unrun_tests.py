@@ -41,7 +41,9 @@ def test_tests_that_are_only_collected_in_a_checkout_are_a_warning(check):
     assert "looks for .git" in verdict.said("warning")["unrun-tests"]
 
 
-@pytest.mark.parametrize(("body", "warned"), [("pytest.skip('Windows')", False), ("1 / 0", True)])
+@pytest.mark.parametrize(
+    ("body", "warned"), [("pytest.skip('Windows')  # Git", False), ("1 / 0", True)]
+)
 def test_one_test_beside_the_changed_code_is_a_warning_only_if_it_fails(check, body, warned):
     base = {"tests/test_money.py": f"{OLD_TESTS}\n\ndef test_elsewhere():\n    {body}\n"}
     assert ("unrun-tests" in check(fixing(RIGHT), base=base).said("warning")) is warned

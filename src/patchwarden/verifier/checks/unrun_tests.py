@@ -24,7 +24,7 @@ def count_unrun(verification: Verification, run: SuiteRun) -> int:
     causes: dict[str, list[str]] = defaultdict(list)
     for failure in (*run.load_failures, *run.skipped_files):
         causes[failure.file].append(failure.message)
-    for file in _asking_for_git(verification):
+    for file in (asking := _asking_for_git(verification)):
         causes[file] = causes[file] or ["It looks for .git, which no container has."]
     working = {case.file for case in run.cases if case.status == "passed"}
     for case in run.cases:
@@ -35,7 +35,7 @@ def count_unrun(verification: Verification, run: SuiteRun) -> int:
     near = [
         file
         for file in sorted(causes)
-        if file in unloaded
+        if file in {*unloaded, *asking}
         or _bears_on(verification, file, causes[file], file not in working, file in failing)
     ]
     if near:
@@ -67,7 +67,7 @@ def _bears_on(
 ) -> bool:
     content = verification.repository.read(verification.candidate.tree, file) if file else None
     text = (content or b"").decode(errors="replace")
-    if any(map(_GIT.search, (text, *causes))):
+    if any(map(_GIT.search, (text, *causes) if whole or fails else causes)):
         return True
     changed = [PurePosixPath(change.path) for change in verification.part("source")]
     names = {p.parent.name if p.stem in _STANDS_FOR_ITS_FOLDER else p.stem for p in changed}
