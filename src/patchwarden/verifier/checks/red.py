@@ -121,7 +121,7 @@ def _find(
     # A test that gains a row fails along with that row.
     grown = {case.group for case in fresh}
     old = [case for case in failing if case.id in known and case.group not in grown]
-    edited = [case for case in old if fresh and verification.edited.is_edited(case, case)]
+    edited = [case for case in old if verification.edited.is_edited(case, case)]
     others = [case for case in old if case not in edited]
     red = [*fresh, *edited, *_steadily_changed(verification, tree, others)]
     if not red and kind == "feature" and before.load_failures:
