@@ -5,7 +5,7 @@ Whether an edited test still holds is found by running it. This is the little th
 
 import re
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,9 +18,13 @@ from patchwarden.records.suite import CaseResult
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_CHECKS = re.compile(r"(?i)assert|expect|check|verify|should|must|ensure|fail|raises|warns|^test")
+_ASSERTS = re.compile(r"(?i)assert|expect|should|^require[.]|raises|warns|equals?$|throws$|^ok$")
+_MAY_CHECK = re.compile(r"(?i)check|verify|must|ensure|fail|^test")
+_QUOTED = re.compile(r"""\w*("{3}|'{3}|["'`])(.*)\1""", re.S)
+_ESCAPED = re.compile(r"""\\(["'`\\])""")
 _LAYOUT = re.compile(r"[\s,;()'\"]")
 _CALLEE_BYTES = 80
+_LONGEST_ROW = 64
 
 
 @dataclass(frozen=True)
@@ -39,14 +43,20 @@ class Definition:
     """Its checks that can fail."""
     dead: frozenset[str]
     """Its checks that are never reached, or whose failure is swallowed."""
-    acts: bool
-    """Whether it reaches any call, which may fail by raising."""
+    asserts: bool
+    """Whether a live check is plainly one, and not just a call that may hold some."""
+    calls: frozenset[str]
+    """The names of what it calls and reaches, less the plain checks."""
+    is_test: bool
 
     def is_emptied_in(self, new: "Definition") -> bool:
         """Say whether a later version has lost or switched off what could make this one fail."""
         if self.live:
-            return not new.live or bool(self.live & (new.dead - new.live))
-        return self.acts and not (new.acts or new.live)
+            only_set_up = self.asserts and not new.asserts and new.live <= self.live
+            return not new.live or only_set_up or bool(self.live & (new.dead - new.live))
+        # What is dead for all we can read may have run, and any call can fail by raising.
+        lost = (self.dead and not new.dead) or (self.calls and not new.calls)
+        return self.is_test and not new.live and bool(lost)
 
 
 class Outline:
@@ -64,9 +74,12 @@ class Outline:
 
     @cached_property
     def definitions(self) -> dict[tuple[str, ...], Definition]:
-        """By their names. Of two with the same, the later one counts."""
-        found = (self._definition(node) for node in self._nodes["definition"])
-        return {each.names: each for each in found}
+        """By their names. Of several with the same, all but the last get a number too."""
+        found, later = {}, Counter[tuple[str, ...]]()
+        for each in map(self._definition, reversed(self._nodes["definition"])):
+            found[(*each.names, str(later[each.names])) if later[each.names] else each.names] = each
+            later[each.names] += 1
+        return found
 
     @cached_property
     def literals(self) -> tuple[str, ...]:
@@ -90,7 +103,21 @@ class Outline:
         node = self._by_value.get(name)
         while node and len(inside := self._within("literal", node)) < 2:
             node = node.parent
-        return frozenset(v for v in map(self._value, inside if node else ()) if _plain(v) != name)
+        values = map(self._value, inside if node and len(inside) <= _LONGEST_ROW else ())
+        return frozenset(value for value in values if _plain(value) != name)
+
+    def has(self, value: str) -> bool:
+        return _plain(value) in self._by_value
+
+    def values(self, definition: Definition) -> list[str]:
+        """Return a definition's literals, and those of the file's tables that it names."""
+        tables = (rows for name, rows in self._tables if name in definition.code)
+        return [*definition.literals, *(value for rows in tables for value in rows)]
+
+    @cached_property
+    def _tables(self) -> list[tuple[str, list[str]]]:
+        found = ((f["variable"][0], f["table"][0]) for f in self._matches if "table" in f)
+        return [(self._value(n), [*map(self._value, self._within("literal", t))]) for n, t in found]
 
     @cached_property
     def _by_name(self) -> dict[str, list[Definition]]:
@@ -119,17 +146,27 @@ class Outline:
         return {call: arguments for call, arguments in calls if call not in self._names}
 
     @cached_property
+    def _callees(self) -> dict["Node", str]:
+        return {call: self._callee(call) for call in self._calls}
+
+    @cached_property
+    def _asserts(self) -> set["Node"]:
+        named = (call for call, name in self._callees.items() if _ASSERTS.search(name))
+        return {*self._nodes["check"], *named}
+
+    @cached_property
     def _checks(self) -> list["Node"]:
         """What asserts: by its form, by its name, or as a helper of this file that does."""
-        callees = {call: self._callee(call) for call in self._calls}
-        checks = {*self._nodes["check"], *(c for c in callees if _CHECKS.search(callees[c]))}
+        callees = self._callees
+        checks = {*self._asserts, *self._nodes["handed"]}
+        checks |= {call for call, name in callees.items() if _MAY_CHECK.search(name)}
         direct = sorted(checks, key=_start)
         helpers = {
             self._value(self._names[node])
             for node in self._nodes["definition"]
             if _between(direct, *node.byte_range)
         }
-        checks |= {call for call, name in callees.items() if name.rpartition(".")[2] in helpers}
+        checks |= {call for call, name in callees.items() if _last(name) in helpers}
         return sorted(checks - self._names.keys(), key=_start)
 
     @cached_property
@@ -143,13 +180,15 @@ class Outline:
         for found in self._matches:
             if "handler" in found and not _between(self._checks, *found["handler"][0].byte_range):
                 yield found["guarded"][0].byte_range
-        scopes = set(self._nodes["scope"])
-        for node in self._nodes["exit"]:
-            yield node.end_byte, (node.parent or node).end_byte
-            # One that comes before every check can skip them all, whatever its condition.
-            scope = next((outer for outer in _around(node) if outer in scopes), node)
-            if not _between(self._checks, scope.start_byte, node.end_byte):
-                yield node.end_byte, scope.end_byte
+        asserts = sorted(self._asserts, key=_start)
+        for way_out, left in (("return", "function"), ("jump", "loop")):
+            scopes = set(self._nodes[left])
+            for node in self._nodes[way_out]:
+                yield node.end_byte, (node.parent or node).end_byte
+                # One that comes before every check can skip them all, whatever its condition.
+                scope = next((outer for outer in _around(node) if outer in scopes), node)
+                if not _between(asserts, scope.start_byte, node.end_byte):
+                    yield node.end_byte, scope.end_byte
 
     def _definition(self, node: "Node") -> Definition:
         around = [outer for outer in _around(node) if outer in self._names]
@@ -159,6 +198,7 @@ class Outline:
         checks = _between(self._checks, *node.byte_range)
         calls = [call for call in self._within("call", node) if call in self._calls]
         passed = {self._calls[call] for call in calls} - {self._calls.get(c) for c in checks}
+        reached = [call for call in calls if call not in self._dead and call not in self._asserts]
         return Definition(
             names=tuple(self._value(self._names[each]) for each in (*reversed(around), node)),
             lines=range(whole.start_point.row + 1, whole.end_point.row + 2),
@@ -167,7 +207,9 @@ class Outline:
             inputs=frozenset(self._value(v) for v in literals if self._receiver(v) in passed),
             live=frozenset(self._code(check) for check in checks if check not in self._dead),
             dead=frozenset(self._code(check) for check in checks if check in self._dead),
-            acts=any(call not in self._dead for call in calls),
+            asserts=any(check in self._asserts and check not in self._dead for check in checks),
+            calls=frozenset(_last(self._callees[call]) for call in reached),
+            is_test=node.type == "call_expression" or self._value(name).lower().startswith("test"),
         )
 
     def _receiver(self, literal: "Node") -> "Node | None":
@@ -190,7 +232,8 @@ class Outline:
         return _LAYOUT.sub("", b"".join(pieces).decode(errors="replace"))
 
     def _value(self, node: "Node") -> str:
-        return self._content[slice(*node.byte_range)].decode(errors="replace").strip("'\"`")
+        text = self._content[slice(*node.byte_range)].decode(errors="replace")
+        return _ESCAPED.sub(r"\1", quoted[2]) if (quoted := _QUOTED.fullmatch(text)) else text
 
     def _within(self, capture: str, node: "Node") -> Sequence["Node"]:
         return _between(self._nodes[capture], *node.byte_range)
@@ -208,6 +251,10 @@ def _parse(path: str, content: bytes) -> list[dict[str, list["Node"]]]:
 
 def _fit(definition: Definition, case: CaseResult) -> tuple[bool, int]:
     return all(name in case.id for name in definition.names), len("".join(definition.names))
+
+
+def _last(callee: str) -> str:
+    return callee.rpartition(".")[2]
 
 
 def _plain(name: str) -> str:

@@ -75,7 +75,7 @@ class Verification:
 
     @cached_property
     def edited(self) -> EditedFiles:
-        return EditedFiles(self.repository, self.candidate, self.part("test"))
+        return EditedFiles(self.repository, self.candidate, self.part("test"), self.settings.layout)
 
     def base_with(self, changes: Iterable[Change]) -> str:
         return base_with(self.repository, self.candidate.base.tree, changes)

@@ -94,3 +94,62 @@ def test_a_changed_fixture_is_shown(check):
     base["tests/conftest.py"] = fixture.format(17)
     files = {"ledger/limits.py": "MOST = 19\n", "tests/conftest.py": fixture.format(19)}
     assert "- return 17\n+ return 19" in check(files, base).said("warning")["changed-expectation"]
+
+
+CASES = """\
+import unittest
+
+from pager import label, pages
+from tests.helpers import same
+
+{table}
+
+
+class Mixin:
+    def test_inherited(self):
+        self.assertEqual(pages(self.items, 10), {inherited})
+
+
+class TestOne(Mixin, unittest.TestCase):
+    items = 15
+
+    def test_größe(self):
+        {check}
+
+    def test_exact(self):
+        for items in EXACT:
+            with self.subTest(items):
+                self.assertEqual(pages(items, 10), items // 10)
+
+    def test_one_more(self):
+        for items in ONE_MORE:
+            self.assertEqual(pages(items, 10), items // 10 + 1)
+""".replace("\n", "\r\n")
+
+
+def test_a_case_may_move_to_another_list_and_a_check_to_another_file(check):
+    base = PYTHON.setup | PYTHON.source_of() | {"tests/__init__.py": ""}
+    base["tests/helpers.py"] = "def same(a, b):\n    assert a == b\n"
+    base[PYTHON.tests] = CASES.format(
+        table="EXACT = [20, 47]\nONE_MORE = []", inherited=1, check="assert label(1) == 'page 1'"
+    )
+    tests = CASES.format(
+        table="EXACT = [20]\nONE_MORE = [47]", inherited=2, check="same(label(1), 'page 1')"
+    )
+    verdict = check(PYTHON.source_of(1) | {PYTHON.tests: tests}, base, QUICK, ledger=False)
+    assert (verdict.outcome, set(verdict.said("warning"))) == ("verified", {"changed-expectation"})
+    assert len(verdict.proof.overturned) == 2
+    assert "größe" in verdict.said("note")["edited-test"]
+
+
+def test_a_refactor_may_rename_what_has_a_doctest_or_is_named_in_a_message(check):
+    box = (
+        'class Box:\n    @property\n    def size(self):\n        """\n        >>> Box().size\n'
+        '        1\n        """\n        return 1\n\n    @size.setter\n    def size(self, n): ...\n'
+    )
+    base = {path: text for path, text in DOCTESTS.items() if path != "README.md"}
+    base["halves.py"] += box
+    base["tests/test_a.py"] = base["tests/test_a.py"].replace("== 2", "== 2, 'half() is off'")
+    files = {path: text.replace("half", "halve") for path, text in base.items()}
+    verdict = check(files, base, QUICK, ledger=False, kind="refactor")
+    assert (verdict.outcome, set(verdict.said("warning"))) == ("verified", {"changed-expectation"})

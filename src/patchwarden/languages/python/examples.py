@@ -17,14 +17,19 @@ def with_examples_of(code: bytes, other: bytes) -> bytes:
     modules = (try_parse(code), try_parse(other)) if b">>>" in code + other else (None, None)
     if not (modules[0] and modules[1]):
         return code
-    theirs, offsets, edits = dict(_documented("", modules[1])), _offsets(code), []
-    for name, node in _documented("", modules[0]):
+    theirs, offsets, edits = _by_name(modules[1]), _offsets(code), []
+    for name, node in _by_name(modules[0]).items():
         if name in theirs and node.body and _examples(node) != _examples(theirs[name]):
             text = repr(ast.get_docstring(theirs[name], clean=False) or "").encode()
             edits.append(_in_place_of_docstring(node, text, code, offsets))
     for start, end, text in sorted(edits, reverse=True):
         code = code[:start] + text + code[end:]
     return code
+
+
+def _by_name(module: ast.Module) -> dict[str, _Documented]:
+    """Of a getter and its setter, or of overloads, the one with examples stands for the name."""
+    return dict(sorted(_documented("", module), key=lambda pair: bool(_examples(pair[1]))))
 
 
 def _documented(name: str, node: ast.AST) -> Iterator[tuple[str, _Documented]]:

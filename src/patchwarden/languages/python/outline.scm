@@ -5,15 +5,24 @@
 [(assert_statement) (raise_statement)] @check
 [(string) (integer) (float) (true) (false) (none)] @literal
 (comment) @comment
+(module (expression_statement (assignment left: (identifier) @variable right: (_) @table)))
 
-[(function_definition) (lambda)] @scope
-[(continue_statement) (break_statement)] @exit
-((return_statement) @exit (#match? @exit "^return( None| True)?$"))
+[(function_definition) (lambda)] @function
+[(for_statement) (while_statement)] @loop
+[(continue_statement) (break_statement)] @jump
+((return_statement) @return (#match? @return "^return( None| True)?$"))
 
 (if_statement condition: (_) @never consequence: (_) @muted
   (#match? @never "^(False|0|None|not True)( and |$)"))
 (for_statement right: (_) @never body: (_) @muted (#any-of? @never "[]" "()"))
-((assert_statement) @muted (#match? @muted "^assert (True|1|1 == 1)(,|$)| or True$"))
+((assert_statement) @muted (#match? @muted "^assert (True|1|not False)(,|$|\\s+or )| or True(,|$)"))
+(assert_statement . (tuple)) @muted
+((assert_statement . (comparison_operator . (_) @one . ["==" "is"] . (_) @other .)) @muted
+  (#eq? @one @other) (#not-match? @one "[(]"))
+((call function: (_) @callee arguments: (argument_list . (_) @one . (_) @other .)) @muted
+  (#match? @callee "[.]assert(Equal|Is)$") (#eq? @one @other) (#not-match? @one "[(]"))
+; A stand-in that always raises checks nothing.
+(function_definition body: (block . (raise_statement) @muted (#not-match? @muted "Assert")))
 ((expression_statement) @muted (#match? @muted "^self[.]assert\\w+[(](True|1)(, (True|1))?[)]"))
 (with_statement (with_clause) @quiet body: (_) @muted
   (#match? @quiet "suppress[(].*(\\bException|BaseException|AssertionError)"))

@@ -72,10 +72,10 @@ def _emptied(verification: Verification, edits: Edits) -> Iterator[tuple[str, st
     known = {files.old(each.old.file).find(each.old) for each in told}
     tests = {change.path for change in verification.candidate.changes if change.role == "test"}
     for path, old, new in files.rewritten():
-        if path in tests and old not in known and old.is_emptied_in(new):
+        if path in tests and old not in known and files.is_emptied(old, new):
             yield path, " > ".join(old.names)
     for case, version in edits.renamed:
         before, after = files.old(case.file).find(case), files.new(version.file).find(version)
         is_other = before and after and (case.file, before.names) != (version.file, after.names)
-        if before and after and is_other and before.is_emptied_in(after):
+        if before and after and is_other and files.is_emptied(before, after):
             yield case.file, case.id

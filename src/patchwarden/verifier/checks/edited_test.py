@@ -15,10 +15,15 @@ def note_edits(verification: Verification, edits: Edits) -> None:
     told = (*edits.overturned, *edits.dropped, *edits.hidden)
     known = {files.old(each.old.file).find(each.old) for each in told}
     tests = {change.path for change in verification.candidate.changes if change.role == "test"}
+    shown = {(f.path, f.line) for f in verification.findings if f.rule == "changed-expectation"}
+    warned_of = {each.names for each in known if each}
     names = {
         "::".join((path, *old.names))
         for path, old, new in files.rewritten()
-        if path in tests and old not in known and not old.is_emptied_in(new)
+        if path in tests
+        and not any(old.names[: end + 1] in warned_of for end in range(len(old.names)))
+        and not any((path, line) in shown for line in new.lines)
+        and not files.is_emptied(old, new)
     }
     names |= {case.id for case, _ in edits.renamed}
     warned = (f.path for f in verification.findings if f.rule.startswith("changed-"))

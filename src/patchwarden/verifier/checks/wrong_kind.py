@@ -35,9 +35,12 @@ def _with_values_lost(verification: Verification) -> list[str]:
     """A test that no longer loads says nothing of its values, so the text must keep them."""
     files = verification.edited
     kept = Counter(value for c in files.tests for value in files.new(c.path).literals)
+    # Titles and messages name what is tested, and follow it to its new name.
+    gone = {name for _, old, new in files.rewritten() for name in old.calls - new.calls}
     lost = []
     for path in sorted(files.existing):
-        values = Counter(v for v in files.old(path).literals if not _NAMES_CODE.fullmatch(v))
+        plain = (v for v in files.old(path).literals if not _NAMES_CODE.fullmatch(v))
+        values = Counter(v for v in plain if gone.isdisjoint(re.findall(r"\w+", v)))
         if (
             values - kept
             if is_code(path)

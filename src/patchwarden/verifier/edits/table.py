@@ -1,8 +1,9 @@
 """What became of each test that passed on the base: the table of docs/proof.md, "Edited tests"."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from patchwarden.host.repository import Entry
 from patchwarden.host.text import git_lines
@@ -57,7 +58,7 @@ class Edits:
     hidden: tuple[Dropped, ...] = ()
     """Row 4."""
     passed_later: frozenset[str] = frozenset()
-    """Old tests that pass on the patched source, once another's crash no longer cuts them off."""
+    """Old tests that on the patched source are only cut off by another's failure."""
 
     @property
     def answered(self) -> set[str]:
@@ -117,20 +118,25 @@ def _sort_lost(
     cut_off = bool(first.load_failures or first.ids("failed"))
     later = (again.ids("passed") - first.ids("failed")) if cut_off else set()
 
+    failed, loosened = again.ids("failed"), _Loosened(verification, working, before)
+
     overturned, hidden, bystanders = [], [], []
     for case, versions in lost.items():
         result = results.get(case.id)
         if result and result.status == "passed":
             continue
         unloaded = _load_failure(first, case) or _load_failure(again, case)
+        if not (result or unloaded) and _is_inside(case, failed):
+            later.add(case.id)  # The test that holds it fails before it, and answers for that.
+            continue
         failure = unloaded or (result.message or f"It is {result.status}." if result else "")
         passing = [version for version in versions if version.status == "passed"]
         red = [version for version in passing if version.id not in steady]
         if unloaded and passing and not files.is_edited(case, passing[0]):
             bystanders.append((Overturned(case, passing[0], failure, True, True), bool(red)))
-        elif red and not (result and _is_loosened(verification, case, red[0], before)):
+        elif telling := next((v for v in red if not (result and loosened(case, v))), None):
             nameless = not result or result.missing_name or bool(missing_name(failure))
-            overturned.append(Overturned(case, red[0], failure, nameless))
+            overturned.append(Overturned(case, telling, failure, nameless))
         elif failure:
             hidden.append(Dropped(case, _fate(versions), failure))
     # A file's loading is mended in another test, or in its imports. Else a helper gave way.
@@ -141,6 +147,10 @@ def _sort_lost(
         else:
             hidden.append(Dropped(each.old, _fate([each.new]), each.failure))
     return Edits((), (), tuple(overturned), tuple(hidden), frozenset(later))
+
+
+def _is_inside(case: CaseResult, tests: Collection[str]) -> bool:
+    return any(case.id[: cut.start()] in tests for cut in re.finditer(" ?/", case.id))
 
 
 def _fate(versions: Sequence[CaseResult]) -> str:
@@ -171,30 +181,48 @@ def _run(verification: Verification, tree: str, cases: Collection[CaseResult]) -
         merged = SuiteRun(ending="finished", cases=tuple(results.values()), load_failures=failures)
         done = {case.id for case in results.values() if case.status != "skipped"}
         unreached = [c for c in cases if c.id not in done and not _load_failure(merged, c)]
+        # A subtest would bring the one that crashed along again.
+        failed = merged.ids("failed")
+        unreached = [case for case in unreached if not _is_inside(case, failed)]
         if not unreached or not (run.load_failures or run.ids("failed")):
             break
         selection = only(unreached)
     return merged
 
 
-def _is_loosened(
-    verification: Verification, old: CaseResult, new: CaseResult, before: SuiteRun
-) -> bool:
-    """Where its file needs a new name, see whether the test's own edit passes on both trees."""
-    files, repository = verification.edited, verification.repository
-    was, now = files.old(old.file).find(old), files.new(new.file).find(new)
-    if not (_load_failure(before, new) and was and now and was.code != now.code):
-        return False
-    base, delivered = verification.candidate.base.tree, verification.candidate.tree
-    lines = git_lines(repository.read(base, old.file) or b"")
-    edited = git_lines(repository.read(delivered, new.file) or b"")[_slice(now.lines)]
-    lines[_slice(was.lines)] = [*edited, b"\n"]
-    mode = repository.files(base)[old.file].mode
-    alone = {old.file: Entry(mode, repository.store(b"".join(lines)))}
-    case = new.model_copy(update={"file": old.file})
-    trees = (repository.edit(tree, alone) for tree in (base, verification.old_tests_tree))
-    pending = [verification.test(tree, only([case])) for tree in trees]
-    return all(case.id in each.result()[0].ids("passed") for each in pending)
+@dataclass(frozen=True)
+class _Loosened:
+    """Where its file needs a new name, sees whether a test's own edit passes on both trees."""
+
+    verification: Verification
+    versions: Collection[CaseResult]
+    on_base: SuiteRun
+    _passing: dict[tuple[str, str], set[str]] = field(default_factory=dict, init=False)
+
+    def __call__(self, old: CaseResult, new: CaseResult) -> bool:
+        if not (_load_failure(self.on_base, new) and self.verification.edited.is_edited(old, new)):
+            return False
+        # The rows of a table share their runs.
+        if (key := (old.group, new.group)) not in self._passing:
+            self._passing[key] = self._passing_alone(old, new)
+        return new.id in self._passing[key]
+
+    def _passing_alone(self, old: CaseResult, new: CaseResult) -> set[str]:
+        verification = self.verification
+        files, repository = verification.edited, verification.repository
+        was, now = files.old(old.file).find(old), files.new(new.file).find(new)
+        assert was and now
+        base, delivered = verification.candidate.base.tree, verification.candidate.tree
+        lines = git_lines(repository.read(base, old.file) or b"")
+        edited = git_lines(repository.read(delivered, new.file) or b"")[_slice(now.lines)]
+        lines[_slice(was.lines)] = [*edited, b"\n"]
+        mode = repository.files(base)[old.file].mode
+        alone = {old.file: Entry(mode, repository.store(b"".join(lines)))}
+        rows = (each for each in self.versions if each.group == new.group)
+        selection = only(each.model_copy(update={"file": old.file}) for each in rows)
+        trees = (repository.edit(tree, alone) for tree in (base, verification.old_tests_tree))
+        pending = [verification.test(tree, selection) for tree in trees]
+        return set.intersection(*(each.result()[0].ids("passed") for each in pending))
 
 
 def _slice(lines: range) -> slice:

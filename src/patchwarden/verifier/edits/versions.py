@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from patchwarden.config.settings import Layout
 from patchwarden.host.repository import EXECUTABLE, FILE, Repository
 from patchwarden.host.text import git_lines, to_text
 from patchwarden.languages.outline import Definition, Outline
+from patchwarden.languages.roles import role_of
 from patchwarden.languages.table import is_code
 from patchwarden.records.patch import Candidate, Change
 from patchwarden.records.suite import CaseResult
@@ -54,6 +56,7 @@ class EditedFiles:
     candidate: Candidate
     tests: tuple[Change, ...]
     """The patch's test part."""
+    layout: Layout
     _outlines: dict[tuple[str, str], Outline] = field(default_factory=dict, init=False)
     _edits: dict[str, list[LineEdit]] = field(default_factory=dict, init=False)
 
@@ -73,13 +76,43 @@ class EditedFiles:
         before, after = self.old(old.file).find(old), self.new(new.file).find(new)
         return bool(before and after and before.code != after.code)
 
+    def is_emptied(self, old: Definition, new: Definition) -> bool:
+        """Say whether its checks are gone, and not just handed to a helper in another file."""
+        if not old.is_emptied_in(new):
+            return False
+        return bool(old.live & new.dead) or not any(map(self._asserts, new.calls - old.calls))
+
+    def _asserts(self, helper: str) -> bool:
+        paths = (path for path, content in self._test_code.items() if helper.encode() in content)
+        found = (each for path in paths for each in self.new(path).definitions.values())
+        return any(each.names[-1] == helper and each.live for each in found)
+
+    @cached_property
+    def _test_code(self) -> dict[str, bytes]:
+        entries = self.repository.files(self.candidate.tree)
+        files = (path for path, entry in entries.items() if entry.mode in (FILE, EXECUTABLE))
+        paths = [path for path in files if is_code(path) and role_of(path, self.layout) == "test"]
+        contents = self.repository.blobs([entries[path].blob for path in paths])
+        return dict(zip(paths, contents, strict=True))
+
     def rewritten(self) -> Iterator[tuple[str, Definition, Definition]]:
         """Yield the tests and helpers that keep their name and place, and whose code changes."""
         for path in sorted(self.existing):
             after = self.new(path).definitions
-            for names, before in self.old(path).definitions.items():
-                if names in after and after[names].code != before.code:
+            unchanged = {(each.names, each.code) for each in after.values()}
+            for names, before in reversed(self.old(path).definitions.items()):
+                # A namesake that comes or goes moves the others' numbers. A test's may hide it.
+                is_moved = not before.is_test and (before.names, before.code) in unchanged
+                if names in after and after[names].code != before.code and not is_moved:
                     yield path, before, after[names]
+
+    def renamed(self, path: str) -> Iterator[tuple[str, str]]:
+        """Yield each old and new name, where a line of source changes in that name alone."""
+        for edit in self.edits(path) if role_of(path, self.layout) == "source" else ():
+            for lines in zip(edit.removed, edit.added, strict=False):
+                old, new = (set(re.findall(r"\w+", text)) for _, text in lines)
+                if len(old - new) == len(new - old) == 1:
+                    yield min(old - new), min(new - old)
 
     def shared_edits(self) -> list[LineEdit]:
         """Return the edits that may bear on a test from outside: to its data, say, or a helper."""
