@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from patchwarden.records.finding import Finding
 from patchwarden.verifier.edits.table import Overturned
@@ -49,8 +50,16 @@ def _findings(
             what = "expects something else now"
         yield _finding(f"{listed((each.old.id for each in tests), 3)} {what}.", tests[0], edits)
     if others:
-        shown = {(e.path, line) for edits in by_edits for e in edits for line in e.removed}
-        rest = [e for e in files.shared_edits() if any((e.path, n) not in shown for n in e.removed)]
+        told = [
+            *(e for each in own for e in files.own_edits(each.old, each.new)),
+            *chain(*by_edits),
+        ]
+        shown = {(edit.path, line) for edit in told for line in edit.removed}
+        rest = [
+            edit
+            for edit in files.shared_edits()
+            if any(line[1].strip() and (edit.path, line) not in shown for line in edit.removed)
+        ]
         if rest or not own:
             paths = listed({each.old.file for each in others}, 3)
             causes = most_telling(rest or files.shared_edits(), others[0].failure)
@@ -61,7 +70,7 @@ def _edits_behind(files: EditedFiles, test: Overturned) -> tuple[LineEdit, ...]:
     """Return the test's own edits, or else those to its data and helpers that fit its failure."""
     said = f"{test.old.id} {test.new.id} {test.failure}"
     own = most_telling(files.own_edits(test.old, test.new), said)
-    if any(edit.removed for edit in own):
+    if any(edit.removed for edit in own) or (own and test.lacks_name):
         return tuple(own)
     around = {*files.shared_edits(), *files.edits(test.old.file)}
     ordered = sorted(around, key=lambda e: (e.path != test.old.file, e.path, e.removed, e.added))

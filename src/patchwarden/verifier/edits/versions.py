@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from os.path import commonprefix
 
 from patchwarden.config.settings import Layout
 from patchwarden.host.repository import EXECUTABLE, FILE, Repository
@@ -15,6 +16,7 @@ from patchwarden.records.patch import Candidate, Change
 from patchwarden.records.suite import CaseResult
 
 _LINES_SHOWN, _LINE_LENGTH, _HUNKS_SHOWN = 8, 160, 3
+_Lines = tuple[tuple[int, str], ...]
 _WORD = re.compile(r"[^\W_]+(?:\.\d+)*")
 
 
@@ -28,8 +30,8 @@ class LineEdit:
     """Adjacent lines that go, and those that come in their place, each by its number."""
 
     path: str
-    removed: tuple[tuple[int, str], ...]
-    added: tuple[tuple[int, str], ...]
+    removed: _Lines
+    added: _Lines
 
     def within(self, old: range, new: range) -> "LineEdit":
         removed = tuple(line for line in self.removed if line[0] in old)
@@ -41,9 +43,12 @@ class LineEdit:
 
     def shown(self) -> Iterator[str]:
         yield f"{self.path}:{(self.added or self.removed)[0][0]}"
-        for sign, lines in (("-", self.removed), ("+", self.added)):
+        for sign, lines, others in (
+            ("-", self.removed, self.added),
+            ("+", self.added, self.removed),
+        ):
             for _, text in lines[:_LINES_SHOWN]:
-                yield f"{sign} {text.strip()[:_LINE_LENGTH]}"
+                yield f"{sign} {_where_it_differs(text.strip(), others[:_LINES_SHOWN])}"
             if len(lines) > _LINES_SHOWN:
                 yield f"{sign} ... {len(lines) - _LINES_SHOWN} more lines"
 
@@ -168,7 +173,29 @@ def most_telling(edits: Iterable[LineEdit], said: str) -> list[LineEdit]:
         )
         return bool(edit.removed), len(known & (old ^ new))
 
-    return sorted((e for e in edits if e.text.strip()), key=weight, reverse=True)[:_HUNKS_SHOWN]
+    given = [edit for edit in edits if edit.text.strip()]
+    return sorted(_without_moves(given) or given, key=weight, reverse=True)[:_HUNKS_SHOWN]
+
+
+def _without_moves(edits: Sequence[LineEdit]) -> list[LineEdit]:
+    """Leave out blank lines, and those that only move or are indented in another way."""
+    gone = {(e.path, *text.split()) for e in edits for _, text in e.removed}
+    come = {(e.path, *text.split()) for e in edits for _, text in e.added}
+    idle = gone & come | {(edit.path,) for edit in edits}
+
+    def left(path: str, lines: _Lines) -> _Lines:
+        return tuple(line for line in lines if (path, *line[1].split()) not in idle)
+
+    rest = (LineEdit(e.path, left(e.path, e.removed), left(e.path, e.added)) for e in edits)
+    return [edit for edit in rest if edit.text]
+
+
+def _where_it_differs(text: str, others: _Lines) -> str:
+    """Cut a long line so that what sets it apart from the other version stays in view."""
+    shared = max((len(commonprefix([text, other.strip()])) for _, other in others), default=0)
+    start = max(min(shared - _LINE_LENGTH // 4, len(text) - _LINE_LENGTH), 0)
+    end = start + _LINE_LENGTH
+    return f"{'...' if start else ''}{text[start:end]}{'...' if text[end:] else ''}"
 
 
 def _text(line: bytes) -> str:
