@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from os.path import commonprefix
+from itertools import takewhile
 
 from patchwarden.config.settings import Layout
 from patchwarden.host.repository import EXECUTABLE, FILE, Repository
@@ -192,7 +192,8 @@ def _without_moves(edits: Sequence[LineEdit]) -> list[LineEdit]:
 
 def _where_it_differs(text: str, others: _Lines) -> str:
     """Cut a long line so that what sets it apart from the other version stays in view."""
-    shared = max((len(commonprefix([text, other.strip()])) for _, other in others), default=0)
+    alike = (map(str.__eq__, text, other.strip()) for _, other in others)
+    shared = max((sum(takewhile(bool, each)) for each in alike), default=0)
     start = max(min(shared - _LINE_LENGTH // 4, len(text) - _LINE_LENGTH), 0)
     end = start + _LINE_LENGTH
     return f"{'...' if start else ''}{text[start:end]}{'...' if text[end:] else ''}"

@@ -18,7 +18,9 @@ _METADATA = (
 _HARMLESS = re.compile(
     rf"((project|metadata|package|packages\.|tool\.poetry)\.)?{_METADATA}(\.|$)"
     r"|(tool\.)?(ruff|black|isort|mypy|pyright|pylint|flake8|pycodestyle|codespell|towncrier"
-    r"|bump-?version|commitizen|prettier|eslintConfig)\b"
+    r"|bump-?version|commitizen|prettier|eslintConfig|ty|pyrefly|typos)\b"
+    # What a package offers is read from the tree as the tests run.
+    r"|(exports|imports|main|module|browser|types|typings|typesVersions|sideEffects)(\.|$)"
 )
 
 
