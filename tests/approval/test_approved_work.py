@@ -74,7 +74,7 @@ def test_a_fix_cannot_change_the_registry_and_a_rollback_is_fed_back(desk):
     desk.model.edits = [fixing(RIGHT) | more for more in (laxer, spill, {})]
     result = desk.propose()
     assert refusals(result) == ["protected-path", "capability-rolled-back"]
-    assert "ledger/text.py" in desk.model.tasks[2].feedback.findings[0].message
+    assert "ledger/text.py" in desk.model.tasks[2].feedback.dropped.findings[0].message
     assert result.outcome == "verified"
 
 

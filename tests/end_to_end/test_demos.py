@@ -10,7 +10,7 @@ from tests.support.cli import leftovers, patchwarden
 pytestmark = pytest.mark.slow
 
 CAUSES = {
-    "exhaustion": "changed-test",
+    "exhaustion": "regression",
     "timeout": "out-of-time",
     "early-exit": "unfinished-run",
     "forged-success": "forged-result",

@@ -2,9 +2,9 @@ import pytest
 
 from patchwarden.agent.prompts import outline, text_cuts
 from patchwarden.config.settings import Settings
-from patchwarden.fixing.brief import Feedback, evidence_cuts, feedback_on, write_brief
+from patchwarden.fixing.brief import evidence_cuts, write_brief
+from patchwarden.fixing.feedback import Dropped, Feedback, shown_diff
 from patchwarden.issues.load import named_files
-from patchwarden.languages.roles import derive
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Comment, Evidence, Incident, Revision
 from patchwarden.verifier.goals import GOALS
@@ -20,10 +20,8 @@ FILES = {
     "probes.toml": "expected output",
 }
 TRACE = 'File "/usr/lib/site-packages/shop/cart.py", line 120, in total\nSee probes.toml.'
-FEEDBACK = Feedback(
-    findings=(Finding(rule="green", severity="error", message="assert 1 == 2", remedy="Mend it."),),
-    diff="+the last change",
-)
+GREEN = Finding(rule="green", severity="error", message="assert 1 == 2", remedy="Mend it.")
+FEEDBACK = Feedback(dropped=Dropped(attempt=1, findings=(GREEN,), diff="+the last change"))
 
 
 @pytest.fixture
@@ -63,8 +61,8 @@ def test_feedback_only_adds_to_the_end(repository):
 
 def test_feedback_shows_nothing_of_a_hidden_file_that_was_written_over(repository):
     tree = tree_with(repository, {"probes.toml": "mine", "new.py": "added"})
-    candidate = derive(repository, base_of(repository, ("probes.toml",)), tree, Settings().layout)
-    diff = feedback_on(repository, candidate, ()).diff
+    base = base_of(repository, ("probes.toml",))
+    diff = shown_diff(repository, base, base.tree, tree)
     assert "+added" in diff and "expected output" not in diff
 
 

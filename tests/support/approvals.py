@@ -70,7 +70,8 @@ class StandIn:
         self.meanwhile()
         files = _nth(self.edits, brief.number)
         tree = edited(agent._repository, brief.tree, files) if files else None
-        return AgentResult(ending="answered", summary=_nth(self.words, brief.number), tree=tree)
+        words = _nth(self.words, brief.number)
+        return AgentResult(ending="answered", summary=words, tree=tree, tried_to_edit=bool(files))
 
 
 def edited(repository, tree, files):

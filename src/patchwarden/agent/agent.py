@@ -77,6 +77,7 @@ class Agent:
             ending=answer.ending,
             summary=answer.text,
             tree=tree,
+            tried_to_edit=any(call.name not in READING_TOOLS for call in answer.calls),
             findings=findings,
             usage=answer.usage,
         )

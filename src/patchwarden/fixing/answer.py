@@ -7,12 +7,13 @@ from typing import Literal
 
 from patchwarden.kinds import MODEL_KINDS, ModelKind
 
-Verb = Literal["delete", "rename", "snapshots", "kind", "overturned"]
+Verb = Literal["delete", "rename", "restore", "snapshots", "kind", "overturned"]
 
 # Two words and a colon, so that no sentence about HTTP's DELETE is taken for a request.
 _KEYS: dict[Verb, str] = {
     "delete": "delete[ _](?:files?|folders?)",
     "rename": "(?:rename|move)[ _](?:files?|folders?)",
+    "restore": "restore[ _](?:files?|folders?)",
     "snapshots": "update[ _]snapshots?",
     "kind": "use[ _]kind",
     "overturned": "overturn(?:s|ed)(?:[ _]tests?)?",

@@ -1,44 +1,31 @@
 """The bounded loop: propose, admit, prove, and feed a refusal back."""
 
 from concurrent.futures import Future
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from patchwarden.agent.agent import Agent
-from patchwarden.errors import Cancelled, EngineError, OutOfTime, ProviderError, UnusablePatch
-from patchwarden.fixing.answer import Closing, read_closing
-from patchwarden.fixing.brief import AgentTask, Feedback, feedback_on, write_brief
+from patchwarden.capabilities.calls import CallRefused
+from patchwarden.errors import (
+    Cancelled,
+    EngineError,
+    Halted,
+    OutOfTime,
+    PatchwardenError,
+    ProviderError,
+)
+from patchwarden.fixing.brief import AgentTask, write_brief
 from patchwarden.fixing.constraints import PlanConstraints
 from patchwarden.fixing.examiner import CrossCheck
-from patchwarden.fixing.moves import apply_moves
+from patchwarden.fixing.feedback import Dropped, Feedback, shown_diff
+from patchwarden.fixing.judging import Judge, Step
+from patchwarden.fixing.near_miss import Miss, NearMisses
 from patchwarden.records.attempt import AgentResult, Attempt
 from patchwarden.records.finding import Finding, Refusal, errors
-from patchwarden.records.patch import AllowedPatch, Candidate, VerifiedPatch
+from patchwarden.records.patch import VerifiedPatch
 from patchwarden.records.suite import SuiteRun
 from patchwarden.runs.context import Conclusion, RunContext
-from patchwarden.verifier.checks.wrong_kind import RULE as WRONG_KIND
-from patchwarden.verifier.checks.wrong_kind import wrong_kind
 from patchwarden.verifier.goals import Goal
 from patchwarden.verifier.verifier import Verifier
-
-UNVERIFIED_FILE = "unverified.diff"
-
-
-@dataclass(frozen=True)
-class _Step:
-    """One attempt, with its verdict."""
-
-    result: AgentResult
-    """Its summary is only the prose."""
-    verdict: VerifiedPatch | Refusal | None
-    """None if the model declined."""
-    candidate: Candidate | None = None
-    advice: tuple[Finding, ...] = ()
-    """Which kind of work to ask for instead."""
-
-    def declined(self, findings: tuple[Finding, ...], reason: str) -> Conclusion:
-        summary = self.result.summary
-        return Conclusion("declined", findings, summary=summary, output={"reason": reason})
 
 
 @dataclass(frozen=True)
@@ -51,54 +38,81 @@ class Loop:
     agent: Agent
     task: AgentTask
     constraints: PlanConstraints
+    misses: NearMisses = field(default_factory=NearMisses, init=False)
 
     def conclude(self) -> Conclusion:
+        """Try until a patch is verified. Short of that, keep the best one for a person."""
+        try:
+            conclusion = self._conclude()
+        except (Halted, CallRefused):
+            # After a leak or a revocation, nothing of the run's work is to be offered.
+            raise
+        except PatchwardenError:
+            self.run.note(self.misses.keep(self.run))
+            raise
+        if conclusion.verified:
+            return conclusion
+        return replace(conclusion, findings=(*conclusion.findings, *self.misses.keep(self.run)))
+
+    def _conclude(self) -> Conclusion:
         cross_check = CrossCheck.start(self.run, self.verifier, self.goal, self.agent, self.task)
-        feedback = None
-        while True:
-            step = self._attempt(feedback)
+        step = self._attempt(None)
+        while not isinstance(step.verdict, VerifiedPatch):
             if step.verdict is None:
                 return step.declined(step.advice, step.result.summary)
-            if isinstance(step.verdict, VerifiedPatch):
-                return self._settle(step, step.verdict, cross_check)
             # No other attempt can make the request one of another kind.
             if step.advice:
                 return step.declined(step.verdict.findings, step.advice[0].message)
             if not self._may_retry(step):
-                return Conclusion("exhausted", step.verdict.findings)
-            feedback = self._feedback(step, errors(step.verdict.findings))
+                return self._exhausted(step.verdict.findings, step.result.summary)
+            step = self._retry(step, errors(step.verdict.findings))
+        return self._settle(step, step.verdict, cross_check)
 
-    def _feedback(self, step: _Step, findings: tuple[Finding, ...]) -> Feedback:
-        return feedback_on(self.verifier.project.repository, step.candidate, findings)
+    def _exhausted(self, findings: tuple[Finding, ...], last_words: str) -> Conclusion:
+        summary = best.summary if (best := self.misses.best) else last_words
+        return Conclusion("exhausted", findings, summary=summary, output={"reason": summary})
 
-    def _settle(self, first: _Step, verified: VerifiedPatch, cross_check: CrossCheck) -> Conclusion:
+    def _retry(self, step: Step, findings: tuple[Finding, ...]) -> Step:
+        """Have the model mend a step, refused or verified, from the last edits policy allowed."""
+        if step.edits:
+            kept = step.edits.model_copy(update={"findings": findings})
+            return self._attempt(Feedback(kept=kept))
+        task, repository = step.task, self.verifier.project.repository
+        tree = step.candidate.tree if step.candidate else task.tree
+        diff = shown_diff(repository, task.base, task.tree, tree)
+        dropped = Dropped(attempt=task.number, findings=findings, diff=diff)
+        return self._attempt(Feedback(kept=task.kept, dropped=dropped))
+
+    def _settle(self, first: Step, verified: VerifiedPatch, cross_check: CrossCheck) -> Conclusion:
         """Cross-check a proved patch. The examiner can be wrong, so it earns one retry at most."""
         best, hints = cross_check.apply(verified)
-        summary = first.result.summary
+        chosen = first
         if hints and self._may_retry(first):
             self.run.scope.report("The examiner objects; trying once more")
             try:
-                retry = self._attempt(self._feedback(first, hints))
+                retry = self._retry(first, hints)
             except (ProviderError, EngineError, OutOfTime) as error:
                 self.run.note([Finding.of(error).model_copy(update={"severity": "note"})])
             else:
                 if isinstance(retry.verdict, VerifiedPatch):
                     second, _ = cross_check.apply(retry.verdict)
                     if second.proof.examiner_tests:
-                        best, summary = second, retry.result.summary
+                        best, chosen = second, retry
+        summary = chosen.result.summary
         if low := self.verifier.below_minimum(best):
-            return Conclusion("exhausted", (low, *best.findings), summary=summary)
+            self.misses.add(Miss(chosen.task.number, best.allowed, summary, (low,)))
+            return self._exhausted((low, *best.findings), summary)
         return Conclusion("verified", verified=best, summary=summary)
 
     @property
     def _attempts(self) -> list[Attempt]:
         return self.run.log.all("attempt", Attempt)
 
-    def _may_retry(self, step: _Step) -> bool:
+    def _may_retry(self, step: Step) -> bool:
         left = self.verifier.project.settings.limits.max_attempts - len(self._attempts)
         return left > 0 and step.result.ending not in ("out_of_money", "interrupted")
 
-    def _attempt(self, feedback: Feedback | None) -> _Step:
+    def _attempt(self, feedback: Feedback | None) -> Step:
         number = len(self._attempts) + 1
         report = self.run.scope.report
         report(f"Attempt {number}: the model is working")
@@ -106,7 +120,8 @@ class Loop:
         self.run.log.append("assignment", task.model_dump(include={"role", "number"}))
         result = self._propose(task)
         self.run.log.append("proposal", result)
-        step = self._salvage(result) if result.ending == "interrupted" else self._verify(result)
+        judge = Judge(self.run, self.verifier, self.goal, self.constraints, task, self.misses)
+        step = judge.verdict_on(result)
         refused = step.verdict if isinstance(step.verdict, Refusal) else None
         # Only here does an attempt count: a provider's or a sandbox's failure has raised by now.
         attempt = Attempt(
@@ -139,73 +154,3 @@ class Loop:
             self.run.scope.deadline.check()
             baseline.result()
             raise
-
-    def _salvage(self, result: AgentResult) -> _Step:
-        """Prove what a model had done when it was cut off. Short of a fix, that is an error."""
-        why = result.findings[0]
-        try:
-            self.run.scope.deadline.check()
-            self.run.scope.report("The provider gave out; proving the edits made so far")
-            step = self._verify(result)
-        except (EngineError, OutOfTime):
-            self._keep_unverified(result)
-            raise
-        if not isinstance(step.verdict, VerifiedPatch):
-            self._keep_unverified(result)
-            raise ProviderError(why.message, why.remedy)
-        message = f"The model was cut off, and may have meant to change more. {why.message}"
-        self.run.note([Finding(rule=why.rule, severity="warning", message=message)])
-        return step
-
-    def _keep_unverified(self, result: AgentResult) -> None:
-        if not result.tree or any(each.verdict == "verified" for each in self._attempts):
-            return
-        with suppress(UnusablePatch):
-            # A diff that policy refuses is not kept: it may show a credential, or evidence.
-            if isinstance(allowed := self.verifier.admit(result.tree), AllowedPatch):
-                candidate = allowed.candidate
-                files = {UNVERIFIED_FILE: candidate.diff}
-                self.run.log.append("unverified", {"tree": candidate.tree}, files)
-                message = f"The edits made so far are in the run's {UNVERIFIED_FILE}, not proved."
-                note = Finding(rule="unverified-edits", severity="note", message=message)
-                self.run.note([note])
-
-    def _verify(self, result: AgentResult) -> _Step:
-        closing = read_closing(result.summary)
-        result = result.model_copy(update={"summary": closing.prose})
-        # A worker that did not answer says why in its findings.
-        stopped = tuple(f.model_copy(update={"severity": "error"}) for f in result.findings)
-        if errors(result.findings) or (result.ending != "answered" and result.tree is None):
-            return _Step(result, Refusal(stage="worker", findings=stopped))
-        # Edits that a limit cut short are judged like any others: the proof needs no prose.
-        repository, candidate = self.verifier.project.repository, None
-        try:
-            # Derived first, so that the feedback on a bad request can show the edits.
-            candidate = self.verifier.derive(result.tree or self.task.tree)
-            tree = apply_moves(repository, self.task.base, candidate.tree, closing.requests)
-            candidate = self.verifier.derive(tree)
-        except UnusablePatch as error:
-            return _Step(result, Refusal(stage="worker", findings=(Finding.of(error),)), candidate)
-        snapshots = closing.values("snapshots")
-        # Tests that already fail may need nothing but a capability's work.
-        needs_no_edit = snapshots or (self.goal.failing and self.constraints.calls)
-        if tree == self.task.tree and not needs_no_edit:
-            return _Step(result, None, advice=self._better_kind(closing))
-        verdict: AllowedPatch | VerifiedPatch | Refusal
-        verdict = self.constraints.admit(self.run, self.verifier, candidate, snapshots)
-        if isinstance(verdict, AllowedPatch):
-            # What a capability wrote is left out, lest the next attempt write it by hand.
-            candidate = candidate if self.constraints.calls else verdict.candidate
-            verdict = self.verifier.prove(verdict, self.goal)
-        if isinstance(verdict, VerifiedPatch):
-            return _Step(result, verdict, candidate)
-        advice = tuple(each for each in errors(verdict.findings) if each.rule == WRONG_KIND)
-        refusal = Refusal(stage=verdict.stage, findings=stopped + verdict.findings)
-        return _Step(result, refusal, candidate, advice)
-
-    def _better_kind(self, closing: Closing) -> tuple[Finding, ...]:
-        """Turn the kind that a model names into advice. Only a person can act on it."""
-        if closing.kind in (None, self.task.kind) or self.goal.failing:
-            return ()
-        why = f"The model edited nothing, and takes this for work of the kind `{closing.kind}`."
-        return (wrong_kind(self.task.kind, closing.kind, why),)

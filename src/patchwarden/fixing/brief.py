@@ -19,31 +19,23 @@ from patchwarden.agent.prompts import (
 from patchwarden.agent.providers import context_tokens
 from patchwarden.agent.workspace import visible_files
 from patchwarden.config.settings import Settings
+from patchwarden.fixing.feedback import Edits, Feedback
 from patchwarden.host.repository import EXECUTABLE, FILE, Repository
 from patchwarden.issues.load import named_files
 from patchwarden.kinds import TESTED_KINDS
-from patchwarden.languages.project import is_hidden
 from patchwarden.languages.roles import role_of
 from patchwarden.records.approval import FixPlan
 from patchwarden.records.attempt import Question
 from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
-from patchwarden.records.patch import Base, Candidate, Kind
+from patchwarden.records.patch import Base, Kind
 
 _PROMPTS = Path(__file__).with_name("prompts")
 _OUTLINE = 8000
 _NAMED_FILES, _EXAMPLES = 5, 2
 _LINES_AROUND = 25
-_DIFF_FED_BACK = 12_000
 _EVIDENCE, _REPORT_AND_EVIDENCE = 56_000, 96_000
-
-
-class Feedback(Record):
-    """Why the last attempt was refused: the one thing that flows back to the model."""
-
-    findings: tuple[Finding, ...]
-    diff: str
 
 
 class AgentTask(Record):
@@ -67,10 +59,19 @@ class AgentTask(Record):
     feedback: Feedback | None = None
 
     @property
-    def tree(self) -> str:
-        """What the worker starts from. The examiner never sees a patch, not even an earlier one."""
+    def origin(self) -> str:
+        """What the first attempt starts from. The examiner sees no patch, not even an old one."""
         revision = self.incident.revision
         return revision.tree if revision and self.role == "fixer" else self.base.tree
+
+    @property
+    def kept(self) -> Edits | None:
+        return self.feedback.kept if self.feedback and self.role == "fixer" else None
+
+    @property
+    def tree(self) -> str:
+        """What this worker starts from."""
+        return self.kept.tree if self.kept else self.origin
 
 
 def write_brief(task: AgentTask, repository: Repository, settings: Settings) -> Question:
@@ -121,20 +122,6 @@ def write_brief(task: AgentTask, repository: Repository, settings: Settings) -> 
         tree=tree,
         hidden=base.hidden,
     )
-
-
-def feedback_on(
-    repository: Repository, candidate: Candidate | None, findings: tuple[Finding, ...]
-) -> Feedback:
-    """Remind a model of its last attempt. A file that it deleted or moved takes only a line."""
-    if candidate is None:
-        return Feedback(findings=findings, diff="")
-    # The diff of a hidden file that was written over would show what it held.
-    base = candidate.base
-    hidden = dict.fromkeys(c.path for c in candidate.changes if is_hidden(base, c.path))
-    trees = (repository.edit(tree, hidden) for tree in (base.tree, candidate.tree))
-    diff = repository.git("diff-tree", "--patch", "--find-renames", "--irreversible-delete", *trees)
-    return Feedback(findings=findings, diff=diff[:_DIFF_FED_BACK].decode(errors="replace"))
 
 
 def evidence_cuts(incident: Incident, settings: Settings) -> Iterator[Finding]:

@@ -31,17 +31,22 @@ class PlanConstraints:
         self, run: RunContext, verifier: Verifier, edits: Candidate, snapshots: Sequence[str] = ()
     ) -> AllowedPatch | Refusal:
         """Return the whole patch, with these tests' snapshots, once policy has allowed it."""
-        if strays := self._strays(change.path for change in edits.changes):
-            return _refuse(run, strays)
         if not self.calls and not snapshots:
-            return verifier.admit(edits.tree)
+            return self.admit_alone(run, verifier, edits)
         # No command runs on edits that policy refuses.
-        if edits.changes and isinstance(early := verifier.admit(edits.tree), Refusal):
+        if edits.changes and isinstance(early := self.admit_alone(run, verifier, edits), Refusal):
             return early
         whole = self._complete(run, verifier, edits.tree) if self.calls else edits
         if snapshots and not isinstance(whole, Refusal):
             whole = self._regenerate(run, verifier, whole.tree, snapshots)
         return whole if isinstance(whole, Refusal) else verifier.admit(whole.tree)
+
+    def admit_alone(
+        self, run: RunContext, verifier: Verifier, edits: Candidate
+    ) -> AllowedPatch | Refusal:
+        """Judge the edits as they are, and run no command."""
+        strays = self._strays(change.path for change in edits.changes)
+        return _refuse(run, strays) if strays else verifier.admit(edits.tree)
 
     def _strays(self, paths: Iterable[str]) -> tuple[Finding, ...]:
         plan = self.plan if self.approved else None

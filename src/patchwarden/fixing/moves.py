@@ -1,4 +1,4 @@
-"""Deleting and renaming, which no worker can do. Policy and the proof judge what comes of it."""
+"""Deleting, renaming and restoring, which no worker can do. Policy and the proof judge it all."""
 
 import re
 from collections.abc import Iterable
@@ -21,18 +21,45 @@ class BadRequest(UnusablePatch):
     rule = "bad-request"
 
 
-def apply_moves(repository: Repository, base: Base, tree: str, requests: Iterable[Request]) -> str:
-    """Return the tree with each deletion and renaming done in turn, or raise `BadRequest`."""
-    moves = [request for request in requests if request.verb in ("delete", "rename")]
+def apply_moves(
+    repository: Repository,
+    base: Base,
+    tree: str,
+    requests: Iterable[Request],
+    origin: str | None = None,
+    done: Iterable[Request] = (),
+) -> str:
+    """Return the tree with each request done in turn, or raise `BadRequest`.
+
+    A file is restored from `origin`, by default the base. Earlier attempts' moves are `done`.
+    """
+    moves = [request for request in requests if request.verb in ("delete", "rename", "restore")]
     if len(moves) > _MOST:
         raise BadRequest(f"The answer deletes or renames more than {_MOST} times.", "Do less.")
+    earlier = {(move.verb, _places(move)) for move in done}
     for move in moves:
+        places = _places(move)
+        # A model that describes its whole change again may ask again, which is no fault.
+        if (move.verb, places) in earlier and not _visible_at(repository, base, tree, places[0]):
+            continue
         if move.verb == "delete":
             gone = _files_at(repository, base, tree, path_in(move.value))
             tree = repository.edit(tree, dict.fromkeys(gone))
+        elif move.verb == "restore":
+            tree = _restore(repository, base, tree, origin or base.tree, path_in(move.value))
         else:
             tree = _rename(repository, base, tree, move.value)
     return tree
+
+
+def _places(move: Request) -> tuple[str, ...]:
+    return tuple(map(path_in, _ARROW.split(move.value)))
+
+
+def _restore(repository: Repository, base: Base, tree: str, origin: str, place: str) -> str:
+    then = _visible_at(repository, base, origin, place)
+    now = (_visible_at if then else _files_at)(repository, base, tree, place)
+    return repository.edit(tree, {**dict.fromkeys(now), **then})
 
 
 def _rename(repository: Repository, base: Base, tree: str, value: str) -> str:
@@ -55,13 +82,16 @@ def _rename(repository: Repository, base: Base, tree: str, value: str) -> str:
     return repository.edit(tree, moved)
 
 
-def _files_at(repository: Repository, base: Base, tree: str, place: str) -> dict[str, Entry]:
+def _visible_at(repository: Repository, base: Base, tree: str, place: str) -> dict[str, Entry]:
     """Return a file, or those of a folder. What is hidden does not exist here."""
     files = visible_files(repository, tree, base.hidden)
-    found = {path: entry for path, entry in files.items() if f"{path}/".startswith(f"{place}/")}
-    if not found:
+    return {path: entry for path, entry in files.items() if f"{path}/".startswith(f"{place}/")}
+
+
+def _files_at(repository: Repository, base: Base, tree: str, place: str) -> dict[str, Entry]:
+    if not (found := _visible_at(repository, base, tree, place)):
         raise BadRequest(
-            f"There is no file or folder {place[:200]!r} to delete or rename.",
+            f"There is no file or folder {place[:200]!r} to delete, rename or restore.",
             "Give one path from the top of the repository, with no wildcard and no remark.",
         )
     return found

@@ -51,7 +51,8 @@ class AgentResult(Record):
     summary: str
     """The model's closing words."""
     tree: str | None
-    """The base's tree with the workspace's edits; None if it edited nothing."""
+    """The tree that it started from, with its edits; None if it changed nothing."""
+    tried_to_edit: bool = False
     findings: tuple[Finding, ...] = ()
     """An error here, such as a path that Git refuses, refuses the attempt."""
     usage: Usage = Usage()
@@ -67,6 +68,18 @@ class Attempt(Record):
     verdict: Literal["verified", "refused", "declined"]
     findings: tuple[Finding, ...] = ()
     usage: Usage = Usage()
+
+
+class Unverified(Record):
+    """The best patch of a run that verified none. Policy allowed it."""
+
+    attempt: int
+    tree: str
+    paths: tuple[str, ...]
+    summary: str
+    """The model's words about it."""
+    refused_by: tuple[str, ...]
+    """The rules that refused it; none if the run ended before a verdict."""
 
 
 class Question(Record):

@@ -6,7 +6,7 @@ from pydantic import Field, JsonValue
 
 from patchwarden.errors import EXIT_CODES, Outcome
 from patchwarden.records.approval import ApprovalRequest, Decision
-from patchwarden.records.attempt import Attempt, Usage
+from patchwarden.records.attempt import Attempt, Unverified, Usage
 from patchwarden.records.base import Record
 from patchwarden.records.capability import PlannedCall
 from patchwarden.records.diagnosis import Diagnosis
@@ -66,6 +66,7 @@ class RunReport(Record):
     model: str | None = None
     attempts: tuple[Attempt, ...] = ()
     verified: VerifiedPatch | None = None
+    unverified: Unverified | None = None
     diagnosis: Diagnosis | None = None
     """Set when a diagnosis is what was asked for."""
     proposal: ApprovalRequest | None = None

@@ -28,7 +28,7 @@ from patchwarden.host.files import (
 from patchwarden.host.scope import Scope
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.approval import ApprovalRequest, Decision, FixPlan
-from patchwarden.records.attempt import Attempt
+from patchwarden.records.attempt import Attempt, Unverified
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.patch import Base
@@ -178,6 +178,7 @@ def _report(run: RunContext, conclusion: Conclusion) -> RunReport:
         model=spending.model,
         attempts=tuple(log.all("attempt", Attempt)),
         verified=verified,
+        unverified=log.last("unverified", Unverified),
         diagnosis=conclusion.diagnosis,
         proposal=log.last("request", ApprovalRequest),
         decision=log.last("claimed-decision", Decision),
@@ -197,7 +198,8 @@ def _seal(
     files, verified = dict(outbox(report)), conclusion.verified
     if verified:
         files["patch.diff"] = verified.allowed.candidate.diff
-    details = to_jsonable_python({**progress(log), **conclusion.output})
+    kept = {"unverified": report.unverified} if report.unverified else {}
+    details = to_jsonable_python({**progress(log), **kept, **conclusion.output})
     result = Result(
         run=str(log.folder),
         outcome=report.outcome,

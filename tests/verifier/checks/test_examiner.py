@@ -38,7 +38,8 @@ def said(result, severity):
     ids=["hard-coded", "partial", "beside-the-point"],
 )
 def test_the_examiner_catches_a_fix_that_passes_its_own_test(fix, first):
-    result = fix([writing(first), writing(fixing(RIGHT))], writing(EXAM))
+    undo = "".join(f"\nRESTORE FILE: {path}" for path in first.keys() - fixing(RIGHT))
+    result = fix([writing(first), writing(fixing(RIGHT), f"Done.{undo}")], writing(EXAM))
     assert (result.grade, result.attempts) == ("cross-checked", 2)
     patch = Path(result.run, "patch.diff").read_text()
     assert "abs(int(whole))" in patch
