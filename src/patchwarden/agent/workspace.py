@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from patchwarden.errors import InvalidInput, UnusablePatch
@@ -60,6 +60,18 @@ class Workspace:
                 raise InvalidInput(f"A worker cannot be shown a file as {path!r}.", "Rename it.")
             (self.root / path).parent.mkdir(parents=True, exist_ok=True)
             (self.root / path).write_bytes(text.encode(errors="replace"))
+
+    def locate(self, written: str) -> str | None:
+        """Return the path in the tree of the file that a worker names, with links followed."""
+        with suppress(OSError, ValueError):
+            real = Path(os.path.realpath(self.root / written.lstrip("/"), strict=True))
+            return str(real.relative_to(self.root)) if real.is_file() else None
+        return None
+
+    def original(self, path: str) -> bytes:
+        """Return what a file held before the worker began: nothing, if it is new."""
+        entry = self._copied.get(path)
+        return self._repository.blob(entry.blob) if entry else b""
 
     def edited_tree(self) -> str | None:
         """Return the whole tree with the edits, or None if there are none."""

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 from patchwarden.config.environment import EnvironmentSettings
+from patchwarden.languages.brackets import certain_error
 from patchwarden.languages.edit import Edit
 from patchwarden.languages.markers import Markers
 from patchwarden.languages.project import ProjectFolder
@@ -111,6 +112,8 @@ class Language:
     runners: RunnerTerms = field(default_factory=RunnerTerms)
     syntax: Mapping[str, Syntax] = field(default_factory=dict)
     """By suffix, how its files are read. The rules for code do not see a file without one."""
+    syntax_error: Callable[[Syntax | None, str], Sign | None] = certain_error
+    """Given a file's syntax and text, finds an error that no version of the language accepts."""
     edit: type[Edit] = Edit
     """Tells the hunks that no test can be expected to need."""
     inline_tests: InlineTests | None = None

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterable
 
 from patchwarden.host.path_rules import matches
+from patchwarden.host.text import to_text
 from patchwarden.languages.base import FileKind, Language, RunnerTerms
 from patchwarden.languages.edit import Edit
 from patchwarden.languages.generic import generic
 from patchwarden.languages.go import GO
 from patchwarden.languages.javascript import JAVASCRIPT
 from patchwarden.languages.python import PYTHON
-from patchwarden.languages.syntax import Syntax
+from patchwarden.languages.syntax import MAX_CODE_BYTES, ParseLimit, Sign, Syntax
 
 _DETECTED = (PYTHON, GO, JAVASCRIPT)
 
@@ -59,6 +60,14 @@ def any_of(regexes: Iterable[str]) -> str:
 def edit_of(path: str, before: bytes, after: bytes) -> Edit:
     """Have a file's language read two versions of it."""
     return language_of(path).edit(path, before, after, syntax_of(path))
+
+
+def syntax_error(path: str, content: bytes) -> Sign | None:
+    """Return a file's first certain syntax error, or raise `ParseLimit`."""
+    if len(content) > MAX_CODE_BYTES:
+        raise ParseLimit
+    text = re.sub(r"\r\n?", "\n", to_text(content, errors="replace"))
+    return language_of(path).syntax_error(syntax_of(path), text)
 
 
 def missing_name(message: str) -> str:

@@ -10,7 +10,7 @@ from patchwarden.languages.python.edit import PythonEdit
 from patchwarden.languages.python.examples import with_examples_of
 from patchwarden.languages.python.imports import MANIFESTS, declares, imports, shadowed_module
 from patchwarden.languages.python.pytest_terms import runner_hooks
-from patchwarden.languages.python.syntax import SYNTAX
+from patchwarden.languages.python.syntax import SYNTAX, certain_error
 from patchwarden.languages.python.update import UPDATER
 
 _INI_KEYS = r"(tool:)?pytest\b|coverage:|tox\b|testenv\b|nosetests|default\b|.*\.pytest11$"
@@ -39,6 +39,7 @@ PYTHON = Language(
         FileKind.CACHE: "__pycache__/ *.egg-info/",
     },
     syntax=SYNTAX,
+    syntax_error=certain_error,
     coverage=COVERAGE,
     outline=resources.files(__name__).joinpath("outline.scm").read_text(encoding="utf-8"),
     markers=MARKERS,

@@ -4,10 +4,10 @@ import ast
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from tokenize import detect_encoding
 
-from patchwarden.languages.syntax import CLOSERS, OPENERS, Grammar, Token
+from patchwarden.languages.syntax import CLOSERS, OPENERS, Grammar, ParseLimit, Sign, Syntax, Token
 
 GRAMMAR = Grammar("tree_sitter_python:language", "(comment) @comment (string) @string")
 """For what `ast` does not give: comments, and syntax newer than our own."""
@@ -24,6 +24,13 @@ _PLAIN_ENCODING = re.compile(
     r"|koi8.*|euc.*|gb.*|big5.*|s(hift-?)?jis|mac-?roman"
 )
 _DOTTED = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*){0,20}", re.A)
+# What Pythons after 3.11 added, in tokens with spaces between: type parameters, freer f-strings and
+# t-strings, `except` without brackets, lazy imports, and unpacking in a comprehension.
+_NEWER = re.compile(
+    r"""^(type \w+ [=\[]|(async )?def \w+ \[|class \w+ \[|except .* ,|lazy (import|from) )"""
+    r"""|(^| )(?i:r?[ft]r?)["']|[(\[{] \* .{1,500} for """,
+    re.S,
+)
 # What must come before a clause, and after it, for it to parse alone.
 _CONTEXT = {
     "elif": ("if _: pass\n", ""),
@@ -67,6 +74,28 @@ def try_parse(text: str | bytes) -> ast.Module | None:
         return None
 
 
+def certain_error(_: Syntax | None, text: str) -> Sign | None:
+    """Return the first syntax error that a later Python finds too, or raise `ParseLimit`."""
+    return _error(text) and _error(_simplified(text, _may_be_newer))
+
+
+def _error(text: str) -> Sign | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(text)
+    except SyntaxError as error:
+        return Sign(error.lineno or 1, error.msg)
+    except (ValueError, RecursionError, MemoryError) as error:
+        raise ParseLimit from error
+    return None
+
+
+def _may_be_newer(tokens: list[Token]) -> bool:
+    words = [token.text for token in tokens]
+    is_closed = sum(map(words.count, OPENERS)) == sum(map(words.count, CLOSERS))
+    return is_closed and bool(_NEWER.search(" ".join(words)))
+
+
 def _is_shallow(tree: ast.AST) -> bool:
     level = [tree]
     for _ in range(_MAX_DEPTH):
@@ -74,11 +103,11 @@ def _is_shallow(tree: ast.AST) -> bool:
     return not level
 
 
-def _simplified(text: str) -> str:
+def _simplified(text: str, wanted: Callable[[list[Token]], bool] = bool) -> str:
     """Replace each statement that does not parse by one that does, on the same lines."""
     parts: list[str] = []
     position = 0
-    for tokens in _statements(text):
+    for tokens in filter(wanted, _statements(text)):
         start, end = tokens[0].start, tokens[-1].start + len(tokens[-1].text)
         if not _parses_alone(text[start:end], tokens[0].text):
             parts += [text[position:start], _stand_in(tokens, text.count("\n", start, end))]
