@@ -5,7 +5,7 @@ from hypothesis import given, settings
 
 from patchwarden.errors import InvalidInput, Outcome
 from patchwarden.publish.payloads import branch_name, comment, commit_message, pull_request
-from patchwarden.records.attempt import Usage
+from patchwarden.records.attempt import Unverified, Usage
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.patch import HunkAccount, RedTest
@@ -55,9 +55,13 @@ def filled_with(text, copies=1):
         for each in numbered
     ]
     attempts = [refused_attempt(1, found[0], numbered)] * copies
+    miss = Unverified(
+        **{"attempt": 1, "commit": BASE.commit, "tree": TREE, "kind": "fix"},
+        **{"paths": numbered, "summary": f"{text} too", "refused_by": numbered},
+    )
     return (
         verified_story(proof=proof, findings=first + found[copies:], **shared),
-        report("exhausted", findings=found, attempts=attempts, **shared),
+        report("exhausted", findings=found, attempts=attempts, unverified=miss, **shared),
     )
 
 

@@ -31,6 +31,7 @@ from patchwarden.records.delivery import Delivery
 from patchwarden.records.finding import Finding
 from patchwarden.records.result import Result
 from patchwarden.review.deliver import is_review, preview
+from patchwarden.runs.chain import StoredRun
 from patchwarden.runs.lifecycle import explain
 
 TASKS: dict[type[triggers.Trigger], type[Task[Any]]] = {
@@ -186,18 +187,25 @@ def _work_report(result: Result, will_be_sent: bool) -> StepReport:
         return _with(step, "### Review", preview(run, report))
     if report.verified and report.incident:
         pull = payloads.pull_request(report)
-        diff = markdown.fit(run.read("patch.diff").decode(errors="replace"), _DIFF_CHARACTERS)
         step = _with(
             step,
             f"### Draft pull request: {markdown.inline(pull.title)}",
             f"From {markdown.code(pull.head)} into {markdown.code(pull.base)}.",
             pull.body,
             "### Patch",
-            markdown.block(diff, "diff"),
+            _diff(run, "patch.diff"),
         )
         if will_be_sent:
             return step
-    return _with(step, "### Comment", payloads.comment(report).body)
+    step = _with(step, "### Comment", payloads.comment(report).body)
+    if miss := report.unverified:
+        step = _with(step, f"### `{miss.FILE}`, which is not proved", _diff(run, miss.FILE))
+    return step
+
+
+def _diff(run: StoredRun, name: str) -> str:
+    text = run.read(name).decode(errors="replace")
+    return markdown.block(markdown.fit(text, _DIFF_CHARACTERS), "diff")
 
 
 def _delivery_report(delivery: Delivery, work: StepReport | None) -> StepReport:

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
@@ -46,9 +46,16 @@ def progress() -> Iterator[Callable[[str], None]]:
         yield lambda line: screen.print(Text(harmless(line), "dim"))
 
 
-def finish(result: "Result", as_json: bool, lines: tuple[str, ...] = ()) -> NoReturn:
-    """Show a result, and leave with its exit code. `lines` say in words what `details` hold."""
+def finish(
+    result: "Result", as_json: bool, lines: tuple[str, ...] = (), after: Iterable[str] = ()
+) -> NoReturn:
+    """Show a result, and leave with its exit code.
+
+    `lines` say in words what `details` hold, and `after` what to do next.
+    """
     show(result, as_json, lines)
+    for line in () if as_json else after:
+        console().print(harmless(line))
     raise typer.Exit(result.exit_code)
 
 

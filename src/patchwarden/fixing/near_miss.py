@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from patchwarden.records.attempt import Unverified
 from patchwarden.records.finding import Finding, errors
+from patchwarden.records.incident import Incident
 from patchwarden.records.patch import AllowedPatch
 from patchwarden.runs.context import RunContext
 from patchwarden.verifier.checks import (
@@ -17,8 +18,6 @@ from patchwarden.verifier.checks import (
     whole_suite,
     wrong_kind,
 )
-
-UNVERIFIED_FILE = "unverified.diff"
 
 # The proof reaches these only once the patch's own tests have failed without it and passed with it.
 _LATE = (
@@ -69,13 +68,18 @@ class NearMisses:
         if not (best := self.best):
             return ()
         candidate = best.allowed.candidate
+        rules = tuple(dict.fromkeys(finding.rule for finding in errors(best.findings)))
+        incident = run.log.last("incident", Incident)
+        kind = "auto" if wrong_kind.RULE in rules else run.options.kind
         record = Unverified(
             attempt=best.attempt,
+            commit=candidate.base.commit,
             tree=candidate.tree,
             paths=tuple(change.path for change in candidate.changes),
             summary=best.summary,
-            refused_by=tuple(dict.fromkeys(finding.rule for finding in errors(best.findings))),
+            refused_by=rules,
+            kind=None if incident and incident.kind == "ci" else kind,
         )
-        run.log.append("unverified", record, {UNVERIFIED_FILE: candidate.diff})
-        message = f"Attempt {best.attempt}'s patch is in the run's {UNVERIFIED_FILE}, not proved."
+        run.log.append("unverified", record, {record.FILE: candidate.diff})
+        message = f"Attempt {best.attempt}'s patch is in the run's {record.FILE}, not proved."
         return (Finding(rule="unverified-edits", severity="note", message=message),)

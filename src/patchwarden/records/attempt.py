@@ -1,6 +1,6 @@
 """One turn of the loop: what a worker is asked, what comes of it, and what it cost."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field, JsonValue
 
@@ -73,13 +73,19 @@ class Attempt(Record):
 class Unverified(Record):
     """The best patch of a run that verified none. Policy allowed it."""
 
+    FILE: ClassVar[str] = "unverified.diff"
+
     attempt: int
+    commit: str
+    """What it applies to."""
     tree: str
     paths: tuple[str, ...]
     summary: str
     """The model's words about it."""
     refused_by: tuple[str, ...]
     """The rules that refused it; none if the run ended before a verdict."""
+    kind: str | None
+    """The kind under which `check` can prove it, once mended. A failed CI run's has none."""
 
 
 class Question(Record):
