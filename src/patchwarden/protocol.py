@@ -1,8 +1,8 @@
 """What the controller and a worker say to each other, whichever SDK the worker uses.
 
 A worker is given the path of a `WorkerRequest`, and prints one `WorkerResult` a line. After
-`Asking`, `Replied` and `Failed` it waits for one `Ruling` on its standard input. So budgets,
-retries and the judging of replies are the controller's, which stops a worker by killing it.
+`Asking`, `Replied`, `Wrote` and `Failed` it waits for one `Ruling` on its standard input. So
+budgets, retries and the judging of replies are the controller's, which stops it by killing it.
 """
 
 from typing import Literal
@@ -101,6 +101,13 @@ class Replied(Message):
     """Why the reply ended, in the provider's own word."""
 
 
+class Wrote(Message):
+    """A tool has written a file. No other call runs until the controller has looked at it."""
+
+    kind: Literal["wrote"] = "wrote"
+    path: str
+
+
 class Called(Message):
     """A tool has run."""
 
@@ -130,7 +137,7 @@ class Ended(Message):
     message: str = ""
 
 
-Event = Asking | Spent | Replied | Called | Failed | Ended
+Event = Asking | Spent | Replied | Wrote | Called | Failed | Ended
 
 
 class WorkerResult(Message):
@@ -144,6 +151,8 @@ class Ruling(Message):
 
     correction: str | None = None
     """Set when a reply is refused: its calls do not run, and the model is told this instead."""
+    remark: str | None = None
+    """After a write: what to add to the tool's result."""
     summarise: bool = False
     """After a failure: shorten the history, instead of sending the same again."""
     client: Client | None = None

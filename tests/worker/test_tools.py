@@ -11,6 +11,7 @@ from patchwarden.agent import launch
 from patchwarden.host.repository import EXECUTABLE, SYMLINK
 from tests.support.repos import commit
 from tests.support.scripted_agent import Harness, tool
+from tests.support.scripted_openai import call, in_order, say, serve
 
 pytestmark = pytest.mark.slow
 
@@ -58,6 +59,7 @@ FILES = {
     "wide.txt": f"{'w' * 999}\n" * 100,
     "separators.txt": "a\fb\vc\x1cd\x85e\u2028f\u2029g\r\n\nthe third\nlast",
     "picture.png": b"\x89PNG\0\0",
+    "sums.py": b"def f(a):\r\n    return 1\r\n",
     "probes.toml": "expected = 'dotted'",
 }
 REFUSED = {
@@ -67,6 +69,8 @@ REFUSED = {
     "link out": tool("read_file", file_path="/out/private.txt"),
     "link out write": tool("write_file", file_path="/out/x", content="x"),
     "link out ls": tool("ls", path="/out"),
+    "link out grep": tool("grep", pattern="model", path="/out"),
+    "parent grep": tool("grep", pattern="workspace", path="/.."),
     "link to nothing": tool("write_file", file_path="/dangling", content="x"),
     "loop": tool("read_file", file_path="/loop"),
     "past a loop": tool("read_file", file_path="/past-loop"),
@@ -100,6 +104,12 @@ CALLS = {
     "wide": tool("read_file", file_path="wide.txt", offset=-1),
     "separators read": tool("read_file", file_path="separators.txt", offset=2, limit=1),
     "separators grep": tool("grep", pattern="the third", output_mode="content"),
+    "context": tool("grep", pattern="line 20", path="lines.txt", max_count=3),
+    "no context": tool("grep", pattern="line 30", glob="lines.*", context=0),
+    "context at the ends": tool("grep", pattern="third", path="separators.txt", context="9"),
+    "many matches": tool("grep", pattern="line 1", path="lines.txt"),
+    "counts": tool("grep", pattern="line 1", output_mode="count", glob=None, context=None),
+    "no match": tool("grep", pattern="line \\d"),
     "long grep": tool("grep", pattern="needle", output_mode="content"),
     "dot grep": tool("grep", pattern="dotted", output_mode="content"),
     "file grep": tool("grep", pattern="a", path="/twice.txt", output_mode="files_with_matches"),
@@ -114,6 +124,10 @@ CALLS = {
     },
     **{name: tool("write_file", file_path=f"/{name}", content=c[1]) for name, c in WRITES.items()},
 }
+IN_ONE_REPLY = [
+    tool("edit_file", file_path="/sums.py", old_string=old, new_string=new)
+    for old, new in (("f(", "total("), ("1", "abs(2"), ("(a)", "(b)"), ("2", "2)"))
+]
 
 
 @pytest.fixture(scope="module")
@@ -127,11 +141,14 @@ def played(tmp_path_factory, cache, worker):
         (checkout / name).symlink_to(target)
     (checkout / "run.sh").chmod(0o755)
     commit(checkout)
-    agent = harness.scripted({"max_turns": 100}, fixer=[*CALLS.values(), {"say": "Done."}])
+    turns = [*CALLS.values(), {"calls": IN_ONE_REPLY}, {"say": "Done."}]
+    agent = harness.scripted({"max_turns": 100}, fixer=turns)
     proposal = agent.edit(harness.brief(hidden=("probes.toml",)))
     assert (proposal.ending, proposal.summary, harness.leftovers()) == ("answered", "Done.", [])
+    made = [each for _, each in harness.calls]
     return SimpleNamespace(
-        calls={name: call for name, (_, call) in zip(CALLS, harness.calls, strict=True)},
+        calls=dict(zip(CALLS, made[: len(CALLS)], strict=True)),
+        in_one_reply=made[len(CALLS) :],
         changed=harness.changed(proposal),
         files=harness.repository.files(proposal.tree),
         outside=outside,
@@ -146,7 +163,7 @@ def test_a_change_keeps_the_bytes_round_it(played, name):
 
 
 def test_nothing_else_changes(played):
-    assert played.changed.keys() == {*EDITS, *WRITES, "target.txt", "all.txt"}
+    assert played.changed.keys() == {*EDITS, *WRITES, "target.txt", "all.txt", "sums.py"}
     assert played.changed["all.txt"] == b"b\r\nb\r\n"
 
 
@@ -200,6 +217,60 @@ def test_read_file_and_grep_count_lines_alike(played):
     assert played.calls["separators read"].result == (
         "@@ lines 3-3 of 4 | next offset 3 @@\nthe third"
     )
+
+
+def test_grep_shows_the_lines_round_a_match_and_their_offset(played):
+    assert played.calls["context"].result.split("\n") == [
+        "/lines.txt:",
+        "@@ lines 18-22 | offset 17 @@",
+        *("18- line 18", "19- line 19", "20: line 20", "21- line 21", "22- line 22"),
+        "@@ lines 198-203 | offset 197 @@",
+        *("198- line 198", "199- line 199", "200: line 200", "201: line 201"),
+        *("202- line 202", "203- line 203"),
+        "[There is more. Narrow the pattern, path or glob.]",
+    ]
+    ends = played.calls["context at the ends"].result
+    assert "@@ lines 1-4 | offset 0 @@" in ends and ends.endswith("2- \n3: the third\n4- last")
+
+
+def test_grep_leaves_the_context_out_when_asked_or_when_matches_are_many(played):
+    assert played.calls["no context"].result == (
+        "/lines.txt:\n@@ lines 30-30 | offset 29 @@\n30: line 30\n"
+        "@@ lines 300-300 | offset 299 @@\n300: line 300"
+    )
+    assert "1: line 1\n@@ lines 10-19 | offset 9 @@\n10: " in played.calls["many matches"].result
+    assert played.calls["counts"].result == "/lines.txt: 111"
+    assert "literal text" in played.calls["no match"].result
+
+
+def test_the_model_gets_a_bounded_search_and_word_of_a_syntax_error(harness, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "none")
+    script = in_order(
+        call("write_file", file_path="wide.py", content=f"({'w' * 400}\n" * 300),
+        call("grep", pattern="(w"),
+        say("Done."),
+    )
+    with serve(script) as server:
+        harness.agent(model="openai:m", base_url=server.base_url).edit(harness.brief())
+    written, found = (m["content"] for m in server.requests[-1]["messages"] if m["role"] == "tool")
+    offered = {t["function"]["name"]: t["function"] for t in server.requests[0]["tools"]}
+    assert "context" in offered["grep"]["parameters"]["properties"]
+    assert offered["grep"]["parameters"]["required"] == ["pattern"]
+    assert "several edits to a file" in offered["edit_file"]["description"]
+    assert "now has a syntax error" in written
+    assert len(found) < 81_000
+    assert found.endswith(f" ({'w' * 400}\n[There is more. Narrow the pattern, path or glob.]")
+
+
+def test_each_edit_of_a_reply_is_told_what_it_did_to_the_syntax(played):
+    remarks = [call.result.partition("\n")[2] for call in played.in_one_reply]
+    assert remarks == [
+        "",
+        "The file is saved, but now has a syntax error at line 2: '(' was never closed.",
+        "The file is saved, but still has a syntax error at line 2: '(' was never closed.",
+        "The syntax error is gone.",
+    ]
+    assert played.changed["sums.py"] == b"def total(b):\r\n    return abs(2)\r\n"
 
 
 def test_the_calls_of_one_reply_run_in_order(harness):

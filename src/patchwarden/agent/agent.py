@@ -13,6 +13,7 @@ from patchwarden.agent.launch import launch, relay
 from patchwarden.agent.prompts import text_cuts
 from patchwarden.agent.providers import check_model, client_of, context_tokens, parse_model
 from patchwarden.agent.script import load_script, turns_for
+from patchwarden.agent.syntax_watch import SyntaxWatch
 from patchwarden.agent.usage_meter import UsageMeter
 from patchwarden.agent.workspace import Workspace
 from patchwarden.config.settings import Settings
@@ -112,7 +113,8 @@ class Agent:
         def record(call: ToolCall) -> None:
             self._on_tool_call(f"{question.role}-{question.number}", call)
 
-        conversation = Conversation(scope, self._settings, self._meter, record)
+        remark_on = SyntaxWatch(workspace).remark_on
+        conversation = Conversation(scope, self._settings, self._meter, record, remark_on)
         if stopped := conversation.over_budget():
             return stopped
         request = self._request(scope, question, workspace.root, tools)

@@ -14,7 +14,18 @@ from patchwarden.agent.usage_meter import UsageMeter
 from patchwarden.config.settings import Settings
 from patchwarden.errors import Halted, PatchwardenError
 from patchwarden.host.scope import Scope
-from patchwarden.protocol import Asking, Call, Called, Ended, Event, Failed, Replied, Ruling, Spent
+from patchwarden.protocol import (
+    Asking,
+    Call,
+    Called,
+    Ended,
+    Event,
+    Failed,
+    Replied,
+    Ruling,
+    Spent,
+    Wrote,
+)
 from patchwarden.records.attempt import AgentEnding, Answer, ToolCall, Usage
 from patchwarden.records.base import map_text
 from patchwarden.records.finding import Finding
@@ -97,11 +108,13 @@ class Conversation:
         settings: Settings,
         meter: UsageMeter,
         record: Callable[[ToolCall], None],
+        remark_on: Callable[[str], str | None] = lambda path: None,
     ) -> None:
         self._scope = scope
         self._settings = settings
         self._meter = meter
         self._record = record
+        self._remark_on = remark_on
         self._checker = ReplyChecker(scripted=parse_model(settings.agent)[0] is None)
         self._retries = RetryPolicy(scope, settings)
         self.usage = Usage()
@@ -120,6 +133,8 @@ class Conversation:
                 self.usage += self._meter.charge(event)
             case Replied():
                 return self._rule_on(event)
+            case Wrote():
+                return Ruling(remark=self._remark_on(event.path))
             case Called():
                 self._checker.note(event)
                 self._keep(event.call, event.result, event.failed)

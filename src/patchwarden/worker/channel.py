@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 
-from patchwarden.protocol import Asking, Event, Failed, Replied, Ruling
+from patchwarden.protocol import Asking, Event, Failed, Replied, Ruling, Wrote
 
 
 class Channel:
@@ -21,7 +21,7 @@ class Channel:
         with self._lock:
             print(json.dumps({"event": event.model_dump()}), file=self._output, flush=True)
 
-    def ask(self, event: Asking | Replied | Failed) -> Ruling:
+    def ask(self, event: Asking | Replied | Wrote | Failed) -> Ruling:
         """Wait for leave to go on. With the controller gone, nothing more may be spent."""
         try:
             self.tell(event)

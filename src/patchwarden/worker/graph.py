@@ -17,11 +17,18 @@ from langchain_core.tracers.langchain import wait_for_all_tracers
 from patchwarden.protocol import Ended, WorkerRequest
 from patchwarden.worker.channel import Channel
 from patchwarden.worker.files import WorkspaceBackend
+from patchwarden.worker.grep import grep_tool
 from patchwarden.worker.models import build_model
 from patchwarden.worker.supervision import FilesystemMiddleware, Metering, Supervision
 
 _NOTES = "/.worker-notes"
 _NO_STEP_LIMIT = 2**31 - 1  # The controller counts turns.
+# The SDK's own says that a file must be read first, though the brief or grep may have shown it.
+_EDIT_FILE = (
+    "Replace exact text in a file. Copy old_string with its indentation, and without line numbers "
+    "or headers. One reply may hold several edits to a file: they run in order, and each sees "
+    "those before it."
+)
 
 
 class SubAgentMiddleware(AgentMiddleware):
@@ -41,10 +48,15 @@ def converse(request: WorkerRequest, channel: Channel) -> Ended:
     )
     model = build_model(request, channel)
     sizes = compute_summarization_defaults(model)
+    files = FilesystemMiddleware(
+        backend=backend,
+        tools=list(request.tools),
+        custom_tool_descriptions={"edit_file": _EDIT_FILE},
+        human_message_token_limit_before_evict=None,
+    )
+    files.tools = [grep_tool(backend) if tool.name == "grep" else tool for tool in files.tools]
     middleware: list[AgentMiddleware[Any, Any]] = [
-        FilesystemMiddleware(
-            backend=backend, tools=list(request.tools), human_message_token_limit_before_evict=None
-        ),
+        files,
         # Unlike the default, this shortens no old call: Claude refuses a history that has changed.
         SummarizationMiddleware(
             model,

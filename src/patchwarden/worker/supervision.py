@@ -13,12 +13,11 @@ from langchain_core.messages.tool import tool_call
 from langchain_core.outputs import ChatGeneration, LLMResult
 from langgraph.types import Command
 
-from patchwarden.protocol import Asking, Call, Called, Replied, Spent
+from patchwarden.protocol import Asking, Call, Called, Replied, Spent, Wrote
 from patchwarden.worker.channel import Channel
 
 _FINISH_KEYS = ("finish_reason", "stop_reason", "done_reason", "status")
-
-
+_WRITING = ("write_file", "edit_file")
 _CUT_PAGE = re.compile(
     r"\A(\[Requested offset .*\n)?\[Output was truncated .*\n"
     r"(?P<span>@@ lines \d+-(?P<last>\d+) of (?P<total>\d+))(?P<in_line> \| truncated mid-line)?"
@@ -70,6 +69,9 @@ class Supervision(AgentMiddleware):
             # Deep Agents goes by the extension, and would send the file as an image or a PDF.
             result = ToolMessage("Error: not a text file", tool_call_id=made["id"], status="error")
         result.content = with_next_offset(result.text)
+        if made["name"] in _WRITING and result.status != "error":
+            remark = self._channel.ask(Wrote(path=made["args"]["file_path"])).remark
+            result.content += f"\n{remark}" if remark else ""
         call = Call(tool=made["name"], args=made["args"])
         self._channel.tell(Called(call=call, result=result.text, failed=result.status == "error"))
         return result

@@ -11,6 +11,7 @@ import {
 import { type AgentMiddleware, createMiddleware } from "langchain";
 
 import { Files } from "./files.js";
+import { grepTool } from "./grep.js";
 import { buildModel } from "./models.js";
 import { connect } from "./network.js";
 import type { Ended, WorkerRequest } from "./protocol.js";
@@ -20,6 +21,11 @@ import { dropStaleThinking } from "./thinking.js";
 
 const NOTES = "/.worker-notes";
 const NO_STEP_LIMIT = 2 ** 31 - 1; // The controller counts turns.
+// The SDK's own says that a file must be read first, though the brief or grep may have shown it.
+const EDIT_FILE =
+  "Replace exact text in a file. Copy old_string with its indentation, and without line numbers " +
+  "or headers. One reply may hold several edits to a file: they run in order, and each sees " +
+  "those before it.";
 
 export async function converse(request: WorkerRequest): Promise<Ended> {
   const backend = new CompositeBackend(new Files(request.workspace), {
@@ -32,13 +38,15 @@ export async function converse(request: WorkerRequest): Promise<Ended> {
     truncateArgsSettings: {},
   });
   const retries = new Retries(request);
+  const files = createFilesystemMiddleware({
+    backend,
+    tools: request.tools,
+    customToolDescriptions: { edit_file: EDIT_FILE },
+    // A long message would otherwise be saved into the workspace.
+    humanMessageTokenLimitBeforeEvict: null,
+  });
   const middleware: AgentMiddleware[] = [
-    createFilesystemMiddleware({
-      backend,
-      tools: request.tools,
-      // A long message would otherwise be saved into the workspace.
-      humanMessageTokenLimitBeforeEvict: null,
-    }),
+    { ...files, tools: files.tools?.map((t) => (t.name === "grep" ? grepTool(backend) : t)) },
     retries.round(summarising),
     // These displace the defaults of the same names, and so `task` and `write_todos`.
     createMiddleware({ name: "subAgentMiddleware" }),

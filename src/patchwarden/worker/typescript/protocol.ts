@@ -59,6 +59,11 @@ export interface Spent {
   output_tokens?: number;
 }
 
+export interface Wrote {
+  kind: "wrote";
+  path: string;
+}
+
 export interface Called {
   kind: "called";
   call: Call;
@@ -72,11 +77,12 @@ export interface Ended {
   message?: string;
 }
 
-export type Question = { kind: "asking" } | Replied | Failed;
+export type Question = { kind: "asking" } | Replied | Wrote | Failed;
 export type Event = Question | Spent | Called | Ended;
 
 export interface Ruling {
   correction: string | null;
+  remark: string | null;
   summarise: boolean;
   client: Client | null;
 }

@@ -11,6 +11,7 @@ import { ask, tell } from "./channel.js";
 import type { Json, Replied } from "./protocol.js";
 
 const FINISH_KEYS = ["finish_reason", "stop_reason", "finishReason", "done_reason", "status"];
+const WRITING = ["write_file", "edit_file"];
 const CUT_PAGE = new RegExp(
   String.raw`^(?:\[Requested offset .*\n)?\[Output was truncated .*\n` +
     String.raw`(@@ lines \d+-(\d+) of (\d+))( \| truncated mid-line)?`,
@@ -60,10 +61,15 @@ export const supervision = createMiddleware({
     let failed = true;
     try {
       // The calls of one reply run in order.
-      const running = latest.then(() => handler(request));
+      const running = latest.then(async (): Promise<[string, boolean]> => {
+        const { text, status } = (await handler(request)) as ToolMessage;
+        if (status === "error" || !WRITING.includes(name)) return [text, status === "error"];
+        // The SDK takes either name.
+        const { remark } = await ask({ kind: "wrote", path: args.file_path ?? args.path });
+        return [remark ? `${text}\n${remark}` : text, false];
+      });
       latest = running.catch(() => {});
-      const message = (await running) as ToolMessage;
-      [result, failed] = [message.text, message.status === "error"];
+      [result, failed] = await running;
     } catch (error) {
       result = `Error: ${error instanceof Error ? error.message : error}`;
     }
