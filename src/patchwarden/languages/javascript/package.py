@@ -14,16 +14,10 @@ import yaml
 
 from patchwarden.errors import PreparationError
 from patchwarden.languages.project import ProjectFolder
+from patchwarden.languages.shell import ASSIGNMENT, ShellWords, simple_commands, unquoted
 
 MANIFEST = "package.json"
 _DEPENDENCIES = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
-
-
-ShellWords = tuple[str, ...]
-
-_WORD = r"""(?:\$\([^)]*\)|`[^`]*`|\\.|'[^']*'|"(?:\\.|[^"\\])*"|[^\s;&|<>()'"\\`])+"""
-_TOKEN = re.compile(rf"(?P<redirect>\d?[<>]+&?\s*{_WORD})|(?P<joint>&&|\|\||[;&|\n])|{_WORD}")
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _MANAGERS = ("npm", "pnpm", "yarn")
 _SEQUENCERS = ("run-s", "run-p", "npm-run-all", "concurrently")
 _WRAPPERS = ("c8", "nyc", "istanbul", "cross-env", "env", "npx", "exec", "time")
@@ -152,14 +146,14 @@ def steps(package: Package, script: str) -> list[Step]:
     return list(_script(package, script, Step(())))
 
 
+def called(package: Package, words: ShellWords) -> list[Step]:
+    """The same for a command that may call a script, or only wrap another."""
+    return list(_expand(package, _unwrapped(Step(words))))
+
+
 def program_of(word: str) -> str:
     """Return `mocha` for `./node_modules/mocha/bin/_mocha`, and so on."""
     return re.sub(r"^_|\.[cm]?js$", "", posixpath.basename(unquoted(word)))
-
-
-def unquoted(word: str) -> str:
-    """Drop the shell's quotes around a word."""
-    return word.strip("'\"")
 
 
 def _script(package: Package, name: str, caller: Step) -> Iterator[Step]:
@@ -167,7 +161,7 @@ def _script(package: Package, name: str, caller: Step) -> Iterator[Step]:
     if name not in package.scripts:
         return
     for part in (f"pre{name}", name):
-        commands = [] if part in caller.scripts else _commands(package.scripts.get(part, ""))
+        commands = [] if part in caller.scripts else simple_commands(package.scripts.get(part, ""))
         if commands and part == name:
             commands[-1] += caller.words
         context = replace(caller, scripts=(*caller.scripts, part))
@@ -182,24 +176,11 @@ def _script(package: Package, name: str, caller: Step) -> Iterator[Step]:
                 yield from _expand(package, _unwrapped(replace(context, words=words)))
 
 
-def _commands(script: str) -> list[ShellWords]:
-    """Split a script, leaving out redirections and whatever follows `|` or `||`."""
-    commands: list[ShellWords] = [()]
-    wanted = True
-    for token in _TOKEN.finditer(script):
-        if token["joint"]:
-            wanted = not token["joint"].startswith("|")
-            commands.append(())
-        elif wanted and not token["redirect"]:
-            commands[-1] += (token[0],)
-    return [words for words in commands if words]
-
-
 def _unwrapped(step: Step) -> Step:
     """Take off assignments, and the programs that only run another, such as coverage tools."""
     words, env = list(step.words), list(step.env)
     while words:
-        if _ASSIGNMENT.match(words[0]):
+        if ASSIGNMENT.match(words[0]):
             env.append(words.pop(0))
         elif program_of(words[0]) in _WRAPPERS:
             words.pop(0)

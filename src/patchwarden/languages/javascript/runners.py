@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Literal
 
-from patchwarden.languages.javascript.package import ShellWords, Step, program_of, unquoted
+from patchwarden.languages.javascript.package import Step, program_of
+from patchwarden.languages.shell import ShellWords, unquoted
 from patchwarden.records.base import Record
 
 RunnerName = Literal["vitest", "jest", "mocha", "tape", "node:test"]
