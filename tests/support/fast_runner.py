@@ -67,6 +67,10 @@ class FastRunner(ContainerRunner):
         super().__init__(scope, None, repository, base, recipe, environment, settings)
         self._driver = shlex.join([*driver, _DRIVE])
 
+    def install_tools(self, commands):
+        """Checks find our own ruff and mypy on the PATH."""
+        return ""
+
     @contextmanager
     def _workplace(self, tree, runs):
         self._scope.deadline.check()

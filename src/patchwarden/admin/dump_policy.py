@@ -1,10 +1,12 @@
 """The settings and rules in force, and where each value came from."""
 
 import os
+from contextlib import suppress
 
 from pydantic import JsonValue
 
 from patchwarden.config.load import load_configuration
+from patchwarden.errors import PatchwardenError
 from patchwarden.host.files import checkout_top
 from patchwarden.host.secrets import Secrets
 from patchwarden.project import read_project, unrecorded_scope
@@ -12,6 +14,9 @@ from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding
 from patchwarden.runs.context import Options
 from patchwarden.runs.store import redacted
+from patchwarden.sandbox.plan import plan
+from patchwarden.verifier.project_checks.check import FoundCheck
+from patchwarden.verifier.project_checks.find import find_checks
 from patchwarden.verifier.rules.table import RULES
 
 
@@ -28,14 +33,20 @@ class Policy(Record):
     settings: dict[str, Setting]
     packs: dict[str, str]
     rules: dict[str, str]
+    checks: tuple[FoundCheck, ...]
     fingerprint: str
 
 
 def describe_policy(options: Options) -> tuple[Policy, tuple[Finding, ...]]:
     """Return what is in force, without secrets, and the notes from loading it."""
+    checks: tuple[FoundCheck, ...] = ()
     if options.repo.parts or checkout_top(options.repo):
         with unrecorded_scope() as scope:
             project = read_project(scope, options)
+            # The settings of a project that cannot be tested yet are worth seeing too.
+            with suppress(PatchwardenError):
+                recipe = plan(project.repository, project.base, project.settings)
+                checks = tuple(map(FoundCheck.of, find_checks(project, recipe)))
         configuration, notes = project.configuration, project.notes
     else:
         # With no repository named or at hand, the defaults are still worth seeing.
@@ -58,6 +69,7 @@ def describe_policy(options: Options) -> tuple[Policy, tuple[Finding, ...]]:
         },
         packs=dict(configuration.packs),
         rules={rule.name: rule.summary for rule in RULES},
+        checks=tuple(FoundCheck.model_validate(redacted(c.model_dump(), secrets)) for c in checks),
         fingerprint=configuration.fingerprint,
     )
     return policy, notes

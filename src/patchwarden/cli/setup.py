@@ -135,6 +135,7 @@ def dump_policy(
         *(f"{key} = {json.dumps(s.value)}  # {s.source}" for key, s in policy.settings.items()),
         "",
         *(f"pack {name}: sha256 {digest}" for name, digest in policy.packs.items()),
+        *(f"check {check}" for check in policy.checks),
         *(f"rule {name}: {summary}" for name, summary in policy.rules.items()),
         f"fingerprint: {policy.fingerprint}",
     )

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, field_validator, model_validator
 
+from patchwarden.config.checks import CheckSettings
 from patchwarden.config.environment import EnvironmentSettings, Service, ServiceCheck
 from patchwarden.records.base import Record
 from patchwarden.records.patch import TestedGrade
@@ -243,6 +244,7 @@ class Settings(Record):
     github: GitHubSettings = GitHubSettings()
     approval: ApprovalSettings = ApprovalSettings()
     review: ReviewSettings = ReviewSettings()
+    check: tuple[CheckSettings, ...] = ()
     probe: tuple[Probe, ...] = ()
     service: tuple[Service, ...] = ()
     service_check: tuple[ServiceCheck, ...] = ()

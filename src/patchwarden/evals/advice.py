@@ -27,7 +27,6 @@ _REMEDIES = {
     "whole-suite": _IN_CI,
     "probe": _OWN_CHECK,
     "service-check": _OWN_CHECK,
-    "project-check": _OWN_CHECK,
 }
 _NONE = "No setting mends this: the rule binds every patch."
 _LIMIT = re.compile(r"limits\.patch_\w+")

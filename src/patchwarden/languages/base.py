@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from patchwarden.config.environment import EnvironmentSettings
 from patchwarden.languages.brackets import certain_error
 from patchwarden.languages.edit import Edit
+from patchwarden.languages.linters import Linting
 from patchwarden.languages.markers import Markers
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
@@ -133,6 +134,8 @@ class Language:
     """Without it, a patch's dependencies are never installed."""
     coverage: Markers | None = None
     """Without it, `untested-line` says that this language was not measured."""
+    linting: Linting | None = None
+    """Without it, a project has no checks but those of `[[check]]`."""
 
     def patterns(self, kind: FileKind) -> tuple[str, ...]:
         """Return its gitignore patterns for one kind of file."""

@@ -116,6 +116,16 @@ class HunkAccount(Record):
     """Whether a new test fails without it; None if it was not tried."""
 
 
+class CheckRun(Record):
+    """How one of the project's own checks came out."""
+
+    name: str
+    outcome: Literal["passed", "nothing-new", "complained", "not-run"]
+    """With "nothing-new" it complains only of what the base has too."""
+    reason: str = ""
+    """Why it was not run."""
+
+
 class Proof(Record):
     """What the runs showed about a patch."""
 
@@ -144,6 +154,8 @@ class Proof(Record):
     """How many of the examiner's tests fail on the base and pass on the candidate."""
     overturned: tuple[str, ...] = ()
     """The ids of the base's tests that expect something else with the patch."""
+    checks: tuple[CheckRun, ...] = ()
+    """The project's linters, formatters and type checkers that read one of the patch's files."""
 
     @model_validator(mode="after")
     def _shows_its_kind(self) -> Self:

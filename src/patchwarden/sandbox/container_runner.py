@@ -39,10 +39,12 @@ from patchwarden.sandbox.prepare import prepare
 from patchwarden.sandbox.services import Services
 from patchwarden.sandbox.suite_container import SuiteContainer, Unusable, confinement
 from patchwarden.sandbox.suite_runner import EditCommand, EditResult, SuiteRunner
+from patchwarden.sandbox.tools import image_with
 from patchwarden.sandbox.trees import Archives, fingerprint
 
 _OUTPUT_BYTES = 8000
 _IDLE_SECONDS = 300
+_TOOL_SECONDS = 300
 _SIGNALLED = range(129, 160)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
@@ -105,6 +107,23 @@ class ContainerRunner:
     def run_edit(self, edit: EditCommand) -> EditResult:
         with self._workplace(edit.tree, 1) as place:
             return EditRunner(place, self._repository, self._recipe, self._limits, edit).run()
+
+    def install_tools(self, commands: Sequence[str]) -> str:
+        top, image = ProjectFolder(self._repository, self._base, ""), self.environment.image
+        seconds = self._patience(self._limits.prepare_seconds)
+        return image_with(self._scope, self._engine, top, self._recipe, image, commands, seconds)
+
+    def for_checks(self, image: str = "") -> "ContainerRunner":
+        other, image = copy.copy(self), image or self.environment.image
+        other.environment = self.environment.model_copy(update={"image": image})
+        other._services = Services(self._engine, (), self._recipe, image)
+        seconds = self._patience(self._limits.test_seconds)
+        other._limits = self._limits.model_copy(update={"test_seconds": seconds})
+        return other
+
+    def _patience(self, seconds: float) -> float:
+        """A linter that hangs must not use up the time that the proof needs."""
+        return min(seconds, _TOOL_SECONDS, max(self._scope.deadline.remaining() / 8, 1))
 
     def branch(self) -> "ContainerRunner":
         other = copy.copy(self)

@@ -25,7 +25,7 @@ _FOLDERS = " ".join((*_EMPTIED, "/dev/shm"))
 # Not every `find` has -delete.
 _REMOVE = f"find {_FOLDERS} -mindepth 1 -maxdepth 1 -exec rm -rf {{}} +"
 _EMPTY = f"{_REMOVE} || {{ chmod -R u+rwx {_FOLDERS}; {_REMOVE}; }}"
-_RESTORE = f"[ ! -f {GENERATED} ] || tar -xof {GENERATED} -C /"
+RESTORE = f"[ ! -f {GENERATED} ] || tar -xof {GENERATED} -C /"
 _KEEP = f'{CONTENTS}\ntar -cf {_BUILT} "$@"'
 
 
@@ -87,7 +87,7 @@ class SuiteContainer:
         if used and self._build:
             self._must(f"({_EMPTY}) && tar -xof {_BUILT} -C /")
             return
-        self._must(f"({_EMPTY}) && ({_RESTORE})" if used else _RESTORE)
+        self._must(f"({_EMPTY}) && ({RESTORE})" if used else RESTORE)
         for layer in self._layers:
             self.box.unpack(layer, TREE)
         if self._build:

@@ -46,6 +46,12 @@ class SuiteRunner(Protocol):
     def run_edit(self, edit: EditCommand) -> EditResult:
         """Run a command on a copy of a tree, and return the tree that it leaves."""
 
+    def install_tools(self, commands: Sequence[str]) -> str:
+        """Run commands on the base, with the network, and return an image for `for_checks`."""
+
+    def for_checks(self, image: str = "") -> "SuiteRunner":
+        """Return a runner with no services and less patience, which is cancelled with this one."""
+
     def branch(self) -> "SuiteRunner":
         """Return a runner for work that may be given up with `cancel`."""
 

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 
 from patchwarden.errors import EngineError, PreparationError
 from patchwarden.host.scope import Scope
-from patchwarden.languages.places import GENERATED
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.update import Inventory, NotInstallable, Update, Updater, Want
@@ -20,11 +19,11 @@ from patchwarden.sandbox.container_runner import ContainerRunner
 from patchwarden.sandbox.engine import Engine
 from patchwarden.sandbox.install import INSTALLED_BY, SEAL, Installer, installing, label_of
 from patchwarden.sandbox.prepare import digest, lock_on
+from patchwarden.sandbox.suite_container import RESTORE
 from patchwarden.sandbox.suite_runner import SuiteRunner
 from patchwarden.sandbox.trees import Archives
 
 _INVENTORY = "dev.patchwarden.inventory"
-_RESTORE = f"[ ! -f {GENERATED} ] || tar -xof {GENERATED} -C /"
 
 
 @dataclass(frozen=True)
@@ -112,7 +111,7 @@ def _install(
         for command in update.first:
             _run(installer, command)
         if update.in_tree:
-            installer.must(_RESTORE)
+            installer.must(RESTORE)
         before = _rows(_run(installer, update.inventory))
         for command in update.commands:
             _run(installer, command)

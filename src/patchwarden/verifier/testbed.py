@@ -2,6 +2,7 @@
 
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import cached_property
 
 from patchwarden.languages.recipe import Recipe
 from patchwarden.project import Project
@@ -14,6 +15,8 @@ from patchwarden.sandbox.container_runner import open_runner
 from patchwarden.sandbox.plan import plan
 from patchwarden.sandbox.suite_runner import SuiteRunner
 from patchwarden.verifier.checks.baseline import require_usable, run_baseline
+from patchwarden.verifier.project_checks.check import ProjectCheck
+from patchwarden.verifier.project_checks.find import find_checks
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,21 @@ class Testbed:
     recipe: Recipe
     runner: Future[SuiteRunner]
     baseline: Future[SuiteRun]
+
+    @cached_property
+    def checks(self) -> tuple[ProjectCheck, ...]:
+        return find_checks(self.project, self.recipe)
+
+    def start_tools(self) -> Future[str]:
+        """Return the image that holds the checks' tools. The first call begins it."""
+        return self._tools
+
+    @cached_property
+    def _tools(self) -> Future[str]:
+        commands = list(dict.fromkeys(c for each in self.checks for c in each.tool.commands))
+        return self.run.spawn(
+            lambda: self.runner.result().install_tools(commands) if commands else ""
+        )
 
 
 def start_testbed(

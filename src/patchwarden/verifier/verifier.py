@@ -27,6 +27,7 @@ from patchwarden.verifier.checks.minimum_grade import shortfall
 from patchwarden.verifier.checks.not_tested import not_tested
 from patchwarden.verifier.checks.partial_suite import warn_if_partial
 from patchwarden.verifier.checks.probe import judge_probes, start_probes
+from patchwarden.verifier.checks.project_check import start_checks, warn_of_complaints
 from patchwarden.verifier.checks.regression import (
     await_old_tests,
     require_no_regression,
@@ -82,6 +83,10 @@ class Verifier:
             self._record("diff", {"tree": tree, "text": diff.decode(errors="replace")})
         return verdict
 
+    def allows(self, tree: str) -> bool:
+        """Say whether `admit` would allow a model's patch, and record nothing."""
+        return isinstance(self._read(self.derive(tree)), AllowedPatch)
+
     def prove(self, allowed: AllowedPatch, goal: Goal) -> VerifiedPatch | Refusal:
         """Run an admitted patch, in containers with no network."""
         testbed = self.testbed
@@ -91,7 +96,7 @@ class Verifier:
             self.project, allowed, runner, testbed.baseline, scope, installed.manifests
         ) as under_way:
             try:
-                verified = _prove(under_way, goal)
+                verified = _prove(under_way, goal, testbed)
             except PatchRefused as error:
                 refused = installed.explain(error.findings)
                 findings = (*refused, *allowed.findings, *under_way.findings)
@@ -208,7 +213,7 @@ class Verifier:
             self.run.log.append(kind, data)
 
 
-def _prove(verification: Verification, goal: Goal) -> VerifiedPatch:
+def _prove(verification: Verification, goal: Goal, testbed: "Testbed") -> VerifiedPatch:
     """Meet each obligation in turn. One that does not hold raises `PatchRefused`."""
     allowed, candidate = verification.allowed, verification.candidate
     old_tests, whole = start_old_tests(verification), start_whole(verification)
@@ -217,6 +222,7 @@ def _prove(verification: Verification, goal: Goal) -> VerifiedPatch:
     tested = achieved.tested
     red = tested.red.failing if tested else ()
     probes = [start_probes(verification, tree) for tree in (candidate.base.tree, candidate.tree)]
+    checks = start_checks(verification, testbed.checks, lambda: testbed.start_tools().result())
     verification.scope.report("Running the existing suite on the patched code")
     after, delivered = await_old_tests(verification, old_tests), await_whole(whole)
     # Step 5: the base's own tests still pass on the patched source, or an edit answers for them.
@@ -252,6 +258,7 @@ def _prove(verification: Verification, goal: Goal) -> VerifiedPatch:
         # No check against real services vetoes it.
         service_checks=require_service_checks(verification),
         overturned=overturned,
+        checks=warn_of_complaints(verification, checks),
     )
     achieved.goal.advise(verification, delivered)
     notes = goal.notes(verification.baseline())

@@ -27,6 +27,9 @@ class Verdict:
     def proof(self):
         return open_run(Path(self.result.run)).last("proof", VerifiedPatch).proof
 
+    def read(self, name):
+        return Path(self.result.run, name).read_text()
+
     @property
     def first_paragraph(self):
         payload = json.loads(Path(self.result.run, "outbox/pull-request.json").read_text())

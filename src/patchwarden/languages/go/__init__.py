@@ -6,6 +6,7 @@ from patchwarden.languages.base import FileKind, Language, RunnerTerms
 from patchwarden.languages.go.command import suite_command
 from patchwarden.languages.go.coverage import COVERAGE
 from patchwarden.languages.go.detect import MARKERS, detect
+from patchwarden.languages.go.linters import LINTING
 from patchwarden.languages.go.snapshots import snapshot_script
 from patchwarden.languages.go.syntax import SYNTAX, runner_hooks
 from patchwarden.languages.go.update import UPDATER
@@ -23,6 +24,7 @@ GO = Language(
     },
     syntax=SYNTAX,
     coverage=COVERAGE,
+    linting=LINTING,
     outline=resources.files(__name__).joinpath("outline.scm").read_text(encoding="utf-8"),
     markers=MARKERS,
     detect=detect,

@@ -6,6 +6,7 @@ from patchwarden.languages.base import FileKind, Language, Packaging, RunnerTerm
 from patchwarden.languages.javascript.command import suite_command
 from patchwarden.languages.javascript.coverage import COVERAGE
 from patchwarden.languages.javascript.detect import detect
+from patchwarden.languages.javascript.linters import LINTING
 from patchwarden.languages.javascript.package import MANIFEST
 from patchwarden.languages.javascript.snapshots import snapshot_script
 from patchwarden.languages.javascript.syntax import SYNTAX, declares, focused_tests, imports
@@ -36,6 +37,7 @@ JAVASCRIPT = Language(
     },
     syntax=SYNTAX,
     coverage=COVERAGE,
+    linting=LINTING,
     outline=resources.files(__name__).joinpath("outline.scm").read_text(encoding="utf-8"),
     markers=(MANIFEST,),
     detect=detect,

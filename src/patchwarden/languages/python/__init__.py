@@ -9,6 +9,7 @@ from patchwarden.languages.python.detect import MARKERS, detect
 from patchwarden.languages.python.edit import PythonEdit
 from patchwarden.languages.python.examples import with_examples_of
 from patchwarden.languages.python.imports import MANIFESTS, declares, imports, shadowed_module
+from patchwarden.languages.python.linters import LINTING
 from patchwarden.languages.python.pytest_terms import runner_hooks
 from patchwarden.languages.python.syntax import SYNTAX, certain_error
 from patchwarden.languages.python.update import UPDATER
@@ -41,6 +42,7 @@ PYTHON = Language(
     syntax=SYNTAX,
     syntax_error=certain_error,
     coverage=COVERAGE,
+    linting=LINTING,
     outline=resources.files(__name__).joinpath("outline.scm").read_text(encoding="utf-8"),
     markers=MARKERS,
     detect=detect,

@@ -31,6 +31,13 @@ class RoutingRunner:
     def run_edit(self, edit: EditCommand) -> EditResult:
         return self._for(edit.tree).run_edit(edit)
 
+    def install_tools(self, commands: Sequence[str]) -> str:
+        # The patch's packages must not run where there is a network.
+        return self.old.install_tools(commands)
+
+    def for_checks(self, image: str = "") -> "RoutingRunner":
+        return replace(self, old=self.old.for_checks(image), new=self.new.for_checks(image))
+
     def branch(self) -> "RoutingRunner":
         return replace(self, old=self.old.branch(), new=self.new.branch())
 
