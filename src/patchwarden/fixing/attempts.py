@@ -24,6 +24,7 @@ from patchwarden.records.finding import Finding, Refusal, errors
 from patchwarden.records.patch import VerifiedPatch
 from patchwarden.records.suite import SuiteRun
 from patchwarden.runs.context import Conclusion, RunContext
+from patchwarden.verifier.checks.project_check import RULE as PROJECT_CHECK
 from patchwarden.verifier.goals import Goal
 from patchwarden.verifier.verifier import Verifier
 
@@ -56,6 +57,7 @@ class Loop:
 
     def _conclude(self) -> Conclusion:
         cross_check = CrossCheck.start(self.run, self.verifier, self.goal, self.agent, self.task)
+        self.verifier.testbed.start_tools()
         step = self._attempt(None)
         while not isinstance(step.verdict, VerifiedPatch):
             if step.verdict is None:
@@ -84,19 +86,21 @@ class Loop:
         return self._attempt(Feedback(kept=task.kept, dropped=dropped))
 
     def _settle(self, first: Step, verified: VerifiedPatch, cross_check: CrossCheck) -> Conclusion:
-        """Cross-check a proved patch. The examiner can be wrong, so it earns one retry at most."""
+        """Cross-check a proved patch. An examiner or a linter can be wrong: they earn one retry."""
         best, hints = cross_check.apply(verified)
         chosen = first
-        if hints and self._may_retry(first):
-            self.run.scope.report("The examiner objects; trying once more")
+        complaints = _complaints(best)
+        if (hints or complaints) and self._may_retry(first):
+            objector = "The examiner" if hints else "One of the project's checks"
+            self.run.scope.report(f"{objector} objects; trying once more")
             try:
-                retry = self._retry(first, hints)
+                retry = self._retry(first, (*hints, *complaints))
             except (ProviderError, EngineError, OutOfTime) as error:
                 self.run.note([Finding.of(error).model_copy(update={"severity": "note"})])
             else:
                 if isinstance(retry.verdict, VerifiedPatch):
                     second, _ = cross_check.apply(retry.verdict)
-                    if second.proof.examiner_tests:
+                    if _merit(second) > _merit(best):
                         best, chosen = second, retry
         summary = chosen.result.summary
         if low := self.verifier.below_minimum(best):
@@ -154,3 +158,13 @@ class Loop:
             self.run.scope.deadline.check()
             baseline.result()
             raise
+
+
+def _complaints(verified: VerifiedPatch) -> tuple[Finding, ...]:
+    return tuple(each for each in verified.findings if each.rule == PROJECT_CHECK)
+
+
+def _merit(verified: VerifiedPatch) -> tuple[bool, int]:
+    """The examiner's consent counts most. Each complaint is a line of its finding."""
+    lines = sum(len(each.message.splitlines()) for each in _complaints(verified))
+    return bool(verified.proof.examiner_tests), -lines

@@ -8,6 +8,7 @@ from patchwarden.fixing.answer import Closing, read_closing
 from patchwarden.fixing.brief import AgentTask
 from patchwarden.fixing.constraints import PlanConstraints
 from patchwarden.fixing.feedback import Edits, shown_diff
+from patchwarden.fixing.formatting import formatted
 from patchwarden.fixing.moves import BadRequest, apply_moves
 from patchwarden.fixing.near_miss import Miss, NearMisses
 from patchwarden.records.attempt import AgentResult
@@ -95,7 +96,7 @@ class Judge:
             return self._unproved(result, replace(closing, requests=asked), candidate, refusal)
         if self._gives_up(result, closing, candidate.tree):
             return Step(task, result, None, advice=self._better_kind(closing))
-        snapshots = closing.values("snapshots")
+        snapshots, candidate = closing.values("snapshots"), self._formatted(candidate)
         allowed = self.constraints.admit(self.run, self.verifier, candidate, snapshots)
         if isinstance(allowed, Refusal):
             refusal = Refusal(stage=allowed.stage, findings=stopped + allowed.findings)
@@ -118,6 +119,20 @@ class Judge:
         tree, done = result.tree or task.tree, task.kept.moves if task.kept else ()
         moved = apply_moves(repository, task.base, tree, closing.requests, task.origin, done)
         return self.verifier.derive(moved)
+
+    def _formatted(self, edits: Candidate) -> Candidate:
+        """No tool runs on edits that policy refuses, and none can make it refuse them."""
+        verifier = self.verifier
+        if not any(check.fix for check in verifier.testbed.checks) or not verifier.allows(
+            edits.tree
+        ):
+            return edits
+        tree = formatted(verifier.testbed, edits)
+        if tree in (edits.tree, edits.base.tree) or not verifier.allows(tree):
+            return edits
+        self.run.scope.report("Formatted the edits with the project's own tools")
+        self.run.log.append("formatted", {"before": edits.tree, "after": tree})
+        return verifier.derive(tree)
 
     def _gives_up(self, result: AgentResult, closing: Closing, tree: str) -> bool:
         """Say whether the model offers no patch, or leaves alone one that has had its verdict."""
