@@ -198,3 +198,24 @@ def test_by_default_nothing_is_sent_until_the_run_is_delivered(pull, job, github
     assert (main(command), main(command), posted(github)) == (0, 0, [("auth.py", 1)])
     pull.push({"util.py": "later\n"})
     assert main(command) == 2
+
+
+def test_a_suggestion_is_posted_on_its_lines_or_else_shown_in_the_summary(pull, job, github, model):
+    def suggest(name):
+        claim = {"line": 1, "quote": f"{name} = 1\n{name} += 1", "replacement": f"{name} = 2"}
+        model.reply = lambda _: json.dumps([claim | {"path": "util.py", "message": "Roundabout."}])
+        pull.push({"util.py": f"{claim['quote']}\n"})
+
+    suggest("a")
+    job(pull.event())
+    [comment] = github.review_comments
+    assert (comment["start_line"], comment["line"]) == (1, 2)
+    assert comment["body"].endswith("```suggestion\na = 2\n```")
+    suggest("b")
+    event = pull.event()
+    ticket = job(event, stage="gate").outputs["ticket"]
+    work = job(event, stage="work", ticket=ticket).outputs
+    pull.push({"util.py": "c = 1\n"}, force=True)
+    record = {"record": work["run"], "record_digest": work["record-digest"]}
+    job(event, stage="deliver", ticket=ticket, **record)
+    assert "```text\nb = 2\n```" in github.reviews[1]["body"]

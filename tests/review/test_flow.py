@@ -159,7 +159,7 @@ def test_a_model_can_add_and_hasten_tasks_but_drop_none(branch, run, model):
             ("critical", "security:auth.py"),
             ("critical", "style:README.md"),
             ("high", "security:util.py"),
-            ("medium", "style:util.py"),
+            ("medium", "correctness:util.py"),
         ]
         assert len(model.questions) == 5
 

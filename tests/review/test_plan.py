@@ -24,7 +24,7 @@ def test_rules_make_the_plan_with_no_model_and_no_key(branch, run, tmp_path):
         ("critical", "security:auth.py"),
         ("high", "security:db.py"),
         ("medium", "performance:db.py", "security:db.py"),
-        ("medium", "style:author.py"),
+        ("medium", "correctness:author.py"),
         ("medium", "test_coverage:tests/test_db.py", "security:db.py", "performance:db.py"),
         ("low", "style:README.md"),
     ]
@@ -42,10 +42,10 @@ def test_the_rules_can_be_overruled(branch, run):
         critical = ["vendor/"]"""
     planned = run(branch(dict.fromkeys(names, "x\n")), config, plan_only=True)
     assert [row[:2] for row in rows(planned)] == [
-        ("critical", "style:vendor/ours.py"),
+        ("critical", "correctness:vendor/ours.py"),
         ("high", "security:core.py"),
         ("medium", "performance:core.py"),
-        ("medium", "style:session.py"),
+        ("medium", "correctness:session.py"),
     ]
     assert planned.skipped == {"big.csv": "listed in review.skip", "vendor/theirs.py": "vendored"}
 
@@ -83,7 +83,7 @@ def test_a_new_name_hides_no_edit(branch, run):
         ("critical", "security:misc.py"),
         ("high", "security:tests/db.py"),
         ("medium", "performance:tests/db.py"),
-        ("medium", "style:vendor/ours.py"),
+        ("medium", "correctness:vendor/ours.py"),
         ("medium", "test_coverage:tests/db.py"),
     ]
     assert planned.skipped == {"vendor/b.py": "vendored"}

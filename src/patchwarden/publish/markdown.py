@@ -57,6 +57,17 @@ def block(text: str, language: str = "text") -> str:
     return f"{fence}{language}\n{content}\n{fence}"
 
 
+def suggestion(text: str) -> str | None:
+    """Return a block that a click commits, or None if it cannot hold the text exactly as it is.
+
+    It is only for a comment on a diff, which never becomes a commit's message.
+    """
+    if _printable(text) != text or re.search(r"<!--\s*patchwarden", text, re.I):
+        return None
+    fence = _more_ticks_than(text, at_least=3)
+    return f"{fence}suggestion\n{text}\n{fence}"
+
+
 def quote(text: str) -> str:
     """Return a block quote, which needs a blank line after it. Lists and code keep their form."""
     lines: list[str] = []

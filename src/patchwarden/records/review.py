@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt, StringConstraints
 from patchwarden.records.base import Record
 from patchwarden.records.delivery import BODY_LIMIT
 
-ReviewType = Literal["security", "performance", "style", "test_coverage"]
+ReviewType = Literal["security", "performance", "correctness", "style", "test_coverage"]
 Level = Literal["critical", "high", "medium", "low"]
 """A task's priority, or a finding's severity."""
 Side = Literal["RIGHT", "LEFT"]
@@ -16,6 +16,7 @@ Side = Literal["RIGHT", "LEFT"]
 REVIEW_TYPES: tuple[ReviewType, ...] = get_args(ReviewType)
 LEVELS: tuple[Level, ...] = get_args(Level)
 
+LONGEST_SUGGESTION = 4000
 KEY_LENGTH = 16
 KEY_PATTERN = f"[A-Za-z0-9+/]{{{KEY_LENGTH}}}"
 Key = Annotated[str, StringConstraints(pattern=f"^{KEY_PATTERN}$")]
@@ -71,6 +72,10 @@ class RawFinding(Record):
     quote: str = ""
     severity: Level = "medium"
     message: str = ""
+    review_type: ReviewType | None = None
+    """What it is about, which need not be what its task looked for."""
+    replacement: str = ""
+    """What should stand in place of the quoted lines."""
 
 
 class TaskRequest(Record):
@@ -98,6 +103,21 @@ class Point(Record):
     message: str
 
 
+class Suggestion(Record):
+    """New text for whole lines of the head. It has been checked, and never run."""
+
+    start_line: PositiveInt
+    line: PositiveInt
+    text: str = Field(max_length=LONGEST_SUGGESTION)
+    one_click: bool
+    """Whether GitHub can apply it. If not, it is only shown."""
+
+    @property
+    def lines(self) -> str:
+        is_one = self.start_line == self.line
+        return f"line {self.line}" if is_one else f"lines {self.start_line} to {self.line}"
+
+
 class ReviewFinding(Record):
     """All that was said about one place, which is known to exist."""
 
@@ -111,6 +131,7 @@ class ReviewFinding(Record):
     """Its lines, named by their text, so that it is known again when they have moved."""
     sources: tuple[Key, ...]
     """The tasks that found it."""
+    suggestion: Suggestion | None = None
 
     @property
     def severity(self) -> Level:
@@ -125,15 +146,19 @@ class Review(Record):
     """The most severe first."""
     discarded: int
     """Claims whose file, line or quotation is not there."""
+    withheld: tuple[str, ...] = ()
+    """For each replacement that became no suggestion, why."""
     done: tuple[Key, ...]
     """The finished tasks, the most urgent first."""
     max_findings: PositiveInt
 
 
 class InlineComment(Record):
-    """A comment on one line of the diff."""
+    """A comment on a line of the diff, or on several that end with it."""
 
     path: str
+    start_line: PositiveInt | None = Field(default=None, exclude_if=lambda value: value is None)
+    start_side: Side | None = Field(default=None, exclude_if=lambda value: value is None)
     line: PositiveInt
     side: Side
     body: str = Field(max_length=BODY_LIMIT)

@@ -125,6 +125,16 @@ class FileDiff:
         """Return the lines on which GitHub takes a comment."""
         return {line.number for hunk in self.hunks for line in hunk if line.side == side}
 
+    def can_replace(self, span: range) -> bool:
+        """GitHub applies a suggestion to lines of one hunk, with no removed line among them."""
+        wanted = [("RIGHT", number) for number in span]
+        places = [[(line.side, line.number) for line in hunk] for hunk in self.hunks]
+        return any(
+            hunk[hunk.index(wanted[0]) :][: len(span)] == wanted
+            for hunk in places
+            if wanted[0] in hunk
+        )
+
     def rows(self) -> Iterator[str]:
         for index, hunk in enumerate(self.hunks):
             if index:

@@ -8,7 +8,6 @@ from functools import cache
 from itertools import accumulate
 
 from patchwarden.host.repository import Entry
-from patchwarden.host.secrets import Secrets
 from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding
 from patchwarden.records.review import (
@@ -19,11 +18,12 @@ from patchwarden.records.review import (
     RawFinding,
     Review,
     ReviewFinding,
+    ReviewType,
     Side,
+    Suggestion,
 )
 from patchwarden.review.changes import (
     FileChange,
-    PullRequestDiff,
     diff_of,
     is_readable,
     key_of,
@@ -31,6 +31,7 @@ from patchwarden.review.changes import (
     name_of,
 )
 from patchwarden.review.skips import is_binary
+from patchwarden.review.suggestions import SuggestionChecker, Withheld
 
 _SLACK = 3
 """Models miscount. A quote this many lines away moves the finding there."""
@@ -46,16 +47,14 @@ _ALIKE = 0.5
 class FindingChecker:
     """Keeps a finding only if its file and line exist, and the quoted text is there."""
 
-    def __init__(
-        self,
-        comparison: PullRequestDiff,
-        hidden: Collection[str],
-        unread: Collection[str],
-        secrets: Secrets,
-    ) -> None:
+    def __init__(self, suggestions: SuggestionChecker, unread: Collection[str]) -> None:
         """`unread` names the changed files that were skipped: GitHub may show no diff of them."""
+        comparison, hidden = suggestions.comparison, suggestions.head.hidden
         repository = comparison.repository
-        self._secrets = secrets
+        self.withheld: list[str] = []
+        """Why each replacement so far became no suggestion."""
+        self._suggestions = suggestions
+        self._secrets = suggestions.secrets
         self._blob = repository.blob
         self._diffable = comparison.changes.keys() - set(unread)
         self._diff = cache(lambda change: diff_of(repository, change))
@@ -84,11 +83,26 @@ class FindingChecker:
             side=side,
             in_diff=in_diff,
             points=(
-                Point(severity=claim.severity, review_type=task.review_type, message=claim.message),
+                Point(
+                    severity=claim.severity, review_type=_type(claim, task), message=claim.message
+                ),
             ),
             marks=tuple(_mark(file, side, lines, number) for number in quoted[:_MOST_MARKS]),
             sources=(key,),
+            suggestion=self._suggestion(claim, file, side, span) if claim.replacement else None,
         )
+
+    def _suggestion(
+        self, claim: RawFinding, file: FileChange, side: Side, span: range
+    ) -> Suggestion | None:
+        try:
+            if side == "LEFT":
+                raise Withheld("is for lines that were removed")
+            diff = self._diff(file) if file.name in self._diffable else None
+            return self._suggestions.check(claim, file, span, diff)
+        except Withheld as why:
+            self.withheld.append(str(why))
+            return None
 
     def _place(self, file: FileChange, claim: RawFinding) -> tuple[Side, list[str], range] | None:
         """Find the quote in the head, or else among the lines that were removed."""
@@ -112,6 +126,12 @@ class FindingChecker:
 
     def _bare(self, line: str) -> str:
         return "".join(self._secrets.redact(line).split())
+
+
+def _type(claim: RawFinding, task: PlannedTask) -> ReviewType:
+    """Label a finding by what it is about. What is wrong in ordinary use is no matter of style."""
+    said = claim.review_type or task.review_type
+    return "correctness" if said == "style" and claim.severity in ("critical", "high") else said
 
 
 def _find(lines: list[str], line: int, quote: str) -> range | None:
@@ -164,10 +184,14 @@ def _rank(finding: ReviewFinding) -> tuple[int, bool]:
 
 def _joined(first: ReviewFinding, other: ReviewFinding) -> ReviewFinding:
     new = [point for point in other.points if not any(_alike(point, p) for p in first.points)]
+    points = (*first.points, *new)[:_MOST_POINTS]
+    # A suggestion comes only with the point that explains it.
+    is_told = not new or new[0] in points
     return first.model_copy(
         update={
-            "points": (*first.points, *new)[:_MOST_POINTS],
+            "points": points,
             "sources": tuple(dict.fromkeys((*first.sources, *other.sources))),
+            "suggestion": first.suggestion or (other.suggestion if is_told else None),
         }
     )
 
@@ -206,14 +230,18 @@ def findings_of(review: Review) -> Iterator[Finding]:
             remedy="Review again to go on: what is done is not paid for twice.",
         )
     for found in review.findings[: review.max_findings]:
-        point = found.points[0]
+        point, change = found.points[0], found.suggestion
         yield Finding(
             rule=f"review-{point.review_type.replace('_', '-')}",
             severity="note" if found.severity == "low" else "warning",
             message=f"{found.severity.capitalize()}: {point.message}",
             path=found.path,
             line=found.line if found.side == "RIGHT" else None,
+            remedy=f"Suggested for {change.lines}, and not run:\n{change.text}" if change else "",
         )
+    for why, count in Counter(review.withheld).items():
+        message = f"Suggestions left out: {count:,}. Each {why}."
+        yield Finding(rule="withheld-suggestions", severity="note", message=message)
     if review.discarded:
         message = f"Discarded, as the file, line or quote is not there: {review.discarded:,}."
         yield Finding(rule="discarded-findings", severity="note", message=message)

@@ -11,6 +11,7 @@ from patchwarden.errors import PatchwardenError
 from patchwarden.project import Project, check_size, open_project
 from patchwarden.records.base import R, indented
 from patchwarden.records.finding import Finding
+from patchwarden.records.patch import Base
 from patchwarden.records.result import Result, RunReport
 from patchwarden.records.review import Plan, PlannedTask, Review, TaskResult
 from patchwarden.review.changes import PullRequestDiff, merge_base
@@ -27,6 +28,7 @@ from patchwarden.review.schedule import (
     recall,
 )
 from patchwarden.review.skips import withheld
+from patchwarden.review.suggestions import SuggestionChecker
 from patchwarden.runs.context import Conclusion, Options, RunContext
 from patchwarden.runs.lifecycle import start_run
 from patchwarden.runs.store import redacted
@@ -153,7 +155,10 @@ class _Run:
     def _conclude(self, progress: ReviewProgress, advice: TaskResult | None) -> Review:
         plan, answered = progress.plan, progress.answered()
         unread = [file.file_path for file in plan.skipped]
-        checker = FindingChecker(self.comparison, self.hidden, unread, self.run.scope.secrets)
+        project, comparison = self.project, self.comparison
+        head = Base(commit=plan.head, tree=comparison.new_tree, branch="", hidden=self.hidden)
+        suggestions = SuggestionChecker(comparison, head, project.settings, self.run.scope.secrets)
+        checker = FindingChecker(suggestions, unread)
         checked = [
             checker.check(claim, task, answer.key)
             for task, answer in answered
@@ -166,6 +171,7 @@ class _Run:
                 plan=plan,
                 findings=merged(filter(None, checked)),
                 discarded=checked.count(None),
+                withheld=tuple(checker.withheld),
                 done=(*refinement, *(answer.key for _, answer in answered)),
                 max_findings=self.project.settings.review.max_findings,
             )

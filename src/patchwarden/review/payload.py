@@ -11,6 +11,7 @@ REVIEW_MARKER = "<!-- patchwarden:findings "
 """How each of our reviews begins. The marks of what it posts follow."""
 _COMMENT_MARKER = "<!-- patchwarden:finding -->"
 _LONGEST_MESSAGE = 1500
+_NOT_RUN = "The model suggests this for {lines}. It has not been run."
 
 
 def review_payload(review: Review, report: RunReport, *, inline: bool = True) -> ReviewPayload:
@@ -44,8 +45,20 @@ def _comment(found: ReviewFinding) -> InlineComment:
         + markdown.quote(markdown.fit(point.message, _LONGEST_MESSAGE))
         for point in found.points
     )
-    body = "\n\n".join((_COMMENT_MARKER, *points))
-    return InlineComment(path=found.path, line=found.line, side=found.side, body=body)
+    comment = InlineComment(path=found.path, line=found.line, side=found.side, body="")
+    parts = [_COMMENT_MARKER, *points]
+    if change := found.suggestion:
+        # Fenced here and not before, since delivery does not trust the record.
+        button = markdown.suggestion(change.text) if change.one_click else None
+        parts += [_NOT_RUN.format(lines=change.lines), button or markdown.block(change.text)]
+        if button:
+            # GitHub refuses a range that starts where it ends.
+            start = {"start_line": change.start_line, "start_side": "RIGHT"}
+            place = {"line": change.line, "side": "RIGHT"}
+            comment = comment.model_copy(
+                update=place | start if change.start_line < change.line else place
+            )
+    return comment.model_copy(update={"body": "\n\n".join(parts)})
 
 
 def _coverage(review: Review) -> dict[str, object]:

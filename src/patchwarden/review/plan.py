@@ -135,7 +135,7 @@ class ReviewPlanner:
             needs.append(("test_coverage", "medium", "a test"))
         if not needs and "docs" in topics:
             return [("style", "low", "documentation")]
-        return needs or [("style", "medium", "no other rule applies")]
+        return needs or [("correctness", "medium", "no other rule applies")]
 
 
 def task_id(review_type: ReviewType, name: str) -> str:

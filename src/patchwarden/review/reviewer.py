@@ -25,6 +25,7 @@ from patchwarden.records.review import (
     Level,
     PlannedTask,
     RawFinding,
+    ReviewType,
     TaskRequest,
     TaskResult,
 )
@@ -50,6 +51,12 @@ _LEVELS: dict[str, Level] = {
     **dict.fromkeys(("error", "major"), "high"),
     **dict.fromkeys(("minor", "nit", "info", "note", "suggestion"), "low"),
 }
+_TYPES: dict[str, ReviewType] = {
+    **{kind: kind for kind in REVIEW_TYPES},
+    **dict.fromkeys(("bug", "logic", "error"), "correctness"),
+    **dict.fromkeys(("test", "tests", "testing", "test coverage"), "test_coverage"),
+}
+_NO_REPLACEMENT = re.compile(r"(none|null|n/a|\.\.\.)?", re.I)
 
 
 class Unanswered(PatchwardenError):
@@ -221,6 +228,9 @@ def _value_at(text: str, start: int, whole: bool = False) -> Any:
 def _claim(entry: Mapping[str, Any]) -> RawFinding:
     line = re.match(r"L?(\d{1,9})\b", _text(entry, "line", "line_number", "start_line"))
     quote = _text(entry, "quote", "quoted_text", "snippet", "code", "evidence")
+    if replacement := _code(entry, "replacement"):
+        # Only its own indentation tells how that of the replacement is meant.
+        quote = _code(entry, "quote") or quote
     parts = (
         _text(entry, "title", "summary"),
         _text(entry, "message", "description", "body", "comment", "explanation", "detail"),
@@ -230,8 +240,22 @@ def _claim(entry: Mapping[str, Any]) -> RawFinding:
     if not (line and quote and message):
         return RawFinding()
     return RawFinding(
-        path=_path(entry), line=int(line[1]), quote=quote, severity=_level(entry), message=message
+        path=_path(entry),
+        line=int(line[1]),
+        quote=quote,
+        severity=_level(entry),
+        message=message,
+        review_type=_TYPES.get(_text(entry, "type", "review_type", "category").lower()),
+        replacement=replacement,
     )
+
+
+def _code(entry: Mapping[str, Any], name: str) -> str:
+    """Return code exactly as given, or nothing. A field left empty never means "delete it"."""
+    value = entry.get(name)
+    if not isinstance(value, str) or _NO_REPLACEMENT.fullmatch(value.strip()):
+        return ""
+    return value if value.encode(errors="replace").decode() == value else ""
 
 
 def _path(entry: Mapping[str, Any]) -> str:

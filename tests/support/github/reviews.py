@@ -18,9 +18,15 @@ def create_review(github, fields, number):
     if commit not in github.git("rev-list", f"{base}..{head}").split():
         raise Answer(422, "The commitOID is not part of the pull request")
     comments = fields.get("comments", [])
-    places = set(_places(github.git("-c", "core.quotePath=false", "diff", f"{base}...{commit}")))
+    places = dict(_places(github.git("-c", "core.quotePath=false", "diff", f"{base}...{commit}")))
     if any((c["path"], c["side"], c["line"]) not in places for c in comments):
         raise Answer(422, "Line could not be resolved")
+    for c in (comment for comment in comments if "start_line" in comment):
+        if c["start_line"] >= c["line"]:
+            raise Answer(422, "Start line must precede the end line")
+        hunk = places[c["path"], c["side"], c["line"]]
+        if places.get((c["path"], c["start_side"], c["start_line"])) != hunk:
+            raise Answer(422, "start_line must be part of the same hunk as the line")
     if any(len(part["body"]) > 65536 for part in (fields, *comments)):
         raise Answer(422, "Body is too long")
     login = github.identity["login"]
@@ -35,7 +41,7 @@ def _places(diff):
         for hunk in re.findall(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", file, re.M):
             for side, start, count in (("LEFT", *hunk[:2]), ("RIGHT", *hunk[2:])):
                 for line in range(int(start), int(start) + int(count or 1)):
-                    yield names[-1], side, line
+                    yield (names[-1], side, line), hunk
 
 
 class PullRequest:
