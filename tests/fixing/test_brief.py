@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from patchwarden.agent.prompts import outline, text_cuts
@@ -49,6 +51,20 @@ def test_the_brief_makes_up_for_the_missing_shell(repository):
     assert [each for each in (*wanted, "cart line 120", "cart example") if each not in text] == []
     assert [each for each in ("stale", "expected output", "cart line 10\n") if each in text] == []
     assert text.count("probes.toml") == 1
+
+
+def test_a_hidden_file_is_not_searched(repository_of):
+    code = "def split_bill():\n    return '{}'\n"
+    files = {"a.py": code.format("open"), "test_a.py": "def test_a():\n    split_bill()\n"}
+    files |= {
+        "probes/split_bill.py": code.format("kept"),
+        "probes/test_bill.py": code.format("kept"),
+    }
+    repository, incident = repository_of(files), Incident(title="split_bill in split_bill.py:2")
+    task = task_for(repository, ("probes",), incident=incident)
+    text = write_brief(task, repository, Settings(agent={"model": "openai:m"})).message
+    assert "return 'open'" in text and "def test_a" in text
+    assert "kept" not in text and "probes" not in text
 
 
 def test_feedback_only_adds_to_the_end(repository):
@@ -146,3 +162,16 @@ def test_named_files_are_found_under_any_prefix(text, found):
 def test_a_large_tree_is_folded():
     paths = ["README.md", *(f"src/part{n % 2}/file{n}.py" for n in range(50_000))]
     assert outline(paths, 1000) == "README.md\nsrc/part0/ (25000 files)\nsrc/part1/ (25000 files)"
+
+
+@pytest.mark.engine
+def test_a_run_tells_the_model_its_python(fix, monkeypatch):
+    briefs = []
+
+    def keep(*arguments):
+        briefs.append(write_brief(*arguments))
+        return briefs[-1]
+
+    monkeypatch.setattr("patchwarden.fixing.attempts.write_brief", keep)
+    fix(fixer=[[{"say": "Nothing to fix."}]])
+    assert re.search(r"run on: python 3\.\d+.*\n.* supports: python >=3.9\n", briefs[0].message)

@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from pathlib import Path
-from posixpath import basename, dirname
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -12,7 +11,6 @@ from patchwarden.agent.providers import context_tokens
 from patchwarden.agent.workspace import visible_files
 from patchwarden.config.settings import Settings
 from patchwarden.host.repository import EXECUTABLE, FILE, SYMLINK, Repository
-from patchwarden.languages.table import is_code
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Comment, Incident
 
@@ -23,9 +21,6 @@ ROOM = {"report": 66_000, "comments": 12_000, "revision": 12_000}
 
 
 LARGEST_FILE = 1024 * 1024
-
-_WORD = re.compile(r"[a-z0-9]{3,}")
-_TEST_NAME = re.compile(r"(?<!conf)test|spec", re.I)
 
 
 def scale_for(context_tokens: int | None) -> float:
@@ -106,26 +101,6 @@ def outline(paths: Collection[str], size: int) -> str:
 def _folded(path: str, depth: int) -> str:
     parts = path.split("/", depth)
     return path if len(parts) <= depth else "/".join(parts[:depth]) + "/"
-
-
-def likely_tests(paths: Collection[str], named: Sequence[str], text: str) -> list[str]:
-    """Order what looks like a test by how much its path shares with the named files and text."""
-    stems = {word for path in named for word in _words(basename(path))}
-    folders = {dirname(path) for path in named}
-    words = set(_WORD.findall(text.lower()))
-
-    def distance(path: str) -> tuple[bool, bool, int, int, str]:
-        own = _words(path)
-        score = 4 * len(own & stems) + 2 * (dirname(path) in folders) + len(own & words)
-        is_helper = not _TEST_NAME.search(basename(path))
-        return path not in named, is_helper, -score, path.count("/"), path
-
-    code = (path for path in paths if _TEST_NAME.search(path) and is_code(path))
-    return sorted(code, key=distance)
-
-
-def _words(path: str) -> set[str]:
-    return set(_WORD.findall(path.rpartition(".")[0].lower())) - {"test", "tests", "spec"}
 
 
 def conventions(repository: Repository, tree: str, hidden: tuple[str, ...]) -> str:

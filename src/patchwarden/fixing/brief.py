@@ -1,17 +1,14 @@
 """What a worker is told. With no shell, it depends on what the controller hands over."""
 
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 from patchwarden.agent.prompts import (
-    LARGEST_FILE,
     ROOM,
     conventions,
     cut_notice,
     joined,
-    likely_tests,
     outline,
     prompts_in,
     scale_for,
@@ -19,11 +16,11 @@ from patchwarden.agent.prompts import (
 from patchwarden.agent.providers import context_tokens
 from patchwarden.agent.workspace import visible_files
 from patchwarden.config.settings import Settings
+from patchwarden.fixing.excerpts import Finder
 from patchwarden.fixing.feedback import Edits, Feedback
-from patchwarden.host.repository import EXECUTABLE, FILE, Repository
-from patchwarden.issues.load import named_files
+from patchwarden.fixing.search import Query
+from patchwarden.host.repository import Repository
 from patchwarden.kinds import TESTED_KINDS
-from patchwarden.languages.roles import role_of
 from patchwarden.records.approval import FixPlan
 from patchwarden.records.attempt import Question
 from patchwarden.records.base import Record
@@ -32,9 +29,7 @@ from patchwarden.records.incident import Incident
 from patchwarden.records.patch import Base, Kind
 
 _PROMPTS = Path(__file__).with_name("prompts")
-_OUTLINE = 8000
-_NAMED_FILES, _EXAMPLES = 5, 2
-_LINES_AROUND = 25
+_OUTLINE, _CODE, _TESTS = 8000, 14_000, 8000
 _EVIDENCE, _REPORT_AND_EVIDENCE = 56_000, 96_000
 
 
@@ -50,6 +45,8 @@ class AgentTask(Record):
     incident: Incident
     base: Base
     test_command: str
+    interpreter: str = ""
+    """The version of the language, where it is known."""
     failing_tests: tuple[str, ...] = ()
     """For a failing-CI incident, what the baseline reproduced."""
     plan: FixPlan | None = None
@@ -80,16 +77,8 @@ def write_brief(task: AgentTask, repository: Repository, settings: Settings) -> 
     revision = incident.revision if task.role == "fixer" else None
     scale = scale_for(context_tokens(settings.agent))
     files = visible_files(repository, tree, base.hidden)
-    texts = [p for p, e in files.items() if e.mode in (FILE, EXECUTABLE) and e.size < LARGEST_FILE]
-    clues = _clues(task)
-    named = dict(list(named_files(clues, texts).items())[:_NAMED_FILES])
-    nearest = likely_tests(texts, list(named), clues)
-    tests = (path for path in nearest if role_of(path, settings.layout) == "test")
-    examples = islice(tests, 0 if task.kind == "docs" else _EXAMPLES)
-
-    def excerpts(places: dict[str, int | None]) -> list[tuple[str, int, str]]:
-        return [(p, *_excerpt(repository.read(tree, p), line)) for p, line in places.items()]
-
+    finder = Finder(repository, files, settings.layout, Query(incident.title, _clues(task)))
+    excerpts = finder.excerpts(int(_CODE * scale), int(_TESTS * scale) * (task.kind != "docs"))
     prompts = prompts_in(_PROMPTS, scale)
     message = prompts.get_template("brief.md").render(
         task=task,
@@ -104,8 +93,7 @@ def write_brief(task: AgentTask, repository: Repository, settings: Settings) -> 
         guidance=settings.agent.guidance,
         conventions=conventions(repository, base.tree, base.hidden),
         outline=outline(files, int(_OUTLINE * scale)),
-        named=excerpts(named),
-        examples=excerpts({path: None for path in examples if path not in named}),
+        excerpts=excerpts,
     )
     allow_test_changes, tested = settings.policy.allow_test_changes, task.kind in TESTED_KINDS
     system_prompt = prompts.get_template(task.prompt or f"{task.role}.md").render(
@@ -146,12 +134,3 @@ def _clues(task: AgentTask) -> str:
 def _evidence(incident: Incident) -> str:
     items = (item for item in incident.evidence if item.in_scope)
     return "\n\n".join(f"[{e.id}] {e.category} from {e.source}\n{e.text}" for e in items)
-
-
-def _excerpt(content: bytes | None, line: int | None) -> tuple[int, str]:
-    """Return the lines round a line, or the first ones, and the number that they start at."""
-    if not content or b"\0" in content:
-        return 1, ""
-    lines = [each.decode("utf-8-sig", errors="replace") for each in content.splitlines()]
-    start = max(0, min(line or 0, len(lines)) - _LINES_AROUND - 1)
-    return start + 1, "\n".join(lines[start : start + 2 * _LINES_AROUND + 1])

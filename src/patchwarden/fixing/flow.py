@@ -18,6 +18,7 @@ from patchwarden.records.incident import Incident
 from patchwarden.records.result import Result
 from patchwarden.runs.context import Conclusion, Options, RunContext
 from patchwarden.runs.lifecycle import start_run
+from patchwarden.sandbox.interpreter import interpreter_of
 from patchwarden.verifier.checks.minimum_grade import require_reachable
 from patchwarden.verifier.goals import Goal, goal_for
 from patchwarden.verifier.verifier import Verifier
@@ -79,6 +80,7 @@ def attempt_fix(
         incident=incident,
         base=verifier.project.base,
         test_command=verifier.testbed.recipe.command,
+        interpreter=interpreter_of(verifier.testbed.recipe),
         failing_tests=tuple(test.id for test in goal.failing),
         plan=constraints.plan,
         approved=constraints.approved,

@@ -36,6 +36,8 @@ class Toolchain(Record):
     """Tags that the project allows, best first. The first is pulled if none is at hand."""
     preferred: str | None = None
     """The version that the project asks for without needing it."""
+    constraint: str = ""
+    """Which releases the project allows, in its own words."""
     allowed: tuple[tuple[Release, Release | None], ...] = ()
     """The releases that the project allows: from the first of a pair, up to the second."""
     on_bookworm: tuple[str, ...] = ()
@@ -81,6 +83,7 @@ class Releases:
             language=self.name,
             public=self.public,
             versions=self.usual,
+            constraint=constraint,
             allowed=allowed,
             on_bookworm=self.on_bookworm,
             ask=self.ask,

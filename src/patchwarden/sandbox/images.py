@@ -121,12 +121,18 @@ def _at_hand(toolchain: Toolchain, tags: set[str]) -> list[str]:
 
 
 def _is_allowed(toolchain: Toolchain, image: Image) -> bool:
-    """A copy that was pulled long ago may be too old. A public image says which release it is."""
+    """A copy that was pulled long ago may be too old."""
+    stated = stated_version(toolchain, image)
+    return not stated or toolchain.allows(stated)
+
+
+def stated_version(toolchain: Toolchain, image: Image) -> str | None:
+    """A public image, or one that is built on it, says which release it holds."""
     variable = f"{toolchain.public.partition(':')[0].upper()}_VERSION"
     stated = re.search(
         rf"^{variable}=({_VERSION})$", "\n".join(image.config.get("Env") or ()), re.M
     )
-    return not stated or toolchain.allows(stated[1])
+    return stated[1] if stated else None
 
 
 def pull_image(engine: Engine, name: str, deadline: Deadline) -> Image:
