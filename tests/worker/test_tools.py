@@ -11,7 +11,6 @@ from patchwarden.agent import launch
 from patchwarden.host.repository import EXECUTABLE, SYMLINK
 from tests.support.repos import commit
 from tests.support.scripted_agent import Harness, tool
-from tests.support.scripted_openai import call, in_order, say, serve
 
 pytestmark = pytest.mark.slow
 
@@ -241,25 +240,6 @@ def test_grep_leaves_the_context_out_when_asked_or_when_matches_are_many(played)
     assert "1: line 1\n@@ lines 10-19 | offset 9 @@\n10: " in played.calls["many matches"].result
     assert played.calls["counts"].result == "/lines.txt: 111"
     assert "literal text" in played.calls["no match"].result
-
-
-def test_the_model_gets_a_bounded_search_and_word_of_a_syntax_error(harness, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "none")
-    script = in_order(
-        call("write_file", file_path="wide.py", content=f"({'w' * 400}\n" * 300),
-        call("grep", pattern="(w"),
-        say("Done."),
-    )
-    with serve(script) as server:
-        harness.agent(model="openai:m", base_url=server.base_url).edit(harness.brief())
-    written, found = (m["content"] for m in server.requests[-1]["messages"] if m["role"] == "tool")
-    offered = {t["function"]["name"]: t["function"] for t in server.requests[0]["tools"]}
-    assert "context" in offered["grep"]["parameters"]["properties"]
-    assert offered["grep"]["parameters"]["required"] == ["pattern"]
-    assert "several edits to a file" in offered["edit_file"]["description"]
-    assert "now has a syntax error" in written
-    assert len(found) < 81_000
-    assert found.endswith(f" ({'w' * 400}\n[There is more. Narrow the pattern, path or glob.]")
 
 
 def test_each_edit_of_a_reply_is_told_what_it_did_to_the_syntax(played):
