@@ -50,7 +50,7 @@ def run(
     as_json: o.Json = False,
 ) -> None:
     """Have a model propose a change for an issue, and prove it."""
-    from patchwarden.cli.near_miss import next_steps
+    from patchwarden.cli.near_miss import explanation, next_steps
     from patchwarden.fixing.flow import fix
     from patchwarden.issues.load import from_files
 
@@ -70,7 +70,7 @@ def run(
     ) as options:
         result = fix(options, from_files(issue, evidence or ()))
     if result.outcome != "awaiting_approval":
-        finish(result, as_json, after=next_steps(result, options))
+        finish(result, as_json, tuple(explanation(result)), next_steps(result, options))
     inputs = {"repo": repo, "issue": issue, "model": model, "base-url": base_url, "worker": worker}
     inputs |= {"probes": probes, "config": config, "runs": runs}
     again = [*inputs.items(), *(("evidence", path) for path in evidence or ())]
@@ -94,7 +94,7 @@ def approve(
     as_json: o.Json = False,
 ) -> None:
     """Approve a run's proposal and carry it out, or reject it."""
-    from patchwarden.cli.near_miss import next_steps
+    from patchwarden.cli.near_miss import explanation, next_steps
     from patchwarden.fixing.approve import decide_locally, require_same_options
     from patchwarden.issues.load import from_files
     from patchwarden.records.approval import PROPOSAL_FILE
@@ -113,7 +113,7 @@ def approve(
         intake = from_files(issue or Path(os.devnull), evidence or ())
         result = decide_locally(folder, decision, options, intake)
     ended = reject and result.outcome == "done"
-    lines = ("The proposal is rejected.",) if ended else ()
+    lines = ("The proposal is rejected.",) if ended else tuple(explanation(result))
     finish(result, as_json, lines, next_steps(result, options))
 
 

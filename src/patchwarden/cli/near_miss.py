@@ -10,21 +10,24 @@ from patchwarden.records.result import Result
 from patchwarden.runs.context import Options
 
 
-def next_steps(result: Result, options: Options) -> Iterator[str]:
-    """Give the model's explanation, and the commands that take up its best patch."""
-    kept = result.details.get("unverified")
-    miss = Unverified.model_validate(kept) if kept else None
-    reason = result.details.get("reason")
+def explanation(result: Result) -> Iterator[str]:
+    """Give the model's words on why it gave up, and on its best patch."""
+    miss, reason = _miss(result), result.details.get("reason")
     is_ours = any(finding.message == reason for finding in result.findings)
     if reason and not is_ours and not (miss and miss.summary == reason):
         yield f"The model says: {reason}"
-    if not miss:
-        return
-    if miss.summary:
+    if miss and miss.summary:
         yield f"The model says of attempt {miss.attempt}: {miss.summary}"
+
+
+def next_steps(result: Result, options: Options) -> Iterator[str]:
+    """Give the commands that take up the best patch."""
+    if not (miss := _miss(result)):
+        return
     # In a subfolder, `git apply` would silently leave out the files above it.
     top = str(checkout_top(options.repo) or options.repo)
-    yield f"To finish that patch by hand, on commit {miss.commit[:12]}:"
+    why = f"was refused by {', '.join(miss.refused_by)}" if miss.refused_by else "had no verdict"
+    yield f"Attempt {miss.attempt} {why}. To finish it by hand, on commit {miss.commit[:12]}:"
     yield f"  {shlex.join(['git', '-C', top, 'apply', str(Path(result.run or '', miss.FILE))])}"
     if not miss.kind:
         yield "Mend it, and run the tests that were failing."
@@ -33,3 +36,8 @@ def next_steps(result: Result, options: Options) -> Iterator[str]:
     same = (word for name, path in given.items() if path for word in (f"--{name}", str(path)))
     yield "Mend it, and prove it:"
     yield f"  {shlex.join(['patchwarden', 'check', '--worktree', '--kind', miss.kind, *same])}"
+
+
+def _miss(result: Result) -> Unverified | None:
+    kept = result.details.get("unverified")
+    return Unverified.model_validate(kept) if kept else None
