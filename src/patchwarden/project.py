@@ -65,7 +65,8 @@ def read_project(scope: Scope, options: Options) -> Project:
         overrides=options.overrides,
     )
     check_size(repository, tree, configuration.settings)
-    branch = options.branch or repository.branch() or "main"
+    chosen = options.branch or configuration.settings.pull_request.base
+    branch = chosen or repository.branch() or "main"
     base = Base(commit=commit, tree=tree, branch=branch, hidden=configuration.hidden)
     return Project(
         repository, base, configuration, _uncommitted_settings(repository, tree, options)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from patchwarden.publish.payloads import comment, commit_message, pull_request
+from patchwarden.publish.commit import commit_message
+from patchwarden.publish.payloads import comment, pull_request
 from patchwarden.records.incident import Incident
 from patchwarden.records.patch import Change
 from tests.publish.reports import ISSUE, RED, finding, report, verified_story

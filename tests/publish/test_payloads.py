@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 
 from patchwarden.errors import InvalidInput, Outcome
-from patchwarden.publish.payloads import branch_name, comment, commit_message, pull_request
+from patchwarden.publish.commit import commit_message
+from patchwarden.publish.payloads import branch_name, comment, pull_request
 from patchwarden.records.attempt import Unverified, Usage
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
@@ -226,7 +227,7 @@ def test_the_largest_story_fits_with_its_evidence_and_every_kind_of_warning(unit
     for page in (request.body, comment(exhausted).body):
         assert len(page.encode()) <= 65_536
         assert all(f"`rule-{number}`" in page.split("<details>")[0] for number in range(7))
-    assert outline(request.body) == outline(pull_request(filled_with("x")[0]).body)
+    assert outline(request.body) == outline(pull_request(filled_with("x" * 1000)[0]).body)
     assert TREE in request.body
 
 

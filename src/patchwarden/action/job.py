@@ -72,7 +72,9 @@ class ActionJob:
     runner: JobRunner
     deadline: Deadline
     scratch: Path
-    _fetched: set[tuple[tuple[str, ...], bool]] = field(default_factory=set)
+    start: str = ""
+    """The branch that work starts from, if it is not the checkout's."""
+    _fetched: set[tuple[tuple[str, ...], bool]] = field(default_factory=set, init=False)
 
     @cached_property
     def github(self) -> "GitHubRepository":
@@ -99,6 +101,8 @@ class ActionJob:
     @cached_property
     def branch(self) -> str:
         """The branch that was checked out, if GitHub has it; or else the event's."""
+        if self.start:
+            return self.start
         name = _branch_of(self.checkout) if self.has_checkout else ""
         if name and (name == self.event.branch or not self.inputs.token or self.github.tip(name)):
             return name
@@ -111,7 +115,13 @@ class ActionJob:
             gate = Ticket.model_validate_json(self.inputs.ticket)
             if gate.commit and gate.branch == self.branch:
                 return gate.commit
-        return self.repository.resolve("HEAD")
+        if not self.start:
+            return self.repository.resolve("HEAD")
+        if tip := self.github.tip(self.start):
+            return tip
+        raise InvalidInput(
+            f"{self.github.name} has no branch {self.start}.", "Correct pull_request.base."
+        )
 
     def can_write(self, account: Account) -> bool:
         return not account.is_bot and self.github.permission(account.login) in _WRITERS
@@ -181,7 +191,11 @@ class ActionJob:
             runs=inputs.runs or (inputs.temp and inputs.temp / "patchwarden-runs"),
             overrides=inputs.overrides,
             report=self.runner.log,
+            history=self._history if inputs.token else None,
         )
+
+    def _history(self, commit: str, most: int) -> list[tuple[str, str]]:
+        return self.github.history(commit, most)
 
     def _fetch(self, *names: str, history: bool = True) -> None:
         if (names, history) not in self._fetched:

@@ -21,7 +21,7 @@ from patchwarden.publish.payloads import PULL_REQUEST
 from patchwarden.records.approval import Decision
 from patchwarden.records.base import canonical, digest
 from patchwarden.records.capability import Capability
-from patchwarden.records.delivery import BRANCH_PREFIX, PullRequest
+from patchwarden.records.delivery import PullRequest
 from patchwarden.records.finding import Finding
 from patchwarden.records.patch import Candidate
 from patchwarden.records.registry import (
@@ -112,13 +112,15 @@ def _change(
         project = open_project(run)
         entry = make(run, read_registry(project.repository, project.base.tree))
         change = Verifier(project, run).derive(_tree_with(project, entry))
-        request = _pull_request(entry, project.base.branch, run.notes)
+        prefix = project.settings.pull_request.branch_prefix
+        request = _pull_request(entry, project.base.branch, prefix, run.notes)
         payload = f"{json.dumps(request.model_dump(), indent=2)}\n".encode()
         files = {CHANGE_FILE: change.diff, PULL_REQUEST: payload}
         run.log.append("registry", entry, files)
         output = _facts(entry)
         if github:
-            output["pull_request_url"] = _send(run, github, project.repository, change, request)
+            ours = github.under(prefix)
+            output["pull_request_url"] = _send(run, ours, project.repository, change, request)
         return Conclusion("done", output=output)
 
     return start_run("capability", options, flow)
@@ -139,13 +141,15 @@ def _facts(entry: Promotion) -> dict[str, JsonValue]:
     }
 
 
-def _pull_request(entry: Promotion, base: str, findings: Iterable[Finding]) -> PullRequest:
+def _pull_request(
+    entry: Promotion, base: str, prefix: str, findings: Iterable[Finding]
+) -> PullRequest:
     name, verb = entry.capability.id, "Revoke" if entry.revocation else "Promote"
     warnings = [f"- **Warning:** {inline(f.message)}" for f in findings if f.severity == "warning"]
     return PullRequest(
         title=f"{verb} the capability {name}, version {entry.version}",
         body="\n\n".join([*warnings, *_account(entry), f"Digest: {code(entry.digest)}"]) + "\n",
-        head=f"{BRANCH_PREFIX}{verb.lower()}-{name}-{entry.digest[:12]}",
+        head=f"{prefix}{verb.lower()}-{name}-{entry.digest[:12]}",
         base=base,
     )
 

@@ -9,6 +9,7 @@ from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, field_validat
 
 from patchwarden.config.checks import CheckSettings
 from patchwarden.config.environment import EnvironmentSettings, Service, ServiceCheck
+from patchwarden.config.pull_request import PullRequestSettings
 from patchwarden.records.base import Record
 from patchwarden.records.patch import TestedGrade
 from patchwarden.records.suite import Command
@@ -242,6 +243,7 @@ class Settings(Record):
     environment: EnvironmentSettings = EnvironmentSettings()
     evidence: EvidenceSettings = EvidenceSettings()
     github: GitHubSettings = GitHubSettings()
+    pull_request: PullRequestSettings = PullRequestSettings()
     approval: ApprovalSettings = ApprovalSettings()
     review: ReviewSettings = ReviewSettings()
     check: tuple[CheckSettings, ...] = ()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from patchwarden.approval.contract import require_covered
 from patchwarden.config.load import load_configuration
+from patchwarden.conventions.find import conventions_of
 from patchwarden.errors import (
     EXIT_CODES,
     BrokenRecord,
@@ -154,8 +155,11 @@ def _send(
 ) -> Sent:
     with tempfile.TemporaryDirectory(prefix="patchwarden-deliver-") as scratch:
         repository = Repository(options.repo, Path(scratch))
-        candidate = _admit_again(run, report, repository, options, target.approval)
-        intend = partial(_intend, log, github.name)
+        project, candidate = _admit_again(run, report, repository, options, target.approval)
+        assert report.verified
+        conventions = conventions_of(project, report.verified.proof.kind, report.conventions.style)
+        report = report.model_copy(update={"conventions": conventions})
+        github, intend = github.under(conventions.branch_prefix), partial(_intend, log, github.name)
         return Sender(github, repository, target, intend).send(_aimed(report, target), candidate)
 
 
@@ -165,7 +169,7 @@ def _admit_again(
     repository: Repository,
     options: Options,
     approval: str | None,
-) -> Candidate:
+) -> tuple[Project, Candidate]:
     """Make the patch anew from its diff, under the trusted commit's own policy."""
     assert report.verified
     if any(finding.rule == "not-tested" for finding in report.findings):
@@ -184,7 +188,8 @@ def _admit_again(
     base = Base(commit=commit, tree=tree, branch=claimed.base.branch, hidden=configuration.hidden)
     if repository.apply(tree, run.read("patch.diff")) != claimed.tree:
         raise BrokenRecord("The run's patch does not give the tree that it verified.", _RUN_AGAIN)
-    verdict = Verifier(Project(repository, base, configuration)).admit(claimed.tree)
+    project = Project(repository, base, configuration)
+    verdict = Verifier(project).admit(claimed.tree)
     if isinstance(verdict, Refusal):
         first = verdict.findings[0]
         raise UnusablePatch(
@@ -194,7 +199,7 @@ def _admit_again(
         )
     if approval or configuration.settings.approval.required:
         require_covered(report, approval, (change.path for change in verdict.candidate.changes))
-    return verdict.candidate
+    return project, verdict.candidate
 
 
 def _aimed(report: RunReport, target: Target) -> RunReport:

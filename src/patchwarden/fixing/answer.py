@@ -7,7 +7,7 @@ from typing import Literal
 
 from patchwarden.kinds import MODEL_KINDS, ModelKind
 
-Verb = Literal["delete", "rename", "restore", "snapshots", "kind", "overturned"]
+Verb = Literal["delete", "rename", "restore", "snapshots", "kind", "overturned", "changelog"]
 
 # Two words and a colon, so that no sentence about HTTP's DELETE is taken for a request.
 _KEYS: dict[Verb, str] = {
@@ -15,6 +15,7 @@ _KEYS: dict[Verb, str] = {
     "rename": "(?:rename|move)[ _](?:files?|folders?)",
     "restore": "restore[ _](?:files?|folders?)",
     "snapshots": "update[ _]snapshots?",
+    "changelog": "change ?log[ _]entry",
     "kind": "use[ _]kind",
     "overturned": "overturn(?:s|ed)(?:[ _]tests?)?",
 }

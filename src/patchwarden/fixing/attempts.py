@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from patchwarden.agent.agent import Agent
 from patchwarden.capabilities.calls import CallRefused
+from patchwarden.conventions.find import record_conventions
 from patchwarden.errors import (
     Cancelled,
     EngineError,
@@ -43,6 +44,7 @@ class Loop:
 
     def conclude(self) -> Conclusion:
         """Try until a patch is verified. Short of that, keep the best one for a person."""
+        record_conventions(self.run, self.verifier.project, self.goal.kind)
         try:
             conclusion = self._conclude()
         except (Halted, CallRefused):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
+from patchwarden.conventions.find import record_conventions
 from patchwarden.errors import BrokenRecord, InvalidInput
 from patchwarden.fixing.stored_exam import examine_again
 from patchwarden.fixing.uncommitted import worktree_tree
@@ -25,7 +26,7 @@ from patchwarden.verifier.verifier import Verifier
 # The tables and limits that have no part in a proof. Any other counts.
 _IDLE = (
     *("extends", "agent", "evidence", "github", "approval", "review", "retention_days"),
-    *("max_attempts", "max_turns", "budget_seconds", "max_cost", "max_tokens"),
+    *("pull_request", "max_attempts", "max_turns", "budget_seconds", "max_cost", "max_tokens"),
 )
 
 
@@ -131,6 +132,8 @@ def _verify_tree(
     verdict = allowed if isinstance(allowed, Refusal) else verifier.prove(allowed, complete(goal))
     if isinstance(verdict, Refusal):
         return Conclusion("rejected", verdict.findings, rejected_tree=tree)
+    assert verifier.run
+    record_conventions(verifier.run, verifier.project, verdict.proof.kind)
     return Conclusion("verified", verified=verdict)
 
 

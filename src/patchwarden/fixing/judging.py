@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from patchwarden.errors import EngineError, OutOfTime, ProviderError, UnusablePatch
 from patchwarden.fixing.answer import Closing, read_closing
 from patchwarden.fixing.brief import AgentTask
+from patchwarden.fixing.changelog import with_entry
 from patchwarden.fixing.constraints import PlanConstraints
 from patchwarden.fixing.feedback import Edits, shown_diff
 from patchwarden.fixing.formatting import formatted
@@ -96,8 +97,9 @@ class Judge:
             return self._unproved(result, replace(closing, requests=asked), candidate, refusal)
         if self._gives_up(result, closing, candidate.tree):
             return Step(task, result, None, advice=self._better_kind(closing))
-        snapshots, candidate = closing.values("snapshots"), self._formatted(candidate)
-        allowed = self.constraints.admit(self.run, self.verifier, candidate, snapshots)
+        snapshots = closing.values("snapshots")
+        candidate, whole = self._completed(candidate, closing)
+        allowed = self.constraints.admit(self.run, self.verifier, whole, snapshots)
         if isinstance(allowed, Refusal):
             refusal = Refusal(stage=allowed.stage, findings=stopped + allowed.findings)
             return self._unproved(result, closing, candidate, refusal)
@@ -119,6 +121,14 @@ class Judge:
         tree, done = result.tree or task.tree, task.kept.moves if task.kept else ()
         moved = apply_moves(repository, task.base, tree, closing.requests, task.origin, done)
         return self.verifier.derive(moved)
+
+    def _completed(self, edits: Candidate, closing: Closing) -> tuple[Candidate, Candidate]:
+        """Return the formatted edits without the changelog's entry, for a retry, and with it."""
+        repository = self.verifier.project.repository
+        entered = with_entry(self.verifier, self.task, edits, closing.values("changelog"))
+        undo = {p: old for p, (old, _) in repository.differences(edits.tree, entered.tree).items()}
+        whole = self._formatted(entered)
+        return self.verifier.derive(repository.edit(whole.tree, undo)), whole
 
     def _formatted(self, edits: Candidate) -> Candidate:
         """No tool runs on edits that policy refuses, and none can make it refuse them."""

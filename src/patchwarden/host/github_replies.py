@@ -91,12 +91,16 @@ class PullBranch(Reply):
 
 
 class Pull(Reply):
-    """A pull request, without its text."""
+    """A pull request."""
 
     number: int
     state: str = "open"
     html_url: str = ""
     user: Account | None = None
+    body: str = ""
+    labels: tuple[Any, ...] = ()
+    requested_reviewers: tuple[Any, ...] = ()
+    requested_teams: tuple[Any, ...] = ()
     head: PullBranch = PullBranch()
     base: PullBranch = PullBranch()
 
@@ -114,12 +118,33 @@ class Ref(Reply):
     object: Object
 
 
+class Author(Reply):
+    """Who wrote a commit, as Git has it."""
+
+    name: str = ""
+    email: str = ""
+
+
 class Commit(Object):
     """A commit as the Git database gives it."""
 
     tree: Object
     message: str = ""
     parents: tuple[Object, ...] = ()
+    author: Author = Author()
+
+
+class Message(Reply):
+    """What a listed commit says, and who said it."""
+
+    message: str = ""
+    author: Author = Author()
+
+
+class ListedCommit(Reply):
+    """A commit in a branch's history."""
+
+    commit: Message = Message()
 
 
 class ChangedFile(Reply):

@@ -5,12 +5,15 @@ our own branches and refs, or change an issue's state.
 """
 
 import base64
+import copy
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
+from itertools import islice
+from typing import Self
 from urllib.parse import quote
 
 from patchwarden.errors import GitHubError, InvalidInput
@@ -35,6 +38,13 @@ class GitHubRepository:
         self.persist = connection.persist
         self._api = connection
         self._path = f"/repos/{name}"
+        self.prefix = _OWN_BRANCHES
+
+    def under(self, prefix: str) -> Self:
+        """Return a view that may also write to the branches with a configured prefix."""
+        view = copy.copy(self)
+        view.prefix = prefix
+        return view
 
     def permission(self, login: str) -> str:
         found = self._api.find(f"{self._path}/collaborators/{quote(login, safe='')}/permission")
@@ -90,11 +100,21 @@ class GitHubRepository:
         self._api.send("POST", path, {**fields, "event": "COMMENT"})
 
     def create_draft(self, title: str, body: str, head: str, base: str) -> replies.Pull:
-        fields = {"title": title, "body": body, "head": _own(head), "base": base, "draft": True}
+        head = self._own(head)
+        fields = {"title": title, "body": body, "head": head, "base": base, "draft": True}
         return replies.Pull.of(self._api.send("POST", f"{self._path}/pulls", fields))
 
     def describe_pull(self, number: int, body: str) -> None:
         self._api.call("PATCH", f"{self._path}/pulls/{number}", {"body": body})
+
+    def add_labels(self, number: int, labels: Sequence[str]) -> None:
+        self._api.call("POST", f"{self._path}/issues/{number}/labels", {"labels": [*labels]})
+
+    def request_review(self, number: int, name: str) -> None:
+        """Ask a login, or a team that is named ORG/TEAM."""
+        _, slash, team = name.partition("/")
+        fields = {"team_reviewers": [team]} if slash else {"reviewers": [name]}
+        self._api.call("POST", f"{self._path}/pulls/{number}/requested_reviewers", fields)
 
     def pull_url(self, pull: replies.Pull) -> str:
         return pull.html_url or f"{self.url}/pull/{pull.number}"
@@ -109,11 +129,11 @@ class GitHubRepository:
         return [name for name in names if name.startswith(f"{branch}/")]
 
     def create_branch(self, branch: str, commit: str) -> None:
-        fields = {"ref": f"refs/heads/{_own(branch)}", "sha": commit}
+        fields = {"ref": f"refs/heads/{self._own(branch)}", "sha": commit}
         self._api.send("POST", f"{self._path}/git/refs", fields)
 
     def fast_forward(self, branch: str, commit: str) -> None:
-        path = f"{self._path}/git/refs/heads/{quote(_own(branch))}"
+        path = f"{self._path}/git/refs/heads/{quote(self._own(branch))}"
         self._api.call("PATCH", path, {"sha": commit, "force": False})
 
     def mark(self, name: str) -> str | None:
@@ -148,6 +168,12 @@ class GitHubRepository:
             raise InvalidInput(f"{self.name} has no commit {commit}.", "Push it first.")
         return replies.Commit.of(found)
 
+    def history(self, commit: str, most: int) -> list[tuple[str, str]]:
+        """Return the author and subject of a commit and of those before it, newest first."""
+        listed = islice(self._api.pages(f"{self._path}/commits", sha=commit), most)
+        commits = (replies.ListedCommit.of(each).commit for each in listed)
+        return [(each.author.name, each.message.partition("\n")[0]) for each in commits]
+
     def store_blob(self, content: bytes) -> str:
         fields = {"content": base64.b64encode(content).decode(), "encoding": "base64"}
         return self._store("blobs", fields)
@@ -177,6 +203,11 @@ class GitHubRepository:
     def job_log(self, job: int, limit: int) -> bytes:
         return self._api.download_tail(f"{self._path}/actions/jobs/{job}/logs", limit)
 
+    def _own(self, branch: str) -> str:
+        if not branch.startswith((_OWN_BRANCHES, self.prefix)):
+            raise GitHubError(f"Patchwarden writes only to branches under {self.prefix}.")
+        return branch
+
     def _store(self, kind: str, fields: Mapping[str, object]) -> str:
         return replies.Object.of(self._api.call("POST", f"{self._path}/git/{kind}", fields)).sha
 
@@ -187,9 +218,3 @@ def connect(name: str, token: str, deadline: Deadline) -> GitHubRepository:
     server_url = re.sub(r"(?<=://)api\.|/api/v3/?$", "", api_url)
     connection = Connection(api_url, token, deadline)
     return GitHubRepository(connection, name, os.environ.get("GITHUB_SERVER_URL") or server_url)
-
-
-def _own(branch: str) -> str:
-    if not branch.startswith(_OWN_BRANCHES):
-        raise GitHubError(f"Patchwarden writes only to branches under {_OWN_BRANCHES}.")
-    return branch

@@ -112,6 +112,10 @@ class Repository:
             return os.fsdecode(git(self.checkout, "config", "remote.origin.url")).strip()
         return ""
 
+    @property
+    def is_shallow(self) -> bool:
+        return (self.folder / "shallow").exists()
+
     def tree_of(self, commit: str) -> str:
         return self.git("rev-parse", "--verify", f"{commit}^{{tree}}").decode().strip()
 
@@ -270,7 +274,7 @@ def fetch(
             "GIT_CONFIG_KEY_0": f"http.{url}.extraHeader",
             "GIT_CONFIG_VALUE_0": f"Authorization: Basic {login}",
         }
-    deepen = ["--unshallow"] if (repository.folder / "shallow").exists() else []
+    deepen = ["--unshallow"] if repository.is_shallow else []
     options = [*(deepen if history else ["--depth=1"]), *(["--refetch"] if anew else [])]
     # A checkout that was cloned from a mirror on this machine is completed from there.
     origin = repository.origin()

@@ -9,7 +9,7 @@ from patchwarden.host.github import Refused
 from patchwarden.host.github_replies import Commit
 from patchwarden.host.github_repository import GitHubRepository
 from patchwarden.host.repository import Repository
-from patchwarden.records.delivery import BRANCH_PREFIX
+from patchwarden.publish.commit import ACTIONS_SIGNER, signed
 from patchwarden.records.patch import Candidate
 
 REQUEST_TRAILER = "Patchwarden-Request"
@@ -25,6 +25,7 @@ class Push:
     candidate: Candidate
     branch: str
     message: str
+    sign_off: bool | str = False
 
     def start(self) -> None:
         """Make the branch, or take over one that an earlier run left and nobody has added to."""
@@ -63,7 +64,13 @@ class Push:
                 f"GitHub made the tree {made}, but {tree} was verified, so nothing was pushed.",
                 "Apply the run's patch.diff yourself, and please report this.",
             )
-        return self.github.store_commit(self.message, tree, parents)
+        signer = ACTIONS_SIGNER
+        if self.sign_off is True:
+            # A sign-off must name the author, and only a commit tells whom a token stands for.
+            trial = self.github.store_commit(self.message, tree, parents)
+            if (author := self.github.commit(trial).author).email:
+                signer = f"{author.name} <{author.email}>"
+        return self.github.store_commit(signed(self.message, self.sign_off, signer), tree, parents)
 
     def _create(self, commit: str) -> None:
         try:
@@ -90,8 +97,10 @@ def require_free(github: GitHubRepository, branch: str, base: str) -> None:
 
 def require_free_prefix(github: GitHubRepository) -> None:
     """Raise if a branch is named like our prefix, which Git could then not use."""
-    if github.tip(name := BRANCH_PREFIX.rstrip("/")):
-        raise _in_the_way(name, f"keeps Git from making any branch under {BRANCH_PREFIX}")
+    name = github.prefix
+    while name := name.rpartition("/")[0]:
+        if github.tip(name):
+            raise _in_the_way(name, f"keeps Git from making any branch under {github.prefix}")
 
 
 def _require_free_name(github: GitHubRepository, branch: str) -> None:

@@ -1,8 +1,9 @@
 """Opening or revising the draft pull request. Each step looks first, so any can be repeated."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from urllib.parse import quote
 
 from patchwarden.errors import GitHubError, InvalidInput
@@ -10,9 +11,10 @@ from patchwarden.host.github import Refused
 from patchwarden.host.github_replies import Pull
 from patchwarden.host.github_repository import GitHubRepository
 from patchwarden.host.repository import Repository
-from patchwarden.publish import markdown, payloads
+from patchwarden.publish import markdown, payloads, pull_template
+from patchwarden.publish.commit import commit_message
 from patchwarden.publish.github_branch import REQUEST_TRAILER, Push
-from patchwarden.records.delivery import BRANCH_PREFIX, PullRequest, Target
+from patchwarden.records.delivery import BODY_LIMIT, PullRequest, Target
 from patchwarden.records.finding import Finding
 from patchwarden.records.patch import Base, Candidate
 from patchwarden.records.result import RunReport
@@ -64,31 +66,67 @@ class Sender:
     def send(self, report: RunReport, candidate: Candidate) -> Sent:
         notes = self._place_in_history(candidate.base)
         request = payloads.pull_request(report)
-        body = "\n".join([request.body, *(markdown.inline(note.message) for note in notes)])
+        ours, template = pull_template.split(request.body)
+        body = "\n".join([ours, *(markdown.inline(note.message) for note in notes)])
+        if self.target.purpose == "revise":
+            template = self._as_filled_in(template, BODY_LIMIT - len(body + _CI_WAITS.message) - 9)
+        template = template and f"\n{template}"
         # Of the tokens that belong to no person, only the draft's author tells which one this is.
         waiting = (
             "" if self.github.token_owner not in (None, _ACTIONS) else f"\n\n{_CI_WAITS.message}"
         )
         request = request.model_copy(
-            update={"body": body + waiting, "base": self.target.base_branch}
+            update={"body": body + waiting + template, "base": self.target.base_branch}
         )
-        message = payloads.commit_message(report)
-        push = Push(self.github, self.repository, candidate, request.head, message)
+        message, sign_off = commit_message(report), report.conventions.sign_off
+        push = Push(self.github, self.repository, candidate, request.head, message, sign_off)
         if self.target.purpose == "revise":
             pull = self._revise(report, push, request)
         elif existing := self._existing(request):
             waits = (_CI_WAITS,) if waiting and _by_actions(existing) else ()
-            return Sent(self.github.pull_url(existing), (*notes, *self._left_alone(push), *waits))
+            notes += self._left_alone(push) or tuple(self._hand_over(existing, request))
+            return Sent(self.github.pull_url(existing), (*notes, *waits))
         else:
             self.intend(f"branch {request.head}")
             self._start(push)
             self.intend(f"pull request from {request.head}")
             pull = self._open(request)
+            notes += tuple(self._hand_over(pull, request))
         if waiting and _by_actions(pull):
             notes += (_CI_WAITS,)
         elif waiting:
-            self.github.describe_pull(pull.number, body)
+            self.github.describe_pull(pull.number, body + template)
         return Sent(self.github.pull_url(pull), notes)
+
+    def _as_filled_in(self, template: str, room: int) -> str:
+        """A revision keeps what a person has written or ticked in the template."""
+        thread = self.target.thread
+        _, theirs = pull_template.split(self.github.pull(thread).body) if thread else ("", "")
+        return (theirs or template)[:room]
+
+    def _hand_over(self, pull: Pull, request: PullRequest) -> Iterator[Finding]:
+        """Label the draft and ask for reviews, unless that was done. It stands without either."""
+        github, steps = self.github, {}
+        if request.labels and not pull.labels:
+            steps["add the labels"] = partial(github.add_labels, pull.number, request.labels)
+        asked = pull.requested_reviewers or pull.requested_teams
+        if request.reviewers and not asked and not any(github.reviews(pull.number)):
+            # One at a time, since a name that GitHub refuses fails its whole request.
+            for name in request.reviewers:
+                steps[f"ask {name} for a review"] = partial(
+                    github.request_review, pull.number, name
+                )
+        for what, step in steps.items():
+            self.intend(f"{what} on {pull.number}")
+            try:
+                step()
+            except GitHubError as error:
+                yield Finding(
+                    rule="pull-request-setting",
+                    severity="warning",
+                    message=f"Patchwarden could not {what}. {error.message}",
+                    remedy="Do it by hand, and check [pull_request] in the configuration.",
+                )
 
     def _start(self, push: Push) -> None:
         try:
@@ -110,7 +148,8 @@ class Sender:
                 f"{branch} since {base[:12]}, and this token may not push the old one.",
                 "Ask again, so that the work starts from the newest commit.",
             )
-        rulesets = f"Check that no ruleset forbids the commit, or branches under `{BRANCH_PREFIX}`."
+        prefix = self.github.prefix
+        rulesets = f"Check that no ruleset forbids the commit, or branches under `{prefix}`."
         return GitHubError(error.message, rulesets)
 
     def _place_in_history(self, base: Base) -> tuple[Finding, ...]:

@@ -17,6 +17,13 @@ _ACTIVE = re.compile(rf"{_ISSUE}|@(?=\w)|:(?=//)|www(?=\.)|<(?=!--)|{_SKIP}", re
 _CLOSING = re.compile(
     rf"(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[\s:]++\S{{0,300}}?(?:{_ISSUE})", re.I
 )
+_CLOSER = re.compile(
+    rf"\b(?:c(?=lose[sd]?\b)|f(?=ix(?:e[sd])?\b)|r(?=esolve[sd]?\b))"
+    rf"(?=[a-z]++[\s:*_]++\S{{0,300}}?(?:{_ISSUE}))",
+    re.I,
+)
+# Code and addresses are matched first, to be passed over.
+_MENTION = re.compile(r"`[^`\n]*+`|https?://[^\s)>\]]++|(?<![^\W_])(@)(?=\w)")
 _MARKUP = re.compile(r"[\\`*\[\]~|$]|(?<![^\W_])_|_(?![^\W_])|^[-+=#:]|#$")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 _ENTITIES = str.maketrans({"<": "&lt;", ">": "&gt;", "&": "&amp;"})
@@ -34,6 +41,12 @@ def fit(text: str, limit: int) -> str:
 def plain(text: str) -> str:
     """Return one line for a place that is not Markdown: a title or a commit message."""
     return _defuse(_one_line(text))
+
+
+def disarm(text: str) -> str:
+    """Keep trusted Markdown as it reads and links, but let it close, ping and skip nothing."""
+    text = _MENTION.sub(lambda found: found[0] + _BREAK * bool(found[1]), text)
+    return re.sub(_SKIP, rf"\g<0>{_BREAK}", _CLOSER.sub(rf"\g<0>{_BREAK}", text), flags=re.I)
 
 
 def inline(text: str) -> str:

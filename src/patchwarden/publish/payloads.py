@@ -1,4 +1,4 @@
-"""The pull request, its commit and the comment, each a pure function of the run's report.
+"""The pull request and the comment, each a pure function of the run's report.
 
 A finished page is never cut to GitHub's limit, as that could drop the evidence or leave a fence
 open. It is rendered again with less room for each part, and what is left out is counted.
@@ -8,32 +8,19 @@ import functools
 import re
 import shlex
 from collections import Counter
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from patchwarden import errors
-from patchwarden.publish import markdown
-from patchwarden.publish.markdown import fit, plain
+from patchwarden.publish import commit, markdown, pull_template
 from patchwarden.records.base import canonical, digest, digest_of, indented
 from patchwarden.records.delivery import BODY_LIMIT, BRANCH_PREFIX, CommentPayload, PullRequest
 from patchwarden.records.finding import Finding, Severity
 from patchwarden.records.incident import Incident
-from patchwarden.records.patch import VerifiedPatch
 from patchwarden.records.result import RunReport
 
 PULL_REQUEST = "outbox/pull-request.json"
 COMMENT = "outbox/comment.json"
-KIND_TRAILER = "Patchwarden-Kind"
-
-_TITLE_LENGTH = 120
-_SUBJECT_LENGTH = 72
-_TESTS_IN_COMMIT = 10
-_SHOWN = {
-    "refactor": "The suite passes. No test shows what the change does.",
-    "docs": "Only documents, comments and docstrings changed.\nNothing checked what they say.",
-    "dependencies": "The suite passes with the changed dependencies installed.",
-}
-"""What a commit says of a kind that has no failing test."""
+COMMIT_MESSAGE = "outbox/commit-message.txt"
 
 
 if TYPE_CHECKING:
@@ -53,49 +40,30 @@ _ABOUT_THE_HOST = (
 )
 
 
-def branch_name(incident: Incident | None, tree: str) -> str:
+def branch_name(incident: Incident | None, tree: str, prefix: str = BRANCH_PREFIX) -> str:
     """Name the branch, so that the same issue or the same failing tests never get a second one."""
     if incident and (ids := sorted(incident.failing)):
         key = digest_of("\0".join(ids).encode(errors="replace"))
-        return f"{BRANCH_PREFIX}ci-{key[:12]}"
-    if number := _issue_number(incident):
-        return f"{BRANCH_PREFIX}issue-{number}"
-    return f"{BRANCH_PREFIX}patch-{tree[:12]}"
+        return f"{prefix}ci-{key[:12]}"
+    if number := commit.issue_number(incident):
+        return f"{prefix}issue-{number}"
+    return f"{prefix}patch-{tree[:12]}"
 
 
 def pull_request(report: RunReport) -> PullRequest:
     """Return the draft for a verified patch."""
-    verified = _verified(report)
-    candidate = verified.allowed.candidate
+    candidate, conventions = commit.verified_in(report).allowed.candidate, report.conventions
+    body = render("pull-request.md.j2", report, closes=commit.closes(report))
     return PullRequest(
-        title=fit(_title(report), _TITLE_LENGTH),
-        body=render("pull-request.md.j2", report, closes=_closes(report)),
-        head=branch_name(report.incident, candidate.tree),
+        title=commit.title(report),
+        # The template gets the room that the evidence leaves.
+        body=body + pull_template.section(conventions.template, _PAGE_BYTES - len(body.encode())),
+        head=branch_name(report.incident, candidate.tree, conventions.branch_prefix),
         base=candidate.base.branch,
         draft=True,
+        labels=conventions.labels,
+        reviewers=conventions.reviewers,
     )
-
-
-def commit_message(report: RunReport) -> str:
-    """Return only what was proved: the model's words stay out of the repository's history."""
-    verified = _verified(report)
-    proof = verified.proof
-    lines = [fit(_title(report), _SUBJECT_LENGTH)]
-    lines += _tests("The old version of these tests no longer passes:", proof.overturned)
-    lines += _tests("These tests failed before, and now pass:", [test.id for test in proof.red])
-    if not proof.red:
-        lines += ["", _SHOWN[proof.kind]]
-    if closes := _closes(report):
-        lines += ["", closes]
-    candidate = verified.allowed.candidate
-    lines += [
-        "",
-        f"{KIND_TRAILER}: {proof.kind}",
-        f"Patchwarden-Grade: {verified.grade}",
-        f"Patchwarden-Base: {candidate.base.commit}",
-        f"Patchwarden-Tree: {candidate.tree}",
-    ]
-    return "\n".join(lines) + "\n"
 
 
 def comment(report: RunReport, pull_request_url: str | None = None) -> CommentPayload:
@@ -120,50 +88,13 @@ def approval_page(report: RunReport) -> str | None:
     return None
 
 
-def _verified(report: RunReport) -> VerifiedPatch:
-    if report.verified is None:
-        raise ValueError("only a verified patch can become a commit or a pull request")
-    return report.verified
-
-
-def _issue_number(incident: Incident | None) -> int | None:
-    return incident.number if incident and incident.kind == "issue" else None
-
-
-def _closes(report: RunReport) -> str:
-    verb = "Fixes" if _verified(report).proof.kind == "fix" else "Closes"
-    return f"{verb} #{number}" if (number := _issue_number(report.incident)) else ""
-
-
-def _tests(heading: str, ids: Sequence[str]) -> list[str]:
-    lines = [f"- {fit(plain(name), 200)}" for name in ids[:_TESTS_IN_COMMIT]]
-    if len(ids) > _TESTS_IN_COMMIT:
-        lines.append(f"- and {len(ids) - _TESTS_IN_COMMIT} more")
-    return ["", heading, *lines] if ids else []
-
-
-def _title(report: RunReport) -> str:
-    verified = _verified(report)
-    kind = verified.proof.kind
-    if report.incident:
-        title = fit(report.incident.title, 4 * _TITLE_LENGTH)
-    elif test := next(iter(verified.proof.red), None):
-        title = f"Make {test.id} pass"
-        if kind == "fix":
-            return plain(title)
-    else:
-        paths = [change.path for change in verified.allowed.candidate.changes]
-        title = f"Change {''.join(paths[:1])}" + f" and {len(paths) - 1} more" * (len(paths) > 1)
-    names = "feature|feat" if kind == "feature" else kind
-    says_kind = re.match(rf"(?:{names})[ :(]", title, re.I)
-    return plain(title if says_kind else f"{kind.capitalize()}: {title}")
-
-
 def outbox(report: RunReport) -> dict[str, bytes]:
     """Return the files that hold a run's payloads, by name."""
     files = {COMMENT: indented(comment(report))}
     if report.verified:
         files[PULL_REQUEST] = indented(pull_request(report))
+        message = commit.signed(commit.commit_message(report), report.conventions.sign_off)
+        files[COMMIT_MESSAGE] = message.encode()
     return files
 
 

@@ -1,5 +1,6 @@
 """What the outbox holds, where a run is to be sent, and what came of sending it."""
 
+import re
 from typing import Literal
 
 from pydantic import Field
@@ -12,16 +13,24 @@ from patchwarden.records.patch import Grade
 BRANCH_PREFIX = "patchwarden/"
 TITLE_LIMIT = 256
 BODY_LIMIT = 65_536
+_BRANCH = r"(?:issue-(?P<issue>[0-9]+)|(?P<ci>ci)-[0-9a-f]+|patch-[0-9a-f]+)"
+
+
+def draft_branch(name: str, prefix: str | None = None) -> re.Match[str] | None:
+    """Take apart the name of a draft's branch. With no prefix given, any will do."""
+    return re.fullmatch((".+?" if prefix is None else re.escape(prefix)) + _BRANCH, name)
 
 
 class PullRequest(Record):
-    """The draft to open, in the fields of GitHub's own request."""
+    """The draft to open, in the fields of GitHub's own requests."""
 
     title: str = Field(min_length=1, max_length=TITLE_LIMIT)
     body: str = Field(max_length=BODY_LIMIT)
-    head: str = Field(pattern=f"^{BRANCH_PREFIX}")
+    head: str = Field(min_length=1)
     base: str
     draft: Literal[True] = True
+    labels: tuple[str, ...] = Field(default=(), exclude_if=lambda names: not names)
+    reviewers: tuple[str, ...] = Field(default=(), exclude_if=lambda names: not names)
 
 
 class CommentPayload(Record):

@@ -9,6 +9,7 @@ from patchwarden.records.approval import ApprovalRequest, Decision
 from patchwarden.records.attempt import Attempt, Unverified, Usage
 from patchwarden.records.base import Record
 from patchwarden.records.capability import PlannedCall
+from patchwarden.records.conventions import Conventions
 from patchwarden.records.diagnosis import Diagnosis
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
@@ -63,6 +64,7 @@ class RunReport(Record):
     incident: Incident | None = None
     """None for a check, and when the incident could not be read."""
     base: Base | None = None
+    conventions: Conventions = Conventions()
     model: str | None = None
     attempts: tuple[Attempt, ...] = ()
     verified: VerifiedPatch | None = None

@@ -5,8 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 
-from patchwarden.agent.prompts import conventions, scale_for
+from patchwarden.agent.prompts import scale_for
 from patchwarden.agent.providers import context_tokens
+from patchwarden.conventions.files import Files
+from patchwarden.conventions.guidance import guidance
 from patchwarden.errors import PatchwardenError
 from patchwarden.project import Project, check_size, open_project
 from patchwarden.records.base import R, indented
@@ -122,7 +124,7 @@ class _Run:
             settings=project.settings.agent,
             secrets=self.run.scope.secrets,
             hidden=self.hidden,
-            conventions=conventions(project.repository, base.tree, base.hidden),
+            conventions=guidance(Files(project.repository, base.tree, base.hidden)),
             scale=scale_for(context_tokens(project.settings.agent)),
         )
 

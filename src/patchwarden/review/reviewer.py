@@ -81,7 +81,7 @@ class Reviewer:
     secrets: Secrets
     hidden: tuple[str, ...] = ()
     conventions: str = ""
-    """The trusted commit's AGENTS.md."""
+    """What the trusted commit asks of contributors and agents."""
     scale: float = 1
 
     def key(self, task: PlannedTask) -> str:

@@ -43,6 +43,8 @@ class Options:
     event: Mapping[str, JsonValue] = field(default_factory=dict)
     """What started the run, for the record."""
     report: Callable[[str], None] = lambda line: None
+    history: Callable[[str, int], list[tuple[str, str]]] | None = None
+    """Gives the authors and subjects of so many commits, which a shallow checkout lacks."""
     handle_signals: bool = True
     """End in good order on a signal. A library leaves signals to its caller."""
 

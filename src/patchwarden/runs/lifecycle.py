@@ -29,6 +29,7 @@ from patchwarden.host.scope import Scope
 from patchwarden.host.secrets import Secrets
 from patchwarden.records.approval import ApprovalRequest, Decision, FixPlan
 from patchwarden.records.attempt import Attempt, Unverified
+from patchwarden.records.conventions import Conventions
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.patch import Base
@@ -175,6 +176,7 @@ def _report(run: RunContext, conclusion: Conclusion) -> RunReport:
         from_fork=run.options.from_fork,
         incident=incident,
         base=log.last("base", Base),
+        conventions=log.last("conventions", Conventions) or Conventions(),
         model=spending.model,
         attempts=tuple(log.all("attempt", Attempt)),
         verified=verified,

@@ -65,7 +65,9 @@ def validate(verb, template, query, body):
         jsonschema.validate(int(value) if schema["type"] == "integer" else value, schema)
     if "requestBody" in operation:
         schema = _plain(operation["requestBody"]["content"]["application/json"]["schema"])
-        jsonschema.Draft4Validator(schema | {"additionalProperties": False}).validate(body)
+        forms = [schema] if "properties" in schema else schema["oneOf"]
+        closed = [form | {"additionalProperties": False} for form in forms]
+        jsonschema.Draft4Validator({"anyOf": closed}).validate(body)
     else:
         assert body is None
 

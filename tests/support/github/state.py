@@ -153,6 +153,28 @@ class FakeGitHub:
         self.get_pull(None, number)["body"] = _sized(fields["body"])
         return self.get_pull(None, number)
 
+    @route("POST", "issues/{issue_number}/labels")
+    def add_labels(self, fields, number):
+        labels = self.get_pull(None, number).setdefault("labels", [])
+        labels += [{"name": name} for name in fields["labels"] if {"name": name} not in labels]
+        return labels
+
+    @route("POST", "pulls/{pull_number}/requested_reviewers")
+    def request_reviews(self, fields, number):
+        pull = self.get_pull(None, number)
+        if not set(fields.get("reviewers", ())) <= set(self.permissions):
+            raise Answer(422, "Reviews may only be requested from collaborators.")
+        pull.setdefault("requested_reviewers", []).extend(map(user, fields.get("reviewers", ())))
+        teams = ({"slug": slug} for slug in fields.get("team_reviewers", ()))
+        pull.setdefault("requested_teams", []).extend(teams)
+        return pull
+
+    @route("GET", "commits")
+    def list_commits(self, query):
+        log = self.git("log", "--format=%an|%s", query["sha"])
+        entries = (line.split("|", 1) for line in log.splitlines())
+        return [{"commit": {"author": {"name": name}, "message": text}} for name, text in entries]
+
     @route("GET", "pulls/{pull_number}/reviews")
     def list_reviews(self, _, number):
         return [review for review in self.reviews if review["issue"] == int(number)]
@@ -215,9 +237,11 @@ class FakeGitHub:
     @route("GET", "git/commits/{commit_sha}")
     def get_commit(self, _, commit):
         _found(self.git("cat-file", "--batch-check", stdin=commit.encode()).split()[2:] or None)
-        tree, parents, message = self.git("show", "-s", "--format=%T|%P|%B", commit).split("|", 2)
+        shown = self.git("show", "-s", "--format=%T|%P|%an|%ae|%B", commit)
+        tree, parents, name, email, message = shown.split("|", 4)
         parents = [{"sha": parent} for parent in parents.split()]
-        return {"sha": commit, "tree": {"sha": tree}, "parents": parents, "message": message}
+        found = {"sha": commit, "tree": {"sha": tree}, "parents": parents, "message": message}
+        return found | {"author": {"name": name, "email": email}}
 
     @route("GET", "compare/{basehead}")
     def compare(self, _, both):

@@ -9,6 +9,7 @@ from pathlib import Path
 from unittest import mock
 
 from patchwarden.action.main import main
+from patchwarden.conventions.find import record_conventions
 from patchwarden.languages.roles import derive
 from patchwarden.project import open_project
 from patchwarden.publish.payloads import outbox
@@ -144,6 +145,7 @@ class World:
             candidate = derive(repository, project.base, tree, project.settings.layout)
             issue = Incident(title=self.issue["title"], number=ISSUE)
             run.log.append("incident", incident or issue)
+            record_conventions(run, project, "fix")
             allowed = AllowedPatch(candidate=candidate)
             verified = VerifiedPatch(
                 allowed=allowed, proof=_PROOF, grade="self-tested", findings=()

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from patchwarden.action.job import Ticket
+from patchwarden.action.placement import configured, on_base
 from patchwarden.action.snapshot import issue_incident
 from patchwarden.action.tasks.fix import branch_for, require_no_pull_request
 from patchwarden.action.tasks.task import NotAuthorised, Task
@@ -51,15 +52,20 @@ class ApproveTask(Task[Decide]):
             raise Skipped("A decision is recorded on GitHub.", "Set `delivery: github`.")
         super().authorise()
 
+    @cached_property
+    def _prefix(self) -> str:
+        return configured(on_base(self.job)).branch_prefix
+
     def admit(self) -> None:
         if self.trigger.decision == "approve":
-            require_no_pull_request(self.job, self.trigger.number)
+            require_no_pull_request(self.job, branch_for(self.trigger.number, self._prefix))
 
     def foresee(self) -> None:
         with suppress(NotApproved):  # `ticket` answers that.
             if self.trigger.decision == "approve":
-                branch = branch_for(self.trigger.number)
-                require_free(self.job.github, branch, self._proposal.base_commit)
+                branch = branch_for(self.trigger.number, self._prefix)
+                github = self.job.github.under(self._prefix)
+                require_free(github, branch, self._proposal.base_commit)
 
     def ticket(self) -> Ticket:
         ticket, trigger = super().ticket(), self.trigger

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from patchwarden.action.job import Ticket
+from patchwarden.action.placement import configured
 from patchwarden.action.tasks.task import Task
 from patchwarden.action.triggers import FailedRun
 from patchwarden.errors import GitHubError, Skipped
@@ -35,10 +36,10 @@ class FailedRunTask(Task[FailedRun]):
 
     def foresee(self) -> None:
         self.job.require_on_branch()
-        require_free_prefix(self.job.github)
+        require_free_prefix(self.job.github.under(configured(self.job).branch_prefix))
 
     def ticket(self) -> Ticket:
-        return self.pinned(super().ticket())
+        return self.pinned(super().ticket(), self.job)
 
     def target(self) -> Target:
         return Target(purpose="ci", base_branch=self.job.branch)
@@ -49,7 +50,8 @@ class FailedRunTask(Task[FailedRun]):
         return fix(options, self.for_model(self._incident), self._already_proposed)
 
     def _already_proposed(self, incident: Incident) -> bool:
-        return self.job.github.pull_from(branch_name(incident, tree=""), state="all") is not None
+        branch = branch_name(incident, "", configured(self.job).branch_prefix)
+        return self.job.github.pull_from(branch, state="all") is not None
 
     def _incident(self, project: Project, secrets: Secrets) -> Incident:
         from patchwarden.issues.evidence import attach

@@ -1,9 +1,10 @@
 """Work on an issue or diagnose it: asked by a label, a command or, for work, a dispatch."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 from patchwarden.action.job import ActionJob, Ticket
+from patchwarden.action.placement import configured, on_base, trusted_start
 from patchwarden.action.snapshot import issue_incident, pin_issue
 from patchwarden.action.tasks.task import AlreadyAnswered, Task
 from patchwarden.action.triggers import Diagnose, Fix
@@ -30,19 +31,32 @@ class FixTask(Task[Fix]):
     def command(self) -> str:
         return self.trigger.kind
 
+    @cached_property
+    def _start(self) -> ActionJob:
+        return on_base(self.job)
+
+    @cached_property
+    def _prefix(self) -> str:
+        return configured(self._start).branch_prefix
+
+    def options(self) -> Options:
+        return trusted_start(self._start)
+
     def admit(self) -> None:
         if self.may_write:
-            require_no_pull_request(self.job, self.trigger.number)
+            require_no_pull_request(self.job, branch_for(self.trigger.number, self._prefix))
 
     def foresee(self) -> None:
-        job = self.job
+        job, prefix = self._start, self._prefix
         if job.has_checkout:
             job.require_on_branch()
+        if job.start:
+            trusted_start(job)
         if base := job.commit if job.has_checkout else job.github.tip(job.branch):
-            require_free(job.github, branch_for(self.trigger.number), base)
+            require_free(job.github.under(prefix), branch_for(self.trigger.number, prefix), base)
 
     def ticket(self) -> Ticket:
-        ticket = self.pinned(super().ticket())
+        ticket = self.pinned(super().ticket(), self._start)
         if self.trigger.text:
             return ticket
         digest = pin_issue(self.job, self.trigger.number, ticket.acted_at)
@@ -50,7 +64,7 @@ class FixTask(Task[Fix]):
 
     def target(self) -> Target:
         number = self.trigger.number
-        return Target(purpose="fix", base_branch=self.job.branch, thread=number, issue=number)
+        return Target(purpose="fix", base_branch=self._start.branch, thread=number, issue=number)
 
     def work(self, options: Options, ticket: Ticket) -> Result:
         from patchwarden.fixing.flow import fix
@@ -63,14 +77,14 @@ class FixTask(Task[Fix]):
         return fix(replace(options, kind=trigger.kind), intake, ledger=ledger)
 
 
-def branch_for(issue: int) -> str:
+def branch_for(issue: int, prefix: str) -> str:
     """Name the branch that holds an issue's fix."""
-    return branch_name(Incident(title="", number=issue), tree="")
+    return branch_name(Incident(title="", number=issue), "", prefix)
 
 
-def require_no_pull_request(job: ActionJob, issue: int) -> None:
-    """Raise `AlreadyAnswered` while a fix of this issue is open."""
-    if pull := job.github.pull_from(branch_for(issue)):
+def require_no_pull_request(job: ActionJob, branch: str) -> None:
+    """Raise `AlreadyAnswered` while a fix from this branch is open."""
+    if pull := job.github.pull_from(branch):
         raise AlreadyAnswered(
             "This issue has an open pull request from Patchwarden.",
             "Comment `/patchwarden revise TEXT` there, or close it and ask again.",

@@ -5,11 +5,12 @@ from functools import cached_property
 from pathlib import Path
 
 from patchwarden.action.job import Ticket
+from patchwarden.action.placement import configured
 from patchwarden.action.tasks.task import Task
 from patchwarden.action.triggers import CheckPull, Commits, ReviewPull
 from patchwarden.errors import Skipped
 from patchwarden.host.github_replies import Pull
-from patchwarden.records.delivery import BRANCH_PREFIX, Delivery, Target
+from patchwarden.records.delivery import BRANCH_PREFIX, Delivery, Target, draft_branch
 from patchwarden.records.result import Result
 from patchwarden.review.deliver import ReviewSender, deliver_review
 from patchwarden.runs.context import Options
@@ -45,7 +46,8 @@ class CheckPullTask(Task[CheckPull]):
 
         pull = self.trigger
         # Nothing is installed for a model's patch, as for a stranger's.
-        untrusted = pull.from_fork or pull.head_branch.startswith(BRANCH_PREFIX)
+        ours = draft_branch(pull.head_branch, configured(self.job, options).branch_prefix)
+        untrusted = pull.from_fork or pull.head_branch.startswith(BRANCH_PREFIX) or bool(ours)
         return check_head(replace(options, kind=pull.kind, from_fork=untrusted), pull.head)
 
 

@@ -1,10 +1,10 @@
 """Add a commit to one of our pull requests, and prove the whole patch on its original base."""
 
-import re
 from dataclasses import replace
 from functools import cache, cached_property
 
 from patchwarden.action.job import Ticket
+from patchwarden.action.placement import configured
 from patchwarden.action.snapshot import as_comment, as_of, changed_since
 from patchwarden.action.tasks.task import AlreadyAnswered, Task
 from patchwarden.action.triggers import IssueText, Revise
@@ -13,14 +13,12 @@ from patchwarden.host.github_replies import Pull
 from patchwarden.host.secrets import Secrets
 from patchwarden.kinds import MODEL_KINDS, require_kind
 from patchwarden.project import Project
+from patchwarden.publish.commit import KIND_TRAILER
 from patchwarden.publish.github_branch import REQUEST_TRAILER, trailer
-from patchwarden.publish.payloads import KIND_TRAILER
-from patchwarden.records.delivery import BRANCH_PREFIX, Target
+from patchwarden.records.delivery import BRANCH_PREFIX, Target, draft_branch
 from patchwarden.records.incident import Comment, Incident, Revision
 from patchwarden.records.result import Result
 from patchwarden.runs.context import Options
-
-_OUR_BRANCH = re.compile(rf"{BRANCH_PREFIX}(?:issue-([0-9]+)|(?:ci|patch)-[0-9a-f]+)")
 
 
 class ReviseTask(Task[Revise]):
@@ -35,9 +33,19 @@ class ReviseTask(Task[Revise]):
         pull = self.job.github.pull(self.trigger.number)
         # A fork's branch can bear the name of one of ours.
         at_home = pull.head.repo.full_name.lower() == self.job.github.name.lower()
-        if pull.state != "open" or not at_home or not _OUR_BRANCH.fullmatch(pull.head.ref):
+        if pull.state != "open" or not at_home or not self._is_ours(pull):
             raise Skipped("Patchwarden revises only its own open pull requests.")
         return pull
+
+    def _is_ours(self, pull: Pull) -> bool:
+        if draft_branch(pull.head.ref, BRANCH_PREFIX):
+            return True
+        if not draft_branch(pull.head.ref):
+            return False
+        options = self._at_fork(pull)
+        named = draft_branch(pull.head.ref, configured(self.job, options).branch_prefix)
+        # People may use a configured prefix too.
+        return bool(named and self._kinds(options.commit, pull))
 
     def admit(self) -> None:
         github = self.job.github
@@ -47,7 +55,10 @@ class ReviseTask(Task[Revise]):
             raise AlreadyAnswered(message, "", github.pull_url(self._pull))
 
     def options(self) -> Options:
-        base, head = self._pull.base, self._pull.head
+        return self._at_fork(self._pull)
+
+    def _at_fork(self, pull: Pull) -> Options:
+        base, head = pull.base, pull.head
         return self.job.at(self.job.fork_point(base.sha, head.sha, head.sha), base.ref)
 
     @property
@@ -74,21 +85,24 @@ class ReviseTask(Task[Revise]):
 
     def _kind(self, base: str) -> str:
         """Return the kind that our newest commit names. People's commits may lie on top of it."""
-        trailers = f"--format=%(trailers:key={KIND_TRAILER},valueonly)"
-        named = self.job.repository.git("log", trailers, f"{base}..{self._pull.head.sha}").split()
+        named = self._kinds(base, self._pull)
         return require_kind(named[0].decode(errors="replace"), MODEL_KINDS) if named else "fix"
+
+    def _kinds(self, base: str, pull: Pull) -> list[bytes]:
+        trailers = f"--format=%(trailers:key={KIND_TRAILER},valueonly)"
+        return self.job.repository.git("log", trailers, f"{base}..{pull.head.sha}").split()
 
     @property
     def _issue(self) -> int | None:
-        named = _OUR_BRANCH.fullmatch(self._pull.head.ref)
-        return int(named[1]) if named and named[1] else None
+        named = draft_branch(self._pull.head.ref)
+        return int(named["issue"]) if named and named["issue"] else None
 
     def _incident(self, ticket: Ticket, project: Project, secrets: Secrets) -> Incident:
         from patchwarden.issues.issue import make_incident
 
-        text = self._issue_text(ticket)
+        text, named = self._issue_text(ticket), draft_branch(self._pull.head.ref)
         return make_incident(
-            kind="ci" if self._pull.head.ref.startswith(f"{BRANCH_PREFIX}ci-") else "issue",
+            kind="ci" if named and named["ci"] else "issue",
             title=text.title,
             body=text.body,
             number=self._issue,

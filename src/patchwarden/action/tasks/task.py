@@ -131,9 +131,8 @@ class Task(ABC, Generic[T]):
             raise
         return Ticket(subject=self.subject, acted_at=acted_at(self.job, self.trigger.request))
 
-    def pinned(self, ticket: Ticket) -> Ticket:
+    def pinned(self, ticket: Ticket, job: ActionJob) -> Ticket:
         """Have the later jobs start from this one's commit."""
-        job = self.job
         update = {"branch": job.branch, "commit": job.commit} if job.has_checkout else {}
         return ticket.model_copy(update=update)
 

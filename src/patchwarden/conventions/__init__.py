@@ -1,0 +1,1 @@
+"""What a project expects of a contribution, read from its trusted commit."""
