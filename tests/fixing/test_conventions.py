@@ -8,6 +8,7 @@ from patchwarden.host.repository import Repository
 from patchwarden.records.result import RunReport
 from patchwarden.runs.chain import open_run
 from tests.support.repos import VERDICTS, commit, git
+from tests.support.scripted_openai import in_order, say, serve
 from tests.support.scripts import BREAKING, RIGHT, fixing, writing
 
 ALONE = "[proof]\nexaminer = false\n"
@@ -78,3 +79,13 @@ def test_the_command_line_aims_at_the_base_and_warns_if_it_is_elsewhere(ledger, 
     result = fix([writing(README)], config='[pull_request]\nbase = "develop"\n', kind="docs")
     assert draft_of(result)["base"] == "develop"
     assert "off-base" in [found.rule for found in result.findings]
+
+
+def test_the_model_is_told_the_guides_and_how_to_word_an_entry(ledger, monkeypatch):
+    guides = ("CONTRIBUTING.md", "CLAUDE.md", ".github/copilot-instructions.md")
+    commit(ledger, {"CHANGELOG.md": OPEN} | {path: f"Heed {path}." for path in guides})
+    monkeypatch.setenv("OPENAI_API_KEY", "key-for-the-test-1")
+    with serve(in_order(say("No."), say("No."))) as server:
+        patchwarden.fix(ledger, VERDICTS / "issue.md", "openai:m", base_url=server.base_url)
+    [brief] = [text for text in map(json.dumps, server.requests) if "CHANGELOG ENTRY:" in text]
+    assert all(f"Heed {path}." in brief for path in guides)

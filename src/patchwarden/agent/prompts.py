@@ -8,9 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from patchwarden.agent.providers import context_tokens
-from patchwarden.agent.workspace import visible_files
 from patchwarden.config.settings import Settings
-from patchwarden.host.repository import EXECUTABLE, FILE, SYMLINK, Repository
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Comment, Incident
 
@@ -101,14 +99,3 @@ def outline(paths: Collection[str], size: int) -> str:
 def _folded(path: str, depth: int) -> str:
     parts = path.split("/", depth)
     return path if len(parts) <= depth else "/".join(parts[:depth]) + "/"
-
-
-def conventions(repository: Repository, tree: str, hidden: tuple[str, ...]) -> str:
-    """Return the trusted commit's AGENTS.md, which is often a link to another tool's file."""
-    files = visible_files(repository, tree, hidden)
-    entry = files.get("AGENTS.md")
-    if entry and entry.mode == SYMLINK:
-        entry = files.get(repository.blob(entry.blob).decode(errors="replace").removeprefix("./"))
-    if entry and entry.mode in (FILE, EXECUTABLE) and entry.size < LARGEST_FILE:
-        return repository.blob(entry.blob).decode("utf-8-sig", errors="replace")
-    return ""

@@ -6,7 +6,6 @@ from typing import Literal
 
 from patchwarden.agent.prompts import (
     ROOM,
-    conventions,
     cut_notice,
     joined,
     outline,
@@ -16,6 +15,9 @@ from patchwarden.agent.prompts import (
 from patchwarden.agent.providers import context_tokens
 from patchwarden.agent.workspace import visible_files
 from patchwarden.config.settings import Settings
+from patchwarden.conventions.changelog import find_changelog
+from patchwarden.conventions.files import Files
+from patchwarden.conventions.guidance import guidance
 from patchwarden.fixing.excerpts import Finder
 from patchwarden.fixing.feedback import Edits, Feedback
 from patchwarden.fixing.search import Query
@@ -79,6 +81,10 @@ def write_brief(task: AgentTask, repository: Repository, settings: Settings) -> 
     files = visible_files(repository, tree, base.hidden)
     finder = Finder(repository, files, settings.layout, Query(incident.title, _clues(task)))
     excerpts = finder.excerpts(int(_CODE * scale), int(_TESTS * scale) * (task.kind != "docs"))
+    trusted = Files(repository, base.tree, base.hidden)
+    # An approved plan names every path, and a revision has its entry.
+    is_news = task.role == "fixer" and task.kind in TESTED_KINDS and not (task.approved or revision)
+    changelog = find_changelog(trusted) if is_news and settings.pull_request.changelog else None
     prompts = prompts_in(_PROMPTS, scale)
     message = prompts.get_template("brief.md").render(
         task=task,
@@ -91,7 +97,8 @@ def write_brief(task: AgentTask, repository: Repository, settings: Settings) -> 
         plan=task.plan if task.role == "fixer" else None,
         feedback=task.feedback if task.role == "fixer" else None,
         guidance=settings.agent.guidance,
-        conventions=conventions(repository, base.tree, base.hidden),
+        conventions=guidance(trusted),
+        changelog=changelog.place if changelog else "",
         outline=outline(files, int(_OUTLINE * scale)),
         excerpts=excerpts,
     )
