@@ -157,3 +157,12 @@ def test_a_bad_setting_is_named(tmp_path, line):
     (tmp_path / "c.toml").write_text(f"[pull_request]\n{line}\n")
     with pytest.raises(InvalidInput, match=f"pull_request.{line.split()[0]}: "):
         load_configuration(None, config=tmp_path / "c.toml")
+
+
+def test_nothing_is_installed_for_a_draft_under_the_prefix(world_of):
+    world = world_of({CONFIG: TABLE}, VERDICTS / "repo")
+    head = world.push("main", {"requirements.txt": "six\n"}, to="refs/pull/9/head")
+    world.check_out("refs/pull/9/head")
+    event = world.pull_request(head)
+    event[1]["pull_request"]["head"]["ref"] = "bots/fix/issue-7"
+    assert "nothing is installed" in world.run(event).summary

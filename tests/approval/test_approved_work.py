@@ -109,3 +109,11 @@ def test_a_failing_test_may_need_only_a_capability(desk):
     desk.model.edits = [{}]
     result = fix(desk.options, lambda *_: Incident(kind="ci", title="CI fails"))
     assert result.outcome == "verified", result.findings
+
+
+def test_no_changelog_entry_goes_beyond_the_approved_paths(desk):
+    commit(desk.repo, {"CHANGELOG.md": "## Unreleased\n"})
+    desk.model.edits = [fixing(RIGHT)]
+    result = desk.decide(desk.propose())
+    assert (result.outcome, refusals(result)) == ("verified", [])
+    assert "CHANGELOG" not in Path(result.run, "patch.diff").read_text()

@@ -40,7 +40,7 @@ SECTIONS = {
 }
 
 
-@pytest.mark.parametrize(("mark", "end"), [("", "\n"), ("\ufeff", "\r\n")])
+@pytest.mark.parametrize(("mark", "end"), [("", "\n"), ("\ufeff", "\r\n"), ("", "\r")])
 @pytest.mark.parametrize("name", SECTIONS)
 def test_an_entry_is_written_like_those_around_it(written, name, mark, end):
     def side(keep, drop):
@@ -54,6 +54,7 @@ def test_an_entry_is_written_like_those_around_it(written, name, mark, end):
 def test_other_bytes_and_a_missing_last_line_end_do_no_harm(written):
     old = b"## Unreleased\n\n- Caf\xe9."
     assert written({"NEWS.md": old}) == ("NEWS.md", old + b"\n- Keep `cents`.\n")
+    assert not written({"NEWS.md": old}, replace(NEWS, text="Café."))
 
 
 def test_a_package_has_its_own_changelog(written):

@@ -89,3 +89,12 @@ def test_the_model_is_told_the_guides_and_how_to_word_an_entry(ledger, monkeypat
         patchwarden.fix(ledger, VERDICTS / "issue.md", "openai:m", base_url=server.base_url)
     [brief] = [text for text in map(json.dumps, server.requests) if "CHANGELOG ENTRY:" in text]
     assert all(f"Heed {path}." in brief for path in guides)
+
+
+def test_an_entry_that_quotes_the_evidence_gives_way_to_the_issues_words(ledger, fix, tmp_path):
+    commit(ledger, TOWNCRIER)
+    private = "statement of Northwind is off by 68 cents"
+    (tmp_path / "app.log").write_text(f"ERROR {private}\n")
+    attempt = writing(README, f"Done.\nCHANGELOG ENTRY: The {private}.")
+    result = fix([attempt], config=ALONE, kind="docs", evidence=[tmp_path / "app.log"])
+    assert "+++ b/news/" in patch_of(result) and "Northwind" not in patch_of(result)

@@ -41,6 +41,7 @@ class Unreleased:
     end: int
     """The line after the section."""
     mark: str
+    newline: str
 
     @classmethod
     def read(cls, files: Files, path: str) -> Self | None:
@@ -49,7 +50,8 @@ class Unreleased:
             return None
         text = files.repository.blob(files.entries[path].blob).decode(errors="surrogateescape")
         mark = "\ufeff" if text.startswith("\ufeff") else ""
-        lines = text.removeprefix(mark).split("\n")
+        newline = "\r" if "\r" in text and "\n" not in text else "\n"
+        lines = text.removeprefix(mark).split(newline)
         found = list(headings(lines))
         for index, heading in enumerate(found):
             below = next((n for n in range(heading.stop, len(lines)) if lines[n].strip()), 0)
@@ -61,11 +63,14 @@ class Unreleased:
                 continue
             later = found[index + 1 :]
             ends = (h.start for h in later if h.level <= heading.level or _VERSION.search(h.title))
-            return cls(path, tuple(lines), heading, next(ends, len(lines)), mark)
+            return cls(path, tuple(lines), heading, next(ends, len(lines)), mark, newline)
         return None
 
     def write(self, news: News) -> tuple[str, bytes] | None:
         if news.kind not in ("fix", "feature"):
+            return None
+        # The file is in some other encoding than UTF-8, and nothing says in which.
+        if not news.text.isascii() and re.search("[\udc80-\udcff]", "".join(self.lines)):
             return None
         start, stop, title = self._group(news.kind)
         filled = [n for n in range(start, stop) if self.lines[n].strip()]
@@ -89,7 +94,7 @@ class Unreleased:
         before, after = list(self.lines[:at]), list(self.lines[resume:])
         if not after:  # The last line had no end.
             before[-1], after = before[-1].removesuffix("\r") + ending, [""]
-        text = "\n".join([*before, *(line + ending for line in added), *after])
+        text = self.newline.join([*before, *(line + ending for line in added), *after])
         return self.place, (self.mark + text).encode(errors="surrogateescape")
 
     def _group(self, kind: str) -> tuple[int, int, list[str]]:
