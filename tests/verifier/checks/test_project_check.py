@@ -79,6 +79,13 @@ def test_a_check_that_names_no_file_is_blamed_if_the_base_passes(check):
     assert "It fails only with the patch" in verdict.said("warning")["project-check"]
 
 
+def test_code_that_was_written_for_another_version_of_a_hook_is_not_blamed(check):
+    hooks = "repos: [{{repo: a, rev: v0.{}.0, hooks: [{{id: ruff-format}}]}}]".format
+    name = ".pre-commit-config.yaml"
+    verdict = check(fixing(RIGHT) | {name: hooks(7)}, base={name: hooks(6)}, kind="auto")
+    assert [each.reason for each in verdict.proof.checks] == ["the patch changes the hooks"]
+
+
 def test_a_check_of_other_files_is_not_run(check):
     assert check(clean(), config=own("exit 1") + 'files = ["*.c"]\n').proof.checks == ()
 

@@ -187,6 +187,12 @@ def test_what_could_reach_another_host_or_run_code_does_not_enter(read, files, p
             assert manifests.refused[path] != UNUSED
 
 
+def test_pnpm_may_begin_to_list_the_project_itself(read):
+    edit = "importers:\n  {}:\n    dependencies:\n      b: {{version: 1.0.0}}\npackages:".format
+    assert read(PNPM, ("pnpm-lock.yaml", "packages:", edit(".")))[1] == {"pnpm-lock.yaml"}
+    assert not read(PNPM, ("pnpm-lock.yaml", "packages:", edit("../away")))[1]
+
+
 def test_a_lock_is_not_installed_without_its_manifest(read):
     edits = [("package.json", "jest", "mocha"), ("package-lock.json", "1.1.0", "1.2.0")]
     manifests, entering = read(NPM, *edits)

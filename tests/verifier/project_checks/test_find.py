@@ -61,7 +61,7 @@ def shown(checks):
         (
             workflow("make lint")
             | {"Makefile": "SRC := src\nlint: types\n\t@isort -c $(SRC)\ntypes: lint\n\tmypy\n"},
-            ["isort src", "mypy"],
+            ["isort src", "mypy ."],
         ),
         (
             workflow("scripts/check")
@@ -74,7 +74,7 @@ def shown(checks):
         ),
         (
             {"tox.toml": '[env.typing]\ncommands = [["mypy", {replace = "posargs"}], ["pyright"]]'},
-            ["mypy", "pyright"],
+            ["mypy .", "pyright"],
         ),
         (
             {"noxfile.py": "@nox.session\ndef lint(s):\n    s.run('black', '--check', 'src')\n"},
@@ -90,6 +90,7 @@ def shown(checks):
             ["ruff format ."],
         ),
         ({"pyproject.toml": "[tool.black]\n[tool.ruff.lint]\n"}, ["ruff check", "black"]),
+        ({"mypy.ini": "[mypy]\nstrict = true\nfiles = src\n"}, ["mypy"]),
         # Settings outlive the tools that a project has left.
         (workflow("ruff check") | {"setup.cfg": "[flake8]\n"}, ["ruff check"]),
     ],
@@ -165,6 +166,7 @@ repos:
             workflow("pip install flake8==7.0.0 flake8-bugbear sphinx", "flake8"),
             "flake8==7.0.0 flake8-bugbear -c",
         ),
+        ({"tox.ini": "[testenv]\ndeps = six\n[testenv:mypy]\ncommands = mypy"}, "mypy six"),
         (workflow("uvx ruff@0.5.1 check"), " ruff==0.5.1)"),
         (workflow("black .") | {"requirements-lint.txt": "black==24.1.0\n"}, " black==24.1.0 -c"),
         ({"tox.ini": "[testenv:mypy]\ndeps = mypy==1.8\n  six\ncommands = mypy"}, "mypy==1.8 six"),

@@ -62,7 +62,9 @@ def read_lock(name: str, old: str, new: str) -> Reading:
         else:
             known = bool(_REMARKS.intersection(fields[1:])) or (keys[-1:], value) in seen
             known = known or is_plain(_BUILT_IN.sub("", value.removeprefix("/")))
-        fresh = (key for n, key in enumerate(keys, 1) if keys[:n] not in places)
+        # pnpm's older formats leave out the project's own folder.
+        start = 2 if keys[:2] == ("importers", ".") else 0
+        fresh = (key for n, key in enumerate(keys, 1) if n > start and keys[:n] not in places)
         if not known or not all(_is_plain_key(key, places) for key in fresh):
             entry = f"{' > '.join(keys[-2:])}: {value}"
             raise NotInstallable(f"{quoted(entry)} is not a package from the base's registries")

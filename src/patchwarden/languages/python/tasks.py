@@ -39,6 +39,8 @@ def unfold(project: ProjectFolder, call: Call) -> Sequence[Call] | None:
         return list(call.script(script, f"poe {name}"))
     if program == "nox":
         return [each for name in arguments for each in _nox(project, call, name)]
+    if call.words == ("mypy",) and not call.hook and not _tells_mypy_where(project):
+        return [replace(call, words=("mypy", "."))]
     # Before version 0.3, `check` could be left out.
     if program == "ruff" and not {"check", "format", "--version", "version"} & set(arguments):
         return [replace(call, words=("ruff", "check", *call.words[1:]))]
@@ -61,6 +63,12 @@ def installs(call: Call) -> Iterator[str]:
     words = [call.program, *call.arguments]
     if "install" in words[:5] and {"pip", "pip3", "pipx", "uv"} & set(words[:4]):
         yield from _lines(words[words.index("install") + 1 :])
+
+
+def _tells_mypy_where(project: ProjectFolder) -> bool:
+    files = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
+    keys = r"(?m)^\[(tool\.)?mypy\].*\n(?:(?!\[).*\n)*?(files|packages|modules)\s*="
+    return any(re.search(keys, project.text(file)) for file in files)
 
 
 def _lines(words: Sequence[str]) -> Iterator[str]:
@@ -122,11 +130,12 @@ def _tox_environments(manifests: PythonManifests) -> tuple[str, dict[str, dict[s
     own_file = manifests.project.toml("tox.toml")
     toml = own_file or manifests.tool("tox")
     ini = manifests.tox_ini or manifests.parse_ini(str(toml.get("legacy_tox_ini", "")))
-    found = {name: table(toml, "env", name) for name in table(toml, "env")}
+    base = table(ini, "testenv") or table(toml, "env_run_base")
+    found = {name: base | table(toml, "env", name) for name in table(toml, "env")}
     for section, values in ini.items():
         if section.startswith("testenv:"):
             names = section.removeprefix("testenv:").strip("{}").split(",")
-            found |= dict.fromkeys(map(str.strip, names), values)
+            found |= dict.fromkeys(map(str.strip, names), base | values)
     return "tox.ini" if manifests.tox_ini else "tox.toml" if own_file else "pyproject.toml", found
 
 

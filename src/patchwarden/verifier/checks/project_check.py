@@ -11,16 +11,20 @@ from functools import cache
 
 from patchwarden.errors import EngineError, PreparationError
 from patchwarden.host.text import to_text
+from patchwarden.languages.base import FileKind
 from patchwarden.languages.linters import Complaint
 from patchwarden.languages.places import PROBE
 from patchwarden.languages.project import is_hidden
 from patchwarden.languages.suite import gist
+from patchwarden.languages.table import is_kind
 from patchwarden.records.finding import Finding
 from patchwarden.records.patch import CheckRun
 from patchwarden.records.suite import Command, CommandRun
 from patchwarden.sandbox.suite_runner import SuiteRunner
+from patchwarden.verifier.checks.not_tested import RULE as NOT_TESTED
 from patchwarden.verifier.project_checks.check import ProjectCheck
 from patchwarden.verifier.project_checks.complaints import LineOf, complaints, only_new, output_of
+from patchwarden.verifier.project_checks.hooks import HOOKS_FILE
 from patchwarden.verifier.verification import Verification
 
 RULE = "project-check"
@@ -83,17 +87,16 @@ class _Side:
             content = self.verification.repository.read(self.tree, path) or b""
             return to_text(content, errors="replace").split("\n")
 
-        return lambda each: "".join(
-            of(each.path)[each.line - 1 : each.line] if each.line else ()
-        ).strip()
+        def line_of(each: Complaint) -> str:
+            return "".join(of(each.path)[each.line - 1 : each.line]).strip() if each.line else ""
+
+        return line_of
 
     def _command(self, check: ProjectCheck) -> Command:
         paths = self.touched(check)
         if check.takes == "all":
-            base, files = (
-                self.verification.candidate.base,
-                self.verification.repository.files(self.tree),
-            )
+            base = self.verification.candidate.base
+            files = self.verification.repository.files(self.tree)
             paths = [path for path in files if check.covers(path) and not is_hidden(base, path)]
         line = check.command if paths or check.takes == "none" else ":"
         return Command(argv=("sh", f"{PROBE}/check"), files={"check": check.script(line, paths)})
@@ -127,9 +130,20 @@ def _run_all(
 def _obstacle(verification: Verification, check: ProjectCheck) -> str:
     if not check.command:
         return "Patchwarden does not run it here"
-    # Its image is made from the base, since nothing of a patch may run with a network.
-    if verification.manifests and check.whole and check.tool.commands:
+    # Tools are the base's, since nothing of a patch may run with a network. The patch may have
+    # been written for other versions.
+    left_out = {
+        each.path or "" for each in verification.allowed.findings if each.rule == NOT_TESTED
+    }
+    kinds = (FileKind.MANIFEST, FileKind.LOCK)
+    if (verification.manifests and check.tool.commands) or any(
+        is_kind(kind, path) for kind in kinds for path in left_out
+    ):
         return "the patch changes the dependencies"
+    if check.source == HOOKS_FILE and HOOKS_FILE in left_out | {
+        c.path for c in verification.candidate.changes
+    }:
+        return "the patch changes the hooks"
     return ""
 
 

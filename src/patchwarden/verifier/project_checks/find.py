@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from patchwarden.config.settings import CONFIG_PATH
+from patchwarden.languages import table
 from patchwarden.languages.linters import Call, Linter, Linting
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
-from patchwarden.languages.table import LANGUAGES
 from patchwarden.project import Project
 from patchwarden.verifier.project_checks.check import ProjectCheck, configured, found, passes
 from patchwarden.verifier.project_checks.hooks import hook_calls
@@ -32,7 +32,7 @@ _IDLE = {"--version", "--help", "--exit-zero", "--print-config", "--show-setting
 def find_checks(project: Project, recipe: Recipe) -> tuple[ProjectCheck, ...]:
     """Return the checks that were found, as `[[check]]` changes them."""
     top = ProjectFolder(project.repository, project.base, "")
-    linting = next(each for each in LANGUAGES if each.name == recipe.ecosystem).linting
+    linting = next(each for each in table.LANGUAGES if each.name == recipe.ecosystem).linting
     detected = list(_detect(top, recipe, linting))[:_MOST] if linting else []
     given = {each.name: each for each in project.settings.check}
     source = project.configuration.sources.get("check", CONFIG_PATH)
@@ -94,7 +94,10 @@ def _other_check(call: Call, linting: Linting) -> str:
 
 def _known(name: str) -> Linter | None:
     linters = (
-        each for language in LANGUAGES if language.linting for each in language.linting.linters
+        each
+        for language in table.LANGUAGES
+        if language.linting
+        for each in language.linting.linters
     )
     return next(
         (
