@@ -1,6 +1,7 @@
 from tests.support.repos import VERDICTS
 from tests.support.scripts import (
     RIGHT,
+    fixing,
     money_with,
     parse_test,
 )
@@ -57,3 +58,9 @@ def test_the_import_alone_is_no_test(check):
     files = {"tests/test_money.py": "from ledger.money import MINUS\n" + OLD_TESTS}
     files["ledger/money.py"] = money_with(RIGHT) + '\n\nMINUS = "-"\n'
     assert "finds no new test" in check(files).said("error")["red"]
+
+
+def test_a_failing_test_that_the_patch_corrects_is_red(check):
+    wrong = {"tests/test_negative.py": parse_test(("-12.34", -1))}
+    verdict = check(fixing(RIGHT), base=wrong)
+    assert [test.id for test in verdict.proof.red] == ["tests/test_negative.py::test_row_0"]

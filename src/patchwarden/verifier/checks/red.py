@@ -114,7 +114,14 @@ def _find(
 
     twice = again.ids("failed")
     failing = [c for c in before.cases if c.status == "failed" and c.id in twice]
-    failing = [case for case in failing if known.get(case.id) != "failed"]
+    # A test that fails on the base as it stands counts only if the patch rewrites it, and mends it.
+    passing = after.ids("passed")
+    failing = [
+        case
+        for case in failing
+        if known.get(case.id) != "failed"
+        or (case.id in passing and verification.edited.is_edited(case, case))
+    ]
     fresh = [case for case in failing if case.id not in known] + _not_loaded(before, new)
     if before.load_failures:
         fresh += _not_loaded(before, _extended(verification, after, known))
