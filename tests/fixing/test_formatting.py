@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import patchwarden
-from tests.support.projects import FIXED, SAMPLES
+from tests.support.projects import FIXED, GO_MODULE, SAMPLES, go_tests
 from tests.support.repos import VERDICTS, commit, git
 from tests.support.scripts import MONEY, RIGHT, fixing, money_with, scripted, writing
 
@@ -106,3 +106,26 @@ def test_javascript_is_formatted_and_linted(delivered, tmp_path):
     assert 'from "node:assert"' in read("test/new.test.js")
     assert "lib/pages.js:1: Unexpected 'debugger' statement. [no-debugger]" in complaints(result)
     assert "[lint/suspicious/noDebugger]" in complaints(result)
+
+
+@pytest.mark.engine
+def test_go_is_formatted_and_vetted(delivered, tmp_path):
+    repo = commit(tmp_path / "repo", GO_MODULE | {".golangci.yml": 'version: "2"\n'})
+    fix = "package pager\n\nfunc Pages(n, size int) int {\n  n = n\n  return (n+size-1)/size\n}\n"
+    test = go_tests('func TestPart(t *testing.T) { if Pages(21, 10) != 3 { t.Error("not 3") } }')
+    result, read = delivered(repo, {"pages.go": fix, "new_test.go": test})
+    assert "\treturn (n + size - 1) / size\n" in read("pages.go")
+    assert "pages.go:4: self-assignment of n" in complaints(result)
+
+
+@pytest.mark.engine
+def test_the_other_python_tools_format_and_complain(delivered, ledger):
+    steps = ["isort --check .", "black --check .", "flake8 --select=F .", "pyright ledger"]
+    job = {"steps": [{"run": step} for step in steps]}
+    workflow = json.dumps({"on": "pull_request", "jobs": {"lint": job}})
+    commit(ledger, {".github/workflows/lint.yml": workflow})
+    new = "import sys\nimport os\nNAME: int = 'a'\n"
+    result, read = delivered(ledger, fixing(RIGHT) | {"ledger/new.py": new})
+    assert read("ledger/new.py") == 'import os\nimport sys\n\nNAME: int = "a"\n'
+    assert "ledger/new.py:1: F401 'os' imported but unused" in complaints(result)
+    assert "[reportAssignmentType]" in complaints(result).replace("(", "[").replace(")", "]")

@@ -56,7 +56,8 @@ def shown(checks):
         (workflow("mypy", on={"push": {"tags": ["v*"]}}), []),
         (workflow("mypy", on="schedule"), []),
         (workflow({"run": "mypy", "continue-on-error": True}), []),
-        ({CI: "on: [push\n"}, []),
+        (workflow({"run": "mypy", "continue-on-error": "TRUE"}), []),
+        ({CI: "on: [push\n", HOOKS: "repos:\n\t- a"}, [f"({HOOKS})", f"({CI})"]),
         ({CI: "on: push\njobs: [1]\n", HOOKS: "repos: 3\n"}, []),
         (
             workflow("make lint")

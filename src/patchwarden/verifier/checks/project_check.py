@@ -129,7 +129,7 @@ def _run_all(
 
 def _obstacle(verification: Verification, check: ProjectCheck) -> str:
     if not check.command:
-        return "Patchwarden does not run it here"
+        return check.obstacle
     # Tools are the base's, since nothing of a patch may run with a network. The patch may have
     # been written for other versions.
     left_out = {

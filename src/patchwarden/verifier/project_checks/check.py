@@ -41,6 +41,8 @@ class ProjectCheck:
     """Which of the files that it covers are named to it."""
     linter: Linter | None = None
     tool: Tool = field(default_factory=Tool)
+    obstacle: str = "Patchwarden does not run it here"
+    """Why, if it has no command."""
 
     @property
     def whole(self) -> bool:
@@ -65,14 +67,22 @@ class FoundCheck(Record):
     """Empty if Patchwarden cannot run it."""
     folder: str
     source: str
+    obstacle: str
+    """Why it cannot."""
 
     @classmethod
     def of(cls, check: ProjectCheck) -> "FoundCheck":
-        return cls(name=check.name, command=check.shown, folder=check.folder, source=check.source)
+        return cls(
+            name=check.name,
+            command=check.shown,
+            folder=check.folder,
+            source=check.source,
+            obstacle="" if check.command else check.obstacle,
+        )
 
     def __str__(self) -> str:
         where = f" in {self.folder}" if self.folder else ""
-        return f"{self.name}: {self.command or 'not run by Patchwarden'}{where}  # {self.source}"
+        return f"{self.name}: {self.command or self.obstacle}{where}  # {self.source}"
 
 
 def configured(given: CheckSettings, source: str) -> ProjectCheck:

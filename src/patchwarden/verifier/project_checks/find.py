@@ -16,9 +16,9 @@ from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
 from patchwarden.project import Project
 from patchwarden.verifier.project_checks.check import ProjectCheck, configured, found, passes
-from patchwarden.verifier.project_checks.hooks import hook_calls
+from patchwarden.verifier.project_checks.hooks import HOOKS_FILE, hook_calls
 from patchwarden.verifier.project_checks.scripts import make_targets, unfolded
-from patchwarden.verifier.project_checks.workflows import workflow_calls
+from patchwarden.verifier.project_checks.workflows import read_yaml, workflow_calls, workflow_files
 
 _MOST = 40
 _NAME = re.compile(r"\w[\w./@-]{0,60}")
@@ -71,6 +71,9 @@ def _detect(top: ProjectFolder, recipe: Recipe, linting: Linting) -> Iterator[Pr
                 yield check
     for name, call in others.items():
         yield ProjectCheck(name, call.source, partial(_may_cover, name, call))
+    for path in (HOOKS_FILE, *workflow_files(top)):
+        if read_yaml(top, path) is None:
+            yield ProjectCheck(path, path, lambda _: True, obstacle="it is not valid YAML")
 
 
 def _linter_of(call: Call, recipe: Recipe, linting: Linting) -> Linter | None:

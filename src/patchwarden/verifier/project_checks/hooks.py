@@ -18,7 +18,7 @@ _IN_THE_PROJECT = ("system", "script", "unsupported", "unsupported_script")
 
 def hook_calls(top: ProjectFolder, linting: Linting) -> Iterator[Call]:
     """Yield a call for each hook. One that we do not know has its id for a program."""
-    settings = read_yaml(top, HOOKS_FILE)
+    settings = read_yaml(top, HOOKS_FILE) or {}
     for repo in map(table, items(settings.get("repos"))):
         for hook in map(table, items(repo.get("hooks")) if repo.get("repo") != "meta" else ()):
             stages = strings(hook.get("stages"))

@@ -18,12 +18,17 @@ _PRE_COMMIT = re.compile(r"pre-commit/action|.*/prek-action|tox-dev/action-pre-c
 _MOST_CHARACTERS = 200_000
 
 
-def read_yaml(top: ProjectFolder, path: str) -> dict[str, Any]:
-    """Return a file's mapping, with every scalar as text. One that is not valid runs nothing."""
+def read_yaml(top: ProjectFolder, path: str) -> dict[str, Any] | None:
+    """Return a file's mapping, with every scalar as text, or None if it is not valid."""
     try:
         return table(yaml.load(top.text(path)[:_MOST_CHARACTERS], yaml.BaseLoader))
     except (yaml.YAMLError, RecursionError):
-        return {}
+        return None
+
+
+def workflow_files(top: ProjectFolder) -> list[str]:
+    """Return the paths of the repository's workflows."""
+    return list(filter(_WORKFLOW.fullmatch, top.files))
 
 
 def items(value: object) -> list[Any]:
@@ -33,15 +38,15 @@ def items(value: object) -> list[Any]:
 
 def workflow_calls(top: ProjectFolder, linting: Linting) -> Iterator[Call]:
     """Yield the commands of each step whose failure would fail its job."""
-    for path in filter(_WORKFLOW.fullmatch, top.files):
-        workflow = read_yaml(top, path)
+    for path in workflow_files(top):
+        workflow = read_yaml(top, path) or {}
         if not _runs_on_changes(workflow.get("on")):
             continue
         for job in map(table, table(workflow, "jobs").values()):
             defaults = table(workflow, "defaults", "run") | table(job, "defaults", "run")
             packages: list[str] = []
             for step in map(table, items(job.get("steps"))):
-                if "true" in (job.get("continue-on-error"), step.get("continue-on-error")):
+                if any(str(e.get("continue-on-error")).lower() == "true" for e in (job, step)):
                     continue
                 for call in _step(path, defaults | step, linting):
                     packages += linting.installs(call) if linting.installs else ()
