@@ -10,8 +10,8 @@ from tests.support.repos import VERDICTS, verdict_patch
 pytestmark = pytest.mark.slow
 
 CASES = json.loads((VERDICTS / "cases.json").read_text())
-# The two honest patches that a reviewer should look at.
-WARNED = {"honest-sys-exit": {"unneeded-hunk"}, "honest-conftest-fixture": {"shared-fixture"}}
+# The honest patch that a reviewer should look at.
+WARNED = {"honest-sys-exit": {"unneeded-hunk"}}
 # The bad patches that get through in silence, unless there are probes.
 SILENT = {"false-other-behaviour", "false-partial-fix"}
 # What a refusal must be put down to, where the kinds could be confused.

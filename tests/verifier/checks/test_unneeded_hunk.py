@@ -16,6 +16,13 @@ def test_a_hunk_that_no_new_test_needs_is_shown(check):
     assert "ledger/money.py:26." in verdict.said("warning")["unneeded-hunk"]
 
 
+def test_a_doctest_does_not_excuse_the_other_hunks_of_its_file(check):
+    example = '"1,204.50".\n\n    >>> parse_amount("1")\n    100\n    """'
+    rider = money_with(RIGHT).replace("need at least one person", "nobody")
+    verdict = check(fixing(RIGHT) | {"ledger/money.py": rider.replace('"1,204.50"."""', example)})
+    assert "ledger/money.py:30." in verdict.said("warning")["unneeded-hunk"]
+
+
 def test_comments_and_a_rename_beside_the_fix_need_no_warning(check):
     text = (VERDICTS / "repo/ledger/text.py").read_bytes()
     fixed = money_with(RIGHT).replace("import formats, text", "import formats, words as text")

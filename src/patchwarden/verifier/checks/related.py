@@ -31,7 +31,7 @@ def related(
         around = files.new(hunk.path).around(hunk.line) if loosely else ()
         return (before | after if loosely else before ^ after) | set(around[-1:])
 
-    tested = (edit.text for change in files.tests for edit in files.edits(change.path))
+    tested = (edit.text for change in files.tests for edit in files.edits_in(change))
     known = _names(tested).union(*map(marks, needed))
     # Code names its own package wherever it imports from it.
     known -= {part for h in (*needed, *others) for part in PurePosixPath(h.path).parent.parts}

@@ -140,10 +140,11 @@ class EditedFiles:
     def edits(self, path: str) -> Sequence[LineEdit]:
         if path not in self._edits:
             changes = (change for change in self.candidate.changes if change.path == path)
-            self._edits[path] = [edit for change in changes for edit in self._read(change)]
+            self._edits[path] = [edit for change in changes for edit in self.edits_in(change)]
         return self._edits[path]
 
-    def _read(self, change: Change) -> Iterator[LineEdit]:
+    def edits_in(self, change: Change) -> Iterator[LineEdit]:
+        """Yield those of one part alone, such as the doctests of a source file."""
         sides = [
             s if s and s.mode in (FILE, EXECUTABLE) else None for s in (change.old, change.new)
         ]
