@@ -55,6 +55,24 @@ def test_untouched_code_is_not_reformatted(delivered, ledger):
     assert read("ledger/money.py") == untidy(money_with(RIGHT))
 
 
+def test_an_old_fault_beside_one_edit_leaves_the_others_formatted(delivered, ledger):
+    commit(ledger, RUFF | {"ledger/money.py": MONEY + "x='1'\n"})
+    _, read = delivered(
+        ledger, fixing(SLOPPY) | {"ledger/money.py": money_with(SLOPPY) + "x='1'\ny='2'\n"}
+    )
+    assert read("ledger/money.py") == money_with(RIGHT) + "x='1'\ny='2'\n"
+
+
+@pytest.mark.parametrize("written", ["z g a b c d e f", "z a b c d e f aa", "z a b y c d e f"])
+def test_half_of_a_fix_neither_loses_nor_doubles_a_line(delivered, ledger, written):
+    def imports(names):
+        return {"ledger/many.py": "".join(f"import {name}\n" for name in names.split())}
+
+    commit(ledger, {"ruff.toml": '[lint]\nselect = ["I"]\n'} | imports("z a b c d e f"))
+    _, read = delivered(ledger, fixing(RIGHT) | imports(written))
+    assert sorted(read("ledger/many.py").split()[1::2]) == sorted(written.split())
+
+
 @pytest.mark.parametrize("fix", ['echo "x = 1" >"$1"; exit 2', 'echo "(" >"$1"', "no-such-tool"])
 def test_a_formatter_that_goes_wrong_changes_nothing(delivered, ledger, fix):
     words = json.dumps(["sh", "-c", fix, "sh", "{files}"])

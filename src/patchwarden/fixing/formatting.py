@@ -1,6 +1,8 @@
 """Running the project's formatters and safe fixes on a model's edits, since it cannot run them."""
 
+import re
 import tempfile
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -25,14 +27,20 @@ def formatted(testbed: Testbed, edits: Candidate) -> str:
     after = _fixed(testbed, edits.tree, paths)
     before = _fixed(testbed, base, [path for path in after if path in repository.files(base)])
     taken: dict[str, Entry] = {}
+    in_part = []
     for path, content in after.items():
         written = repository.read(edits.tree, path) or b""
         if path in before:
             original = repository.read(base, path) or b""
             content = _without_old_faults(repository, written, content, original, before[path])
+            in_part += [path] * (content not in (written, after[path]))
         if SourceFile(path, content).is_readable or not SourceFile(path, written).is_readable:
             taken[path] = Entry(repository.files(edits.tree)[path].mode, repository.store(content))
-    return repository.edit(edits.tree, taken)
+    # Half of a fix can lose code, as when an import leaves one place and reaches no other. The
+    # tools then no longer arrive at the same file.
+    again = _fixed(testbed, repository.edit(edits.tree, taken), in_part)
+    spoilt = {path for path in in_part if again.get(path) != after[path]}
+    return repository.edit(edits.tree, {p: e for p, e in taken.items() if p not in spoilt})
 
 
 def _fixed(testbed: Testbed, tree: str, paths: Sequence[str]) -> dict[str, bytes]:
@@ -67,12 +75,18 @@ case $? in {well}) ;; *) tar -xof {_SAVED} ;; esac"""
 def _without_old_faults(
     repository: Repository, written: bytes, tidy: bytes, base: bytes, tidy_base: bytes
 ) -> bytes:
-    """Keep only what the tools would not also do to the base. In doubt, keep nothing of theirs."""
+    """Keep only what the tools would not also do to the base. Lines in doubt stay as written."""
     try:
-        with_old_fixes = _merge(repository, written, base, tidy_base)
-        return _merge(repository, written, with_old_fixes, tidy)
+        with_old_fixes = _merge(repository, tidy_base, base, written)
+        merged = _merge(repository, written, with_old_fixes, tidy)
     except GitFailed:
         return written
+    # A line that the tools move may be kept where it was, too.
+    return written if _lines(merged) - (_lines(written) | _lines(tidy)) else merged
+
+
+def _lines(content: bytes) -> Counter[bytes]:
+    return Counter(line for line in content.splitlines() if re.search(rb"\w", line))
 
 
 def _merge(repository: Repository, ours: bytes, ancestor: bytes, theirs: bytes) -> bytes:
@@ -80,4 +94,4 @@ def _merge(repository: Repository, ours: bytes, ancestor: bytes, theirs: bytes) 
         files = [Path(folder, name) for name in ("ours", "ancestor", "theirs")]
         for file, content in zip(files, (ours, ancestor, theirs), strict=True):
             file.write_bytes(content)
-        return repository.git("merge-file", "--stdout", *map(str, files))
+        return repository.git("merge-file", "--stdout", "--ours", *map(str, files))
