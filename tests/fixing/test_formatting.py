@@ -146,4 +146,4 @@ def test_the_other_python_tools_format_and_complain(delivered, ledger):
     result, read = delivered(ledger, fixing(RIGHT) | {"ledger/new.py": new})
     assert read("ledger/new.py") == 'import os\nimport sys\n\nNAME: int = "a"\n'
     assert "ledger/new.py:1: F401 'os' imported but unused" in complaints(result)
-    assert "[reportAssignmentType]" in complaints(result).replace("(", "[").replace(")", "]")
+    assert "ledger/new.py:4: error: Type" in complaints(result)
