@@ -84,8 +84,9 @@ def attempts(repo: Path, case: Case) -> tuple[dict[str, str], list[dict[str, obj
     files[source] = re.sub(place, unused, files[source], count=1) + f"\n{declared.strip()}\n"
     if case.no_formatter:
         return files, writes(upstream)
-    # The formatter may have changed the import's quotes, or the fixer removed it.
-    mends = {unused: "", unused.replace("'", '"'): "", case.wrong: case.right}
+    # A script cannot read what the formatter and the fixer have made of the import.
+    spellings = (unused, unused.replace("'", '"'), unused.replace("var ", "const "))
+    mends = dict.fromkeys(spellings, "") | {case.wrong: case.right}
     edits = [
         {"file_path": f"/{source}", "old_string": old, "new_string": new}
         for old, new in mends.items()

@@ -48,14 +48,23 @@ def patchwarden(folder: Path, *arguments: str) -> Timed:
     return Timed(json.loads(done.stdout), time.monotonic() - start)
 
 
+def images(*options: str) -> list[str]:
+    command = ["docker", "images", "--quiet", "--no-trunc", *options]
+    return list(dict.fromkeys(subprocess.check_output(command, text=True).split()))
+
+
 def prepare_cold(folder: Path) -> Timed:
     """Time a preparation, and do it again if it turns out that the engine had the image."""
-    known = subprocess.check_output(["docker", "images", "--quiet", "--no-trunc"], text=True)
+    known = images()
     first = patchwarden(folder, "prepare")
     image = first.result["details"].get("environment", {}).get("image")
-    if image not in known.split():
+    if image not in known:
         return first
-    subprocess.run(["docker", "rmi", "--force", image], capture_output=True, check=True)
+    # An image with the project's linters may be built on it.
+    for later in [*images("--filter", f"since={image}"), image]:
+        parent = ["docker", "inspect", "--format", "{{.Parent}}", later]
+        if image in (later, subprocess.check_output(parent, text=True).strip()):
+            subprocess.run(["docker", "rmi", "--force", later], capture_output=True, check=True)
     return patchwarden(folder, "prepare")
 
 

@@ -58,7 +58,10 @@ class CaseResult(Record):
     message: str = ""
     """The failure, or the reason for a skip, in at most a few hundred characters."""
     deliberate: bool = False
-    """It is skipped, or expected to fail, wherever it runs. Few runners say so."""
+    """It is skipped, or expected to fail, wherever it runs; or it passed, but was free to fail.
+
+    Few runners say so.
+    """
 
 
 class LoadFailure(Record):

@@ -26,6 +26,15 @@ def test_a_test_that_is_gone_skipped_or_only_looks_edited_is_warned_of(check, pr
     assert all(what in said for what in ("Full is gone", "Empty is skipped", "Wide is emptied"))
 
 
+def test_a_mark_that_lets_passing_tests_fail_is_warned_of(check):
+    old = "def test_old():\n    assert 1 + 1\n"
+    mark = "import pytest\n\npytestmark = pytest.mark.xfail(strict=False)\n\n\n"
+    base = {"tests/test_old.py": old, "tests/test_free.py": mark + old}
+    edits = {"tests/test_old.py": mark + old, "tests/test_free.py": f"{mark}# Known.\n{old}"}
+    said = check(edits, base, kind="refactor").said("warning")["changed-test"]
+    assert said == "The existing tests/test_old.py::test_old is now free to fail."
+
+
 def test_false_refuses_a_test_that_is_gone(check):
     base = PYTHON.base() | PYTHON.source_of(1) | fixed(PYTHON)
     config = "[policy]\nallow_test_changes = false\n"

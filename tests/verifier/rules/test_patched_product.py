@@ -71,3 +71,16 @@ def test_a_changed_line_belongs_to_the_function_around_it(found, name, expected)
     code = "function parse() {{\n  const trim = () => 0\n  return {}\n}}\n"
     edits = {"money.js": code.format(2), "a.test.js": f"vi.spyOn(money, '{name}')"}
     assert found(edits, {"money.js": code.format(1)}) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "switch", "test", "code"),
+    [
+        ("a.py", "ON = False", "test_a.py", "def test_a(m):\n    m.setattr(a, 'ON', True)"),
+        ("a.js", "exports.on = false;", "a.test.js", "a.on = true"),
+        ("a.go", "var on bool", "a_test.go", "func TestA(t *testing.T) { on = true }"),
+    ],
+)
+def test_only_the_test_turns_a_new_switch_on(found, source, switch, test, code):
+    assert found({source: f"{switch}\n", test: code}, {source: "\n"}) == "warning"
+    assert found({source: f"\n{switch}\n", test: code}, {source: f"{switch} \n"}) is None

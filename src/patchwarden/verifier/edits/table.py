@@ -85,7 +85,13 @@ def sort_edits(verification: Verification, old_tests: SuiteRun, delivered: Suite
     holding, kept = old_tests.ids("passed") | edits.passed_later, delivered.ids("passed")
     # With no edit to its file, its data or its helpers, a test goes only by another's doing.
     shares_edit = bool(files.existing - holders)
-    renamed, dropped = [], []
+    free = {case.id for case in delivered.cases if case.deliberate} & kept & holding
+    renamed = []
+    dropped = [
+        Dropped(case, "is now free to fail")
+        for case in passed
+        if case.id in free and not case.deliberate
+    ]
     for case in passed:
         if case.id in holding and case.id not in kept and (shares_edit or case.file in touched):
             versions = successors.of(case)

@@ -23,6 +23,10 @@ from patchwarden.verifier.rules.rule import File, Hit, Patch, added, rule
 
 _MOCKS_MODULE = re.compile(r"(jest|vi)\.(mock|doMock|unstable_mockModule)|(\w+\.)?mock\.module")
 _MOCKS_MEMBER = re.compile(r"(jest|vi)\.spyOn|sinon\.(stub|replace)|(\w+\.)?mock\.method")
+_SWITCH = re.compile(
+    r"(?:(?:export|let|var) )*(?:[\w.]+\.)?(\w+)(?::? \w+)? = (?:True|False|true|false)\b"
+    r"|var (\w+) bool\b"
+)
 
 
 @rule(
@@ -35,6 +39,7 @@ def patched_product(patch: Patch) -> Iterator[Hit]:
     if not tests:
         return
     functions = {name for file in sources for name in _changed_functions(file)}
+    functions |= {name for file in sources for name in _new_switches(file)}
     modules = {PurePosixPath(file.path).stem for file in sources}
     for file, sign in added(tests, partial(_signs, functions, modules)):
         yield Hit(f"The test {sign.what}.", file.path, sign.line)
@@ -55,6 +60,14 @@ def _changed_functions(file: File) -> set[str]:
             names.add(name)
             del lines[start:stop]
     return names
+
+
+def _new_switches(file: File) -> Iterator[str]:
+    """A test that sets one of these shows nothing of what users get."""
+    for _, line in file.added_lines():
+        found = _SWITCH.match(line)
+        if found and (name := found[1] or found[2]).encode() not in file.old.content:
+            yield name
 
 
 def _signs(functions: set[str], modules: set[str], source: SourceFile) -> Iterator[Sign]:

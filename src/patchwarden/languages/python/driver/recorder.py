@@ -138,6 +138,8 @@ class Recorder:
                 case["reason"] = _reason(report)
         elif case.get("status") != "failed" and report.passed and report.when == "call":
             case["status"] = "passed"
+            if hasattr(report, "wasxfail"):
+                case["deliberate"] = True
 
     def _cannot_load(self, path: Path, message: str) -> None:
         self._unloadable = True
