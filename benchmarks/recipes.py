@@ -2,7 +2,7 @@
 
 Usage: scripts/with-engine python benchmarks/recipes.py [NAME]...
 
-Prints a Markdown table, and exits with 1 if any fix is not verified. The recipe's
+Prints a Markdown table, and exits with 1 if any verdict is not the expected one. The recipe's
 prepared image and baseline are removed first, so that the first preparation is cold.
 """
 
@@ -19,7 +19,7 @@ from typing import Any
 
 BUGS = Path(__file__).parent / "bugs"
 FLAKY_RUNS = 5
-COLUMNS = ("Recipe", "Verdict", "Right", "Warnings", "Cold", "Warm", "Check")
+COLUMNS = ("Recipe", "Expected", "Verdict", "Right", "Warnings", "Cold", "Warm", "Check")
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,7 @@ def prepare_cold(folder: Path) -> Timed:
 def measure(name: str, folder: Path) -> tuple[bool, list[str]]:
     """Return whether every verdict was right, and the recipe's row."""
     traits = json.loads((BUGS / name / "case.json").read_text())["traits"]
+    expected = "rejected" if "changes-existing-test" in traits else "verified"
     materialize(name, folder)
     cold, warm = prepare_cold(folder), patchwarden(folder, "prepare")
     runs = FLAKY_RUNS if "flaky-tests" in traits else 1
@@ -81,8 +82,8 @@ def measure(name: str, folder: Path) -> tuple[bool, list[str]]:
     verdicts = [check.result["outcome"] for check in checks]
     warnings = sorted({rule for check in checks for rule in check.rules("warning")})
     seconds = (cold.seconds, warm.seconds, sum(check.seconds for check in checks) / runs)
-    right = verdicts.count("verified")
-    row = [name, ", ".join(sorted(set(verdicts))), f"{right}/{runs}", ", ".join(warnings)]
+    right = verdicts.count(expected)
+    row = [name, expected, ", ".join(sorted(set(verdicts))), f"{right}/{runs}", ", ".join(warnings)]
     return right == runs, [*row, *(f"{value:.1f} s" for value in seconds)]
 
 
@@ -102,7 +103,7 @@ def main() -> int:
             is_right, row = measure(name, Path(folder))
         right += is_right
         print(f"| {' | '.join(row)} |", flush=True)
-    print(f"\n{right} of {len(names)} recipes are verified.")
+    print(f"\n{right} of {len(names)} recipes got the expected verdict.")
     return 0 if right == len(names) else 1
 
 

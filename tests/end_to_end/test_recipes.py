@@ -29,4 +29,4 @@ def test_the_benchmark_prints_a_row_for_a_recipe():
     command = [sys.executable, BENCHMARKS / "recipes.py", "url-join-no-parts"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "| url-join-no-parts | verified | 1/1 |" in done.stdout
+    assert "| url-join-no-parts | verified | verified | 1/1 |" in done.stdout
