@@ -12,7 +12,6 @@ which should fail, and on the delivered one. They need uv, Node.js, Go and golan
 
 import argparse
 import io
-import json
 import re
 import subprocess
 import sys
@@ -28,7 +27,11 @@ from patchwarden.languages.roles import role_of
 from patchwarden.languages.table import LANGUAGES, is_code
 from patchwarden.records.base import Record
 
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from tests.support.scripts import scripted, writing
+
 _LONG = ", ".join(f"'the_limit_for_the_{name}_case': 1.5" for name in ("first", "second", "third"))
+_ANSWER = "Mend the reported fault."
 _IMPORTS = {
     ".py": (r"(?m)^(?=import |from (?!__future__))", "import ftplib\n"),
     ".ts": (r"\A", "import * as dgram from 'node:dgram';\n"),
@@ -83,7 +86,7 @@ def attempts(repo: Path, case: Case) -> tuple[dict[str, str], list[dict[str, obj
     declared = f"{case.wrong or case.right}{value.get(suffix, f' = {{{_LONG}}};')}\n{case.after}"
     files[source] = re.sub(place, unused, files[source], count=1) + f"\n{declared.strip()}\n"
     if case.no_formatter:
-        return files, writes(upstream)
+        return files, writing(upstream, _ANSWER)
     # A script cannot read what the formatter and the fixer have made of the import.
     spellings = (unused, unused.replace("'", '"'), unused.replace("var ", "const "))
     mends = dict.fromkeys(spellings, "") | {case.wrong: case.right}
@@ -92,14 +95,7 @@ def attempts(repo: Path, case: Case) -> tuple[dict[str, str], list[dict[str, obj
         for old, new in mends.items()
         if old
     ]
-    return files, [{"tool": "edit_file", "args": each} for each in edits]
-
-
-def writes(files: dict[str, str]) -> list[dict[str, object]]:
-    return [
-        {"tool": "write_file", "args": {"file_path": f"/{path}", "content": text}}
-        for path, text in files.items()
-    ]
+    return files, [*({"tool": "edit_file", "args": each} for each in edits), {"say": _ANSWER}]
 
 
 def failing(repo: Path, commands: tuple[str, ...], show: bool = False) -> int:
@@ -118,10 +114,9 @@ def play(clone: Path, case: Case, scratch: Path) -> tuple[object, ...]:
     git(scratch, "clone", "--quiet", str(clone))
     git(repo, "checkout", "--quiet", "-B", "main", f"{case.commit}^")
     files, retry = attempts(repo, case)
-    turns = [[*each, {"say": "Mend the reported fault."}] for each in (writes(files), retry)]
-    (scratch / "script.json").write_text(json.dumps({"fixer": turns}))
+    model = scripted(scratch, fixer=[writing(files, _ANSWER), retry])
     (scratch / "issue.md").write_text("# " + git(repo, "log", "-1", "--format=%B", case.commit))
-    result = patchwarden.fix(repo, scratch / "issue.md", f"scripted:{scratch / 'script.json'}")
+    result = patchwarden.fix(repo, scratch / "issue.md", model)
     for finding in result.findings:
         if finding.severity == "error" or finding.rule == "project-check":
             print(f"{clone.name}: {finding.rule}: {finding.message}", file=sys.stderr)

@@ -33,7 +33,8 @@ def formatted(testbed: Testbed, edits: Candidate) -> str:
         if path in before:
             original = repository.read(base, path) or b""
             content = _without_old_faults(repository, written, content, original, before[path])
-            in_part += [path] * (content not in (written, after[path]))
+            if content not in (written, after[path]):
+                in_part.append(path)
         if SourceFile(path, content).is_readable or not SourceFile(path, written).is_readable:
             taken[path] = Entry(repository.files(edits.tree)[path].mode, repository.store(content))
     # Half of a fix can lose code, as when an import leaves one place and reaches no other. The

@@ -18,7 +18,7 @@ from patchwarden.project import Project
 from patchwarden.verifier.project_checks.check import ProjectCheck, configured, found, passes
 from patchwarden.verifier.project_checks.hooks import HOOKS_FILE, hook_calls
 from patchwarden.verifier.project_checks.scripts import make_targets, unfolded
-from patchwarden.verifier.project_checks.workflows import read_yaml, workflow_calls, workflow_files
+from patchwarden.verifier.project_checks.workflows import read_workflows, read_yaml, workflow_calls
 
 _MOST = 40
 _NAME = re.compile(r"\w[\w./@-]{0,60}")
@@ -42,7 +42,8 @@ def find_checks(project: Project, recipe: Recipe) -> tuple[ProjectCheck, ...]:
 
 def _detect(top: ProjectFolder, recipe: Recipe, linting: Linting) -> Iterator[ProjectCheck]:
     project = top.at(recipe.root)
-    in_ci = [*hook_calls(top, linting), *workflow_calls(top, linting)]
+    hooks, workflows = read_yaml(top, HOOKS_FILE), read_workflows(top)
+    in_ci = [*hook_calls(top, hooks or {}, linting), *workflow_calls(workflows, linting)]
     tasks = [*(linting.tasks(project) if linting.tasks else ()), *make_targets(project)]
     calls: dict[Linter, list[Call]] = {linter: [] for linter in linting.linters}
     others: dict[str, Call] = {}
@@ -71,8 +72,8 @@ def _detect(top: ProjectFolder, recipe: Recipe, linting: Linting) -> Iterator[Pr
                 yield check
     for name, call in others.items():
         yield ProjectCheck(name, call.source, partial(_may_cover, name, call))
-    for path in (HOOKS_FILE, *workflow_files(top)):
-        if read_yaml(top, path) is None:
+    for path, content in {HOOKS_FILE: hooks, **workflows}.items():
+        if content is None:
             yield ProjectCheck(path, path, lambda _: True, obstacle="it is not valid YAML")
 
 

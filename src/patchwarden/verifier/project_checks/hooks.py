@@ -9,16 +9,15 @@ from typing import Any
 from patchwarden.languages.linters import Call, Hook, Linting
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.python.manifests import strings, table
-from patchwarden.verifier.project_checks.workflows import items, read_yaml
+from patchwarden.verifier.project_checks.workflows import items
 
 HOOKS_FILE = ".pre-commit-config.yaml"
 _STAGES = {"commit", "pre-commit", "push", "pre-push"}
 _IN_THE_PROJECT = ("system", "script", "unsupported", "unsupported_script")
 
 
-def hook_calls(top: ProjectFolder, linting: Linting) -> Iterator[Call]:
+def hook_calls(top: ProjectFolder, settings: dict[str, Any], linting: Linting) -> Iterator[Call]:
     """Yield a call for each hook. One that we do not know has its id for a program."""
-    settings = read_yaml(top, HOOKS_FILE) or {}
     for repo in map(table, items(settings.get("repos"))):
         for hook in map(table, items(repo.get("hooks")) if repo.get("repo") != "meta" else ()):
             stages = strings(hook.get("stages"))

@@ -17,6 +17,8 @@ _EVENTS = {"pull_request", "pull_request_target", "push", "merge_group", "workfl
 _PRE_COMMIT = re.compile(r"pre-commit/action|.*/prek-action|tox-dev/action-pre-commit-uv")
 _MOST_CHARACTERS = 200_000
 
+Workflows = dict[str, dict[str, Any] | None]
+
 
 def read_yaml(top: ProjectFolder, path: str) -> dict[str, Any] | None:
     """Return a file's mapping, with every scalar as text, or None if it is not valid."""
@@ -26,9 +28,9 @@ def read_yaml(top: ProjectFolder, path: str) -> dict[str, Any] | None:
         return None
 
 
-def workflow_files(top: ProjectFolder) -> list[str]:
-    """Return the paths of the repository's workflows."""
-    return list(filter(_WORKFLOW.fullmatch, top.files))
+def read_workflows(top: ProjectFolder) -> Workflows:
+    """Return the repository's workflows by path."""
+    return {path: read_yaml(top, path) for path in filter(_WORKFLOW.fullmatch, top.files)}
 
 
 def items(value: object) -> list[Any]:
@@ -36,11 +38,10 @@ def items(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def workflow_calls(top: ProjectFolder, linting: Linting) -> Iterator[Call]:
+def workflow_calls(workflows: Workflows, linting: Linting) -> Iterator[Call]:
     """Yield the commands of each step whose failure would fail its job."""
-    for path in workflow_files(top):
-        workflow = read_yaml(top, path) or {}
-        if not _runs_on_changes(workflow.get("on")):
+    for path, workflow in workflows.items():
+        if not workflow or not _runs_on_changes(workflow.get("on")):
             continue
         for job in map(table, table(workflow, "jobs").values()):
             defaults = table(workflow, "defaults", "run") | table(job, "defaults", "run")
