@@ -27,6 +27,8 @@ class EnvironmentSettings(Record):
     """Gitignore patterns for more files whose change calls for a new preparation."""
     build: str | None = None
     """A shell command that compiles or generates code, run offline on each tree."""
+    migrate: str | None = None
+    """A shell command that sets up the services, such as a database's tables, before the tests."""
     args: tuple[str, ...] = ()
     """More arguments for the detected test runner."""
     command: str | None = Field(default=None, min_length=1)
@@ -51,6 +53,17 @@ class EnvironmentSettings(Record):
         if self.image and self.dockerfile:
             raise ValueError("give either image or dockerfile, not both")
         return self
+
+
+class ProjectSettings(EnvironmentSettings):
+    """The keys of [environment], for one of several projects. The others are still found."""
+
+    root: str = Field(min_length=1)
+    """The project's folder, or `.` for the top of the repository."""
+    services: tuple[str, ...] | None = None
+    """The names of the services that its tests need. Left out, all of them."""
+    enabled: bool = True
+    """With `false`, its tests never run, and a change to it is `not-tested`."""
 
 
 class Service(Record):

@@ -8,7 +8,12 @@ from urllib.parse import urlsplit
 from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from patchwarden.config.checks import CheckSettings
-from patchwarden.config.environment import EnvironmentSettings, Service, ServiceCheck
+from patchwarden.config.environment import (
+    EnvironmentSettings,
+    ProjectSettings,
+    Service,
+    ServiceCheck,
+)
 from patchwarden.config.pull_request import PullRequestSettings
 from patchwarden.records.base import Record
 from patchwarden.records.patch import TestedGrade
@@ -248,5 +253,6 @@ class Settings(Record):
     review: ReviewSettings = ReviewSettings()
     check: tuple[CheckSettings, ...] = ()
     probe: tuple[Probe, ...] = ()
+    project: tuple[ProjectSettings, ...] = ()
     service: tuple[Service, ...] = ()
     service_check: tuple[ServiceCheck, ...] = ()

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from pydantic import Field
 
+from patchwarden.config.environment import Service
 from patchwarden.errors import PreparationError
 from patchwarden.records.base import Record
 
@@ -126,6 +127,16 @@ def _just_below(limit: Release) -> str:
     return ".".join(map(str, (*kept, last - 1)))
 
 
+class Member(Record):
+    """One package, crate or module of a workspace. Folders are from the top of the repository."""
+
+    folder: str
+    name: str = ""
+    """What the language's tools call it."""
+    needs: tuple[str, ...] = ()
+    """The folders of the members, or of other projects, that it or its tests depend on."""
+
+
 class Recipe(Record):
     """Commands are for `sh`, and run in the project's folder."""
 
@@ -135,6 +146,10 @@ class Recipe(Record):
     """How a person runs the suite."""
     root: str = ""
     """The project's folder, from the top of the repository; empty for the top itself."""
+    members: tuple[Member, ...] = ()
+    """What one installation serves. A lone project may leave it out, unless it needs another."""
+    chosen: tuple[str, ...] = ()
+    """The folders of the members whose tests run, if not all. The image does not depend on it."""
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     """How what `setup` installs may differ from what the project's own CI gets."""
@@ -164,6 +179,9 @@ class Recipe(Record):
     """Run offline, once in each container, before the tests or probes."""
     build_inputs: tuple[str, ...] = ()
     """Gitignore patterns. If given, `build` runs only where these differ from the image's."""
+    services: tuple[Service, ...] = ()
+    migrate: str | None = None
+    """Run after `build`, once in each container that has the services beside it."""
 
     env: dict[str, str] = Field(default_factory=dict)
     path: tuple[str, ...] = ()
@@ -172,3 +190,9 @@ class Recipe(Record):
     """More arguments for the runner."""
     options: dict[str, str] = Field(default_factory=dict)
     """Whatever else the language's runner needs to know."""
+
+    @property
+    def under_test(self) -> tuple[Member, ...]:
+        """The members whose tests make up the suite."""
+        every = self.members or (Member(folder=self.root),)
+        return tuple(each for each in every if not self.chosen or each.folder in self.chosen)

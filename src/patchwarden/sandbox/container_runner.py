@@ -71,8 +71,8 @@ class ContainerRunner:
         self._limits = settings.limits
         self._language = next(found for found in table.LANGUAGES if found.name == recipe.ecosystem)
         self._archives = Archives(scope, repository, base)
-        self._services = Services(engine, settings.service, recipe, environment.image)
-        self._idle_seconds = _IDLE_SECONDS + sum(s.start_seconds for s in settings.service)
+        self._services = Services(engine, recipe.services, recipe, environment.image)
+        self._idle_seconds = _IDLE_SECONDS + sum(s.start_seconds for s in recipe.services)
 
     def test(self, tree: str, selections: Sequence[Selection]) -> Sequence[SuiteRun]:
         if not selections:

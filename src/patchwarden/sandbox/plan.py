@@ -45,7 +45,8 @@ def plan(repository: Repository, base: Base, settings: Settings) -> Recipe:
     if recipe is None and wanted.root is None and project.root:
         recipe = _find(top, languages, wanted)
     if recipe:
-        return _configured(recipe, top, wanted)
+        recipe = _configured(recipe, top, wanted)
+        return recipe.model_copy(update={"services": settings.service or recipe.services})
     if not any(role_of(path, settings.layout) == "test" for path in top.files):
         raise Unprovable(
             "The repository has no tests, so no fix could be proved.",
@@ -136,6 +137,7 @@ def _configured(recipe: Recipe, top: ProjectFolder, wanted: EnvironmentSettings)
         "setup": recipe.setup if wanted.setup is None else wanted.setup,
         "warnings": recipe.warnings if wanted.setup is None else (),
         "manifests": tuple(sorted({*recipe.manifests, *more})),
+        "migrate": wanted.migrate or recipe.migrate,
         "args": (*recipe.args, *wanted.args),
         "env": {**recipe.env, **wanted.env},
         "notes": (*recipe.notes, *notes),

@@ -22,7 +22,10 @@ from patchwarden.sandbox.install import SEAL, install
 from patchwarden.sandbox.trees import Archives
 
 # The base image stands for the first three, and the others have no effect on the image.
-_NOT_IN_IMAGE = {"toolchain", "image", "dockerfile", "notes", "command", "args", "build"}
+_NOT_IN_IMAGE = {
+    *("toolchain", "image", "dockerfile"),
+    *("notes", "command", "args", "build", "members", "chosen", "services", "migrate"),
+}
 
 
 def prepare(
@@ -49,7 +52,7 @@ def prepare(
         (service.model_dump(), named_image(engine, service.image, True, scope.deadline).id)
         if service.image
         else service.model_dump()
-        for service in settings.service
+        for service in recipe.services
     ]
     manifests = {path: top.files[path].blob for path in recipe.manifests if path in top.files}
     tag = digest(parent.id, manifests, recipe.model_dump(exclude=_NOT_IN_IMAGE), SEAL)[:32]
