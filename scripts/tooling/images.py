@@ -25,7 +25,7 @@ class Image:
     env: tuple[str, ...]
 
 
-# Node and Go share this layer: their native modules need the compiler too.
+# The other languages share this layer: their native modules need the compiler too.
 _TOOLS = DebianLayer(
     "python",
     (
@@ -34,6 +34,7 @@ _TOOLS = DebianLayer(
     ),
     finish="rm /usr/lib/python3.11/EXTERNALLY-MANAGED",  # pip works as in the public image
 )
+_RUST_STD = f"rust-std-{platform.machine().replace('arm64', 'aarch64')}-unknown-linux-gnu"
 
 IMAGES = {
     "python": Image("patchwarden-base/python:3.11", "python:3.11", (_TOOLS,), (f"PATH={PATH}",)),
@@ -48,6 +49,13 @@ IMAGES = {
         "golang:1.26",
         (_TOOLS, CondaLayer("go", ("go-nocgo=1.26",))),
         (f"PATH=/opt/go/bin:{PATH}", "GOTOOLCHAIN=local"),
+    ),
+    "rust": Image(
+        "patchwarden-base/rust:1.96",
+        "rust:1.96",
+        # Its dependencies are a second C compiler and its libraries.
+        (_TOOLS, CondaLayer("rust", ("--no-deps", "rust=1.96", f"{_RUST_STD}=1.96"))),
+        (f"PATH=/opt/rust/bin:{PATH}",),
     ),
     "postgres": Image(
         "patchwarden-base/postgres:15",
@@ -78,7 +86,7 @@ def advice(missing: Collection[Image]) -> str:
     return "\n".join(
         [
             "warning: Some base images are missing. Building them takes root on Debian or Ubuntu, "
-            "and micromamba for Node and Go. Public ones serve as well:",
+            "and micromamba for most languages. Public ones serve as well:",
             *(f"  docker pull {i.public} && docker tag {i.public} {i.tag}" for i in missing),
         ]
     )

@@ -37,7 +37,7 @@ def hold(script="read line"):
     ("arguments", "code", "message"),
     [
         ([], 2, "name the command"),
-        (["--images", "rust", "true"], 2, "'rust' is not one of python, node"),
+        (["--images", "cobol", "true"], 2, "'cobol' is not one of python, node"),
         (["no-such-program"], 127, "no-such-program: no such command"),
     ],
 )
