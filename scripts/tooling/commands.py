@@ -42,7 +42,8 @@ def test(arguments: list[str]) -> int:
     provide_browser()
     if options.full_stack:
         os.environ["TEST_FULL_STACK"] = "1"
-    return launch.with_engine([*pytest, *rest], IMAGES.values())
+    images = [image for image in IMAGES.values() if options.full_stack or not image.heavy]
+    return launch.with_engine([*pytest, *rest], images)
 
 
 def lint(arguments: list[str]) -> int:
@@ -59,9 +60,9 @@ def with_engine(arguments: list[str]) -> int:
     parser.add_argument(
         "--images",
         type=_images,
-        default=list(IMAGES.values()),
+        default=[image for image in IMAGES.values() if not image.heavy],
         metavar="NAME,...",
-        help=f"the base images to have at hand (default: {','.join(IMAGES)})",
+        help=f"the base images to have, of {','.join(IMAGES)} (default: all but gradle)",
     )
     parser.add_argument("command", nargs=argparse.REMAINDER)
     options = parser.parse_args(arguments)

@@ -23,6 +23,8 @@ class Image:
     """The public image that can stand in for it."""
     layers: tuple[Layer, ...]
     env: tuple[str, ...]
+    heavy: bool = False
+    """Only the tests of `--full-stack` use it, so it is built only on request."""
 
 
 # The other languages share this layer: their native modules need the compiler too.
@@ -35,6 +37,8 @@ _TOOLS = DebianLayer(
     finish="rm /usr/lib/python3.11/EXTERNALLY-MANAGED",  # pip works as in the public image
 )
 _RUST_STD = f"rust-std-{platform.machine().replace('arm64', 'aarch64')}-unknown-linux-gnu"
+# Its dependencies serve windows, fonts and sound.
+_JDK = CondaLayer("jdk", ("--no-deps", "openjdk=21", "maven=3.9"))
 
 IMAGES = {
     "python": Image("patchwarden-base/python:3.11", "python:3.11", (_TOOLS,), (f"PATH={PATH}",)),
@@ -56,6 +60,19 @@ IMAGES = {
         # Its dependencies are a second C compiler and its libraries.
         (_TOOLS, CondaLayer("rust", ("--no-deps", "rust=1.96", f"{_RUST_STD}=1.96"))),
         (f"PATH=/opt/rust/bin:{PATH}",),
+    ),
+    "maven": Image(
+        "patchwarden-base/maven-jdk:21",
+        "maven:3-eclipse-temurin-21",
+        (_TOOLS, _JDK),
+        (f"PATH=/opt/jdk/bin:{PATH}", "JAVA_HOME=/opt/jdk/lib/jvm"),
+    ),
+    "gradle": Image(
+        "patchwarden-base/gradle-jdk:21",
+        "gradle:8-jdk21",
+        (_TOOLS, _JDK, CondaLayer("gradle", ("--no-deps", "gradle=8"))),
+        (f"PATH=/opt/gradle/bin:/opt/jdk/bin:{PATH}", "JAVA_HOME=/opt/jdk/lib/jvm"),
+        heavy=True,
     ),
     "postgres": Image(
         "patchwarden-base/postgres:15",

@@ -55,6 +55,7 @@ def test_an_image_that_cannot_be_built_comes_with_the_commands_that_get_it(engin
         ("python", "python -m pip -V && g++ --version && git --version", "(python 3.11)"),
         ("node", "npm --version && git --version && node --version", "v22."),
         ("go", "git --version && go version", "go1.26"),
+        ("maven", "javac -version && mvn --version", "Java version: 21."),
         ("postgres", "initdb --version", "(PostgreSQL) 15."),
     ],
 )

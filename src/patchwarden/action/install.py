@@ -26,7 +26,7 @@ WITHOUT_A_MODEL = (
     *("detect-secrets", "jinja2", "packaging", "pathspec", "platformdirs"),
     *("pydantic", "pygithub", "unidiff", "tree-sitter", "tree-sitter-go"),
     *("tree-sitter-javascript", "tree-sitter-python", "tree-sitter-typescript"),
-    "tree-sitter-rust",
+    *("tree-sitter-java", "tree-sitter-rust"),
 )
 """All that the gate and delivery import. The jobs with the write token install nothing else."""
 
