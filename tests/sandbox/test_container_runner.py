@@ -4,7 +4,7 @@ import pytest
 
 from patchwarden.records.suite import Selection
 from patchwarden.sandbox.engine import Engine
-from tests.support.repos import base_of, tree_with
+from tests.support.repos import base_of, commit, tree_with
 from tests.support.runners import PLAIN, containers_of, prepared
 
 pytestmark = pytest.mark.engine
@@ -79,3 +79,20 @@ def test_a_build_runs_on_each_tree_and_its_failure_is_a_load_failure(project):
     broken = made.test({"source": None})
     assert (broken.ending, broken.cases) == ("finished", ())
     assert "The build failed" in broken.load_failures[0].message
+
+
+def test_the_container_feels_like_a_checkout(scope, repository_of):
+    repository = repository_of(PLAIN)
+    commit(repository.checkout / "vendor/lib", {"inner.txt": "inner\n"})
+    commit(repository.checkout)
+    image = next(tag for tag in Engine.connect().tags() if "-base/python:" in tag)
+    setup = ["git diff-index --quiet HEAD && cp vendor/lib/inner.txt 'vendor/lib/made[1]'"]
+    wanted = {"setup": setup, "command": "true", "report": "r.xml", "image": image}
+    made = prepared(scope, repository, environment=wanted)
+    said = made.shell(
+        "git diff-index --quiet HEAD && git status --short && git rev-parse --show-toplevel &&"
+        "cat vendor/lib/* &&"
+        "python -c 'import socket as s; print(s.gethostbyname(s.gethostname()))'",
+        {"new.py": ""},
+    )
+    assert said.stdout.split() == ["/repo", "inner", "inner", "127.0.0.1"], said.stderr

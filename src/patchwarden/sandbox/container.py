@@ -13,14 +13,14 @@ import time
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
 
 from patchwarden.errors import EngineError
 from patchwarden.host.scope import OWNER_LABEL, Scope
 from patchwarden.sandbox.channel import ContainerChannel, Hangup
+from patchwarden.sandbox.confinement import Confinement as Confinement
 from patchwarden.sandbox.engine import Engine, engine_errors, with_deadline
 
 Stop = Literal["timed_out", "out_of_memory", "output_limit"]
@@ -29,42 +29,6 @@ _GRACE_SECONDS = 3
 _CHORE_SECONDS = 300
 _CHORE_BYTES = 1 << 16
 _TAIL = 4096
-
-
-@dataclass(frozen=True)
-class Confinement:
-    """What a container may do. The defaults allow the least."""
-
-    user: str
-    network: str = "none"
-    writable: bool = False
-    capabilities: tuple[str, ...] = ()
-    memory_mb: int | None = None
-    processes: int | None = None
-    tmpfs: Mapping[str, str] = field(default_factory=dict)
-    aliases: tuple[str, ...] = ()
-    """More names for the loopback address."""
-    idle_seconds: float = 600
-    """It ends by itself after this long without an order."""
-
-    def host_config(self) -> dict[str, Any]:
-        memory = (self.memory_mb or 0) << 20
-        return {
-            "AutoRemove": True,
-            "NetworkMode": self.network,
-            "ReadonlyRootfs": not self.writable,
-            "CapDrop": ["ALL"],
-            "CapAdd": list(self.capabilities),
-            "SecurityOpt": ["no-new-privileges"],
-            "Memory": memory,
-            "MemorySwap": memory,
-            "PidsLimit": self.processes,
-            "Ulimits": [{"Name": "core", "Soft": 0, "Hard": 0}],
-            "Tmpfs": dict(self.tmpfs),
-            "ExtraHosts": [f"{name}:127.0.0.1" for name in self.aliases],
-            "LogConfig": {"Type": "none"},
-            "Init": False,
-        }
 
 
 class ScriptResult(NamedTuple):
@@ -268,6 +232,7 @@ def sandbox(
         "Entrypoint": ["/bin/sh", "-c", supervisor, "sh"],
         "Cmd": [str(math.ceil(confinement.idle_seconds))],
         "User": confinement.user,
+        "Hostname": confinement.hostname,
         "Labels": {OWNER_LABEL: scope.owner},
         "Healthcheck": {"Test": ["NONE"]},
         **dict.fromkeys(("OpenStdin", "StdinOnce", "AttachStdin"), True),

@@ -16,7 +16,7 @@ from pathlib import PurePosixPath
 from patchwarden.config.settings import Limits
 from patchwarden.errors import UnusablePatch
 from patchwarden.host.path_rules import matches
-from patchwarden.host.repository import EXECUTABLE, FILE, Entry, Repository
+from patchwarden.host.repository import EXECUTABLE, FILE, SUBMODULE, Entry, Repository
 from patchwarden.languages.base import FileKind
 from patchwarden.languages.places import EXCHANGE, TREE, in_tree, script
 from patchwarden.languages.recipe import Recipe
@@ -33,10 +33,11 @@ _LISTING_SECONDS = 120
 _OUTPUT_TOLD = 1500
 
 _STAMP = f"{EXCHANGE}/stamp"
-_ALL = "find . ! -type d -print0"
+_FILES = "find . -path ./.git -prune -o ! -type d"
+_ALL = f"{_FILES} -print0"
 # File times move in ticks, hence the pause. BusyBox has no -cnewer.
 _START = f"touch {_STAMP} && {{ sleep 0.05 || sleep 1; }} && {_ALL}"
-_WRITTEN = " || ".join(f"find . ! -type d {new} {_STAMP} -print0" for new in ("-cnewer", "-newer"))
+_WRITTEN = " || ".join(f"{_FILES} {new} {_STAMP} -print0" for new in ("-cnewer", "-newer"))
 _STOPS = {
     "timed_out": "ran out of time.",
     "out_of_memory": "used more memory than limits.memory_mb.",
@@ -98,7 +99,9 @@ class EditRunner:
         edits: dict[str, Entry | None] = dict.fromkeys((before - after) & tracked.keys())
         # What lay there untracked came from the preparation or the build.
         changed = self._list(_WRITTEN) & before & tracked.keys()
-        wanted = sorted(changed | self._worth_keeping(after - before))
+        inner = tuple(f"{path}/" for path, entry in tracked.items() if entry.mode == SUBMODULE)
+        new = {path for path in after - before if not path.startswith(inner)}
+        wanted = sorted(changed | self._worth_keeping(new))
         if len(wanted) > _MOST_FILES:
             raise _Failed(f"wrote more than {_MOST_FILES} files.")
         room = _MOST_BYTES

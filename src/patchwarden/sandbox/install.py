@@ -4,7 +4,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,12 +12,14 @@ from patchwarden.config.settings import CONFIG_PATH
 from patchwarden.errors import PreparationError
 from patchwarden.host.scope import Scope
 from patchwarden.host.secrets import REDACTED
+from patchwarden.host.submodules import submodules
 from patchwarden.languages.places import CONTENTS, GENERATED, HOME, TOOLS, TREE, USER_ID, script
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
 from patchwarden.sandbox.container import Confinement, Exhausted, Sandbox, ScriptResult, sandbox
 from patchwarden.sandbox.engine import Engine, Image
 from patchwarden.sandbox.forwarded import CERTIFICATES, forwarded
+from patchwarden.sandbox.git_folder import IGNORE_GENERATED, REFRESH
 from patchwarden.sandbox.trees import fingerprint
 
 BUILT_FROM = "dev.patchwarden.built-from"
@@ -52,6 +54,7 @@ _TRUST = f"cat /etc/ssl/certs/ca-certificates.crt >>{CERTIFICATES} || true"
 # No tracked file stays in the image, so that an old one can never be tested.
 _STRIP = f"""set -e
 cd {TREE}
+({IGNORE_GENERATED}) 2>/dev/null || true
 xargs -0 rm -rf -- </tmp/patchwarden-tracked
 rm -rf .git
 find . -name __pycache__ -prune -exec rm -rf {{}} +
@@ -73,7 +76,7 @@ def install(
     scope: Scope,
     engine: Engine,
     top: ProjectFolder,
-    archive: Path,
+    layers: Sequence[Path],
     recipe: Recipe,
     parent: Image,
     tag: str,
@@ -81,7 +84,7 @@ def install(
 ) -> None:
     """Run the recipe's commands on `parent`, and keep the result under `tag`."""
     with installing(scope, engine, parent, recipe, seconds) as installer:
-        installer.open(parent, archive)
+        installer.open(parent, layers)
         installer.steps(recipe.bootstrap)
         used = installer.steps(recipe.setup)
         installer.steps(recipe.finish)
@@ -148,10 +151,12 @@ class Installer:
         self._end = time.monotonic() + seconds
         self.warnings = list(recipe.warnings)
 
-    def open(self, parent: Image, archive: Path) -> None:
+    def open(self, parent: Image, layers: Sequence[Path]) -> None:
         require_tools(self.box, parent)
         self.must(_OPEN)
-        self.box.unpack(archive, TREE)
+        for layer in layers:
+            self.box.unpack(layer, TREE)
+        self._run(REFRESH)
         self.box.write({path: text.encode() for path, text in self._recipe.files.items()})
         if self._host.certificates:
             self.box.write({CERTIFICATES: self._host.certificates})
@@ -209,7 +214,9 @@ class Installer:
 
     def seal(self, top: ProjectFolder, pack: bool = True) -> None:
         """Without `pack`, what was added to the tree and the home folder is thrown away."""
-        tracked = b"".join(os.fsencode(path) + b"\0" for path in top.files)
+        inner = submodules(top.repository, top.base.tree)
+        paths = [path for path in (*top.files, *inner.files) if path not in inner.held]
+        tracked = b"".join(os.fsencode(path) + b"\0" for path in paths)
         self.box.write({"/tmp/patchwarden-tracked": tracked})
         self.must(_STRIP)
         if self._host.credentials:

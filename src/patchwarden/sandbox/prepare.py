@@ -12,6 +12,7 @@ from patchwarden.errors import EngineError
 from patchwarden.host.deadline import POLL_SECONDS
 from patchwarden.host.repository import Repository
 from patchwarden.host.scope import Scope
+from patchwarden.host.submodules import submodules
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
 from patchwarden.records.patch import Base
@@ -55,13 +56,15 @@ def prepare(
         for service in recipe.services
     ]
     manifests = {path: top.files[path].blob for path in recipe.manifests if path in top.files}
+    manifests |= submodules(repository, base.tree).held
     tag = digest(parent.id, manifests, recipe.model_dump(exclude=_NOT_IN_IMAGE), SEAL)[:32]
     image = engine.use_prepared(tag)
     if image is None:
         with lock_on(scope, tag):
             if not engine.use_prepared(tag):
                 scope.report(f"Preparing the {recipe.ecosystem} environment on {parent.name}")
-                install(scope, engine, top, archives.whole(base.tree), recipe, parent, tag, seconds)
+                layers = archives.layers(base.tree)
+                install(scope, engine, top, layers, recipe, parent, tag, seconds)
             image = engine.use_prepared(tag)
     if image is None:
         raise EngineError("The prepared image was removed as it was made.", "Try again.")

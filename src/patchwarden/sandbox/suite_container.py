@@ -16,7 +16,9 @@ from patchwarden.languages.places import (
 )
 from patchwarden.languages.recipe import Recipe
 from patchwarden.sandbox.container import Confinement, Exhausted, Sandbox, ScriptResult
+from patchwarden.sandbox.git_folder import REFRESH
 
+_HOST_NAME = "patchwarden"
 _KEPT = "/run/patchwarden-build"
 _BUILT = f"{_KEPT}/built.tar"
 _EMPTIED = (TREE, HOME, EXCHANGE, PROBE, "/tmp", "/var/tmp")
@@ -50,7 +52,8 @@ def confinement(limits: Limits, aliases: tuple[str, ...], idle_seconds: float) -
         memory_mb=limits.memory_mb,
         processes=limits.processes,
         tmpfs=tmpfs,
-        aliases=aliases,
+        hostname=_HOST_NAME,
+        aliases=(*aliases, _HOST_NAME),
         idle_seconds=idle_seconds,
     )
 
@@ -63,7 +66,7 @@ class SuiteContainer:
         box: Sandbox,
         recipe: Recipe,
         limits: Limits,
-        layers: Sequence[Path | bytes],
+        layers: Sequence[Path],
         build: str | None,
     ) -> None:
         self.box = box
@@ -78,7 +81,8 @@ class SuiteContainer:
         try:
             self._refresh()
             self.box.write(files)
-            return self._run(script(command, folder, self._recipe.env, self._recipe.path))
+            first = "" if self._build else REFRESH
+            return self._run(first + script(command, folder, self._recipe.env, self._recipe.path))
         except Exhausted as error:
             return ScriptResult(error.stop, None)
 
@@ -92,7 +96,8 @@ class SuiteContainer:
             self.box.unpack(layer, TREE)
         if self._build:
             recipe = self._recipe
-            self._must(script(self._build, recipe.root, recipe.env, recipe.path), building=True)
+            build = script(self._build, recipe.root, recipe.env, recipe.path)
+            self._must(REFRESH + build, building=True)
             self._must(_KEEP)
 
     def _must(self, command: str, building: bool = False) -> None:

@@ -36,10 +36,10 @@ def image_with(
         if not (parent := engine.image(prepared)):
             raise EngineError("The prepared image was removed while in use.", "Try again.")
         scope.report("Installing the project's linters")
-        archive = Archives(scope, top.repository, top.base).whole(top.tree)
+        layers = Archives(scope, top.repository, top.base).layers(top.tree)
         recipe, tag = recipe.model_copy(update={"files": {}}), whole
         with installing(scope, engine, parent, recipe, seconds) as installer:
-            installer.open(parent, archive)
+            installer.open(parent, layers)
             installer.must(RESTORE)
             for command in commands:
                 outcome, log = installer.attempt(command)

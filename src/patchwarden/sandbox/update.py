@@ -105,9 +105,9 @@ def _install(
     # The project's own variables must not switch anything back on.
     changes = {"files": update.files, "path": update.path, "env": recipe.env | update.env}
     recipe, seconds = recipe.model_copy(update=changes), project.settings.limits.prepare_seconds
-    archive = Archives(scope, project.repository, project.base).whole(top.tree)
+    layers = Archives(scope, project.repository, project.base).layers(top.tree)
     with installing(scope, engine, parent, recipe, seconds) as installer:
-        installer.open(parent, archive)
+        installer.open(parent, layers)
         for command in update.first:
             _run(installer, command)
         if update.in_tree:

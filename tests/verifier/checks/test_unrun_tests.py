@@ -5,11 +5,11 @@ from tests.support.scripts import BREAKING, RIGHT, fixing
 
 OLD_TESTS = (VERDICTS / "repo/tests/test_money.py").read_text()
 GUARDS = {
-    "skips its module": "if not os.path.exists('.git'):\n"
+    "skips its module": "if not os.path.exists('.hg'):\n"
     "    pytest.skip('needs a checkout', allow_module_level=True)\n",
     "skips each test": "pytestmark = pytest.mark.skipif('HERE' not in os.environ, "
     "reason='needs a checkout')\n",
-    "cannot load": "assert os.path.exists('.git'), 'needs a checkout'\n",
+    "cannot load": "assert os.path.exists('.hg'), 'needs a checkout'\n",
 }
 
 
@@ -33,12 +33,12 @@ def test_a_skip_far_from_the_patch_is_counted_and_is_no_warning(check):
     assert "2 tests could not run in our container" in verdict.first_paragraph
 
 
-def test_tests_that_are_only_collected_in_a_checkout_are_a_warning(check):
+def test_tests_that_are_only_collected_in_a_checkout_are_run(check):
     hook = (
         "import os\n\ncollect_ignore = [] if os.path.exists('.git') else ['tests/test_money.py']\n"
     )
     verdict = check(fixing(BREAKING), base={"conftest.py": hook})
-    assert "looks for .git" in verdict.said("warning")["unrun-tests"]
+    assert "tests/test_money.py" in verdict.said("error")["regression"]
 
 
 @pytest.mark.parametrize(

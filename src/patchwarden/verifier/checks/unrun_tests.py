@@ -4,17 +4,13 @@ import re
 from collections import defaultdict
 from pathlib import PurePosixPath
 
-from patchwarden.host.git import GitFailed
-from patchwarden.languages.roles import role_of
 from patchwarden.records.suite import SuiteRun
 from patchwarden.verifier.verification import Verification, listed
 
 RULE = "unrun-tests"
 
-# A container holds the tree but no `.git`, so such tests run in the project's CI and not here.
+# A container's repository has no history, so such tests may run in the project's CI and not here.
 _GIT = re.compile(r"(?i)(?<![a-z0-9])git(?![a-z0-9])")
-_EXISTS, _DOT_GIT = r"(exists|is_?dir|stat(sync)?\()", r"""["'/]\.git["']"""
-_ASKS_FOR_GIT = f"{_EXISTS}.*{_DOT_GIT}|{_DOT_GIT}.*{_EXISTS}"
 _STANDS_FOR_ITS_FOLDER = ("__init__", "index", "mod", "main")
 
 
@@ -24,8 +20,6 @@ def count_unrun(verification: Verification, run: SuiteRun) -> int:
     causes: dict[str, list[str]] = defaultdict(list)
     for failure in (*run.load_failures, *run.skipped_files):
         causes[failure.file].append(failure.message)
-    for file in (asking := _asking_for_git(verification)):
-        causes[file] = causes[file] or ["It looks for .git, which no container has."]
     working = {case.file for case in run.cases if case.status == "passed"}
     for case in run.cases:
         if case.status != "passed" and case.id not in passed and not case.deliberate:
@@ -35,7 +29,7 @@ def count_unrun(verification: Verification, run: SuiteRun) -> int:
     near = [
         file
         for file in sorted(causes)
-        if file in {*unloaded, *asking}
+        if file in unloaded
         or _bears_on(verification, file, causes[file], file not in working, file in failing)
     ]
     if near:
@@ -48,18 +42,6 @@ def count_unrun(verification: Verification, run: SuiteRun) -> int:
             near[0],
         )
     return sum(map(len, causes.values()))
-
-
-def _asking_for_git(verification: Verification) -> list[str]:
-    """Return the test files that look for a checkout. Without one they may register no test."""
-    tree = verification.candidate.base.tree
-    search = ("grep", "-lzIiE", _ASKS_FOR_GIT, tree, "--", "*test*", "*spec*")
-    try:
-        found = verification.repository.git(*search, env={"GIT_LITERAL_PATHSPECS": "0"})
-    except GitFailed:  # Nothing matches.
-        return []
-    paths = (line.partition(":")[2] for line in found.decode(errors="replace").split("\0")[:-1])
-    return [path for path in paths if role_of(path, verification.settings.layout) == "test"]
 
 
 def _bears_on(
