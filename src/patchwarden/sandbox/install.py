@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import filterfalse
 from pathlib import Path
 
 from patchwarden.config.settings import CONFIG_PATH
@@ -21,6 +22,7 @@ from patchwarden.sandbox.engine import Engine, Image
 from patchwarden.sandbox.forwarded import CERTIFICATES, forwarded
 from patchwarden.sandbox.git_folder import IGNORE_GENERATED, REFRESH
 from patchwarden.sandbox.trees import fingerprint
+from patchwarden.sandbox.unreachable import CONNECT_LIMIT, PATIENCE, FailedFetches, unreachable_host
 
 BUILT_FROM = "dev.patchwarden.built-from"
 """The image's label that holds the fingerprint of the recipe's `build_inputs`."""
@@ -103,11 +105,13 @@ def installing(
     scope: Scope, engine: Engine, parent: Image, recipe: Recipe, seconds: float
 ) -> Iterator["Installer"]:
     """Yield an installer in a container with a network."""
+    network = engine.outside_network()
     confinement = Confinement(
         user="0:0",
-        network=engine.outside_network(),
+        network=network,
         writable=True,
         capabilities=_CAPABILITIES,
+        sysctls={} if network == "host" else CONNECT_LIMIT,
         idle_seconds=seconds + 600,
     )
     with sandbox(scope, engine, "prepare", parent.id, confinement) as box:
@@ -169,14 +173,15 @@ class Installer:
     def attempt(self, command: str) -> tuple[ScriptResult, str]:
         """Run a command as the recipe's own are run. With the outcome comes its log, redacted."""
         recipe = self._recipe
-        env = {**_CACHES, **self._host.env, **recipe.setup_env, **recipe.env}
+        env = {**_CACHES, **PATIENCE, **self._host.env, **recipe.setup_env, **recipe.env}
         outcome = self._run(script(command, recipe.root, env, recipe.path))
         return outcome, self._log(outcome)
 
     def _step(self, command: str) -> str:
         recipe = self._recipe
         failures: list[ScriptResult] = []
-        for attempt in (command, *recipe.fallbacks.get(command, ())):
+        fetches = FailedFetches()
+        for attempt in filterfalse(fetches.rule_out, (command, *recipe.fallbacks.get(command, ()))):
             outcome, log = self.attempt(attempt)
             if outcome.ok:
                 if failures:
@@ -195,6 +200,7 @@ class Installer:
                         self.warnings.append(line.removeprefix(WARNING)[:1000])
                 return attempt
             failures.append(outcome)
+            fetches.note(attempt, log, outcome.seconds)
             if outcome.stop:
                 raise self._failure(attempt, outcome)
         raise self._failure(command, failures[0])
@@ -256,7 +262,13 @@ class Installer:
             "out_of_memory": "ran out of memory",
             "output_limit": "printed too much",
         }[outcome.stop]
-        if outcome.stop == "timed_out":
+        if not outcome.stop and (host := unreachable_host(self._log(outcome))):
+            what = f"could not fetch from {host}"
+            remedy = (
+                f"Let preparation reach {host}: set HTTPS_PROXY, or your package index's variable "
+                "for a mirror. Or give commands that do without it as environment.setup"
+            )
+        elif outcome.stop == "timed_out":
             remedy = "Raise limits.prepare_seconds"
         elif command == _OURS:
             remedy = "Check that the engine's disk has room, or set another environment.image"
