@@ -37,6 +37,8 @@ class EnvironmentSettings(Record):
     """Where `command` writes its JUnit XML, from the project's folder."""
     env: Variables = Field(default_factory=dict)
     """Variables for preparation, tests and probes. Put no secret here."""
+    read_ci: bool = True
+    """Take the version, packages, variables and arguments from the CI job that runs the tests."""
 
     @field_validator("root", "dockerfile", "report")
     @classmethod
@@ -81,12 +83,20 @@ class Service(Record):
     """Variables for the service and its health check."""
     user: str | None = None
     """Who runs it, if not the image's own user."""
-    health: tuple[str, ...] = Field(min_length=1)
+    port: int | None = Field(default=None, ge=1, le=65535)
+    """It is not healthy until it listens on this TCP port."""
+    health: tuple[str, ...] = ()
     """Run in the service's container, again and again, until it exits with 0."""
     start_seconds: PositiveFloat = Field(default=120, allow_inf_nan=False)
     """Time to become healthy."""
     memory_mb: int = Field(default=2048, ge=16)
     """Memory for its container."""
+
+    @model_validator(mode="after")
+    def _can_be_awaited(self) -> Self:
+        if not self.health and not self.port:
+            raise ValueError("give health, port or both")
+        return self
 
 
 class ServiceCheck(Record):

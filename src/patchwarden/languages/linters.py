@@ -16,7 +16,7 @@ _PLACED = re.compile(
     re.M,
 )
 # A variable there names an interpreter or a wrapper, as in `$PYTHON -m mypy`.
-_LEADING = re.compile(r"""if|then|else|do|time|exec|env|sudo|[!{]|"?\$[({]?\w+[)}]?"?|-m""")
+_LEADING = re.compile(r"""if|then|else|do|time|exec|env|export|sudo|[!{]|"?\$[({]?\w+[)}]?"?|-m""")
 
 
 class Complaint(NamedTuple):
@@ -62,6 +62,8 @@ class Call:
     hook: Hook | None = None
     tasks: tuple[str, ...] = ()
     """The names of the scripts, targets or environments that led to it."""
+    env: tuple[tuple[str, str], ...] = ()
+    """The variables that it is given, in the order in which they were set. `$` marks a doubt."""
 
     @property
     def program(self) -> str:
@@ -92,15 +94,26 @@ class Call:
         if task and task in self.tasks:
             return
         here = replace(self, tasks=(*self.tasks, task) if task else self.tasks)
+        branches = 0
         for words in simple_commands(text):
+            branches += (words[0] in ("if", "case")) - (words[0] in ("fi", "esac"))
+            given, exported = here.env, False
             while words and (_LEADING.fullmatch(words[0]) or ASSIGNMENT.match(words[0])):
+                name, is_set, value = words[0].partition("=")
+                exported |= name == "export"
+                # What is exported under a condition may or may not hold afterwards.
+                value = "$UNKNOWN" if exported and branches > 0 else unquoted(value)
+                given += ((name, value),) if is_set else ()
                 words = words[1:]
+            if exported:
+                here = replace(here, env=given)
+                continue
             words = (*(re.sub(r"^\$\{\w+\}", "", word) for word in words[:1]), *words[1:])
             if words[:1] == ("cd",):
                 # A computed folder is nearly always the top of the project.
                 here = here if len(words) < 2 or "$" in words[1] else here.at(unquoted(words[1]))
             elif words:
-                yield replace(here, words=words)
+                yield replace(here, words=words, env=given)
 
 
 def _split_option(word: str) -> list[str]:

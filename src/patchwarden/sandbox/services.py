@@ -21,6 +21,19 @@ _PROCESSES = 4096
 _LOG, _ENDED = "/dev/shm/patchwarden.log", "/dev/shm/patchwarden.ended"
 _LOG_KB = 1000
 _CHECK_SECONDS = 10
+# The kernel is asked, since an image may have no client. 0A is a listening socket.
+_LISTENS = """cat /proc/net/tcp /proc/net/tcp6 2>/dev/null | {{
+    while read -r _ address _ state _; do
+        case "$address $state" in *":{port:04X} 0A") exit 0 ;; esac
+    done
+    echo "Nothing listens on port {port}."; exit 1
+}} || exit"""
+
+
+class ServiceFailed(PreparationError):
+    """A service did not start, or did not last."""
+
+    service = ""
 
 
 class Services:
@@ -90,8 +103,10 @@ class Services:
 
 def _await_health(scope: Scope, box: Sandbox, service: Service, env: str) -> None:
     start = time.monotonic()
+    steps = [_LISTENS.format(port=service.port)] if service.port else []
+    steps += [f"{env} {shlex.join(service.health)} 2>&1"] if service.health else []
     while True:
-        check = box.attempt(f"{env} {shlex.join(service.health)} 2>&1", _CHECK_SECONDS)
+        check = box.attempt("\n".join(steps), _CHECK_SECONDS)
         if check.ok:
             return
         _require_running(scope, box, service)
@@ -121,7 +136,9 @@ def _failure(
     with suppress(Exhausted):
         log = box.read(_LOG, _LOG_KB << 10) or b""
     said = scope.secrets.redact((log + more).decode(errors="replace"))[-2000:].strip()
-    return PreparationError(
+    error = ServiceFailed(
         f"The service {service.name} {what}.\n\n{said}\n",
         "Check its command, env and health, or raise its start_seconds or memory_mb.",
     )
+    error.service = service.name
+    return error

@@ -34,7 +34,8 @@ _KEEP = f'{CONTENTS}\ntar -cf {_BUILT} "$@"'
 class Unusable(Exception):
     """The tree did not build, or a run left the container in a state that cannot be undone."""
 
-    def __init__(self, outcome: ScriptResult, building: bool) -> None:
+    def __init__(self, outcome: ScriptResult, building: str) -> None:
+        """`building` is the project's own step that failed, if it was one."""
         super().__init__()
         self.outcome = outcome
         self.building = building
@@ -59,7 +60,7 @@ def confinement(limits: Limits, aliases: tuple[str, ...], idle_seconds: float) -
 
 
 class SuiteContainer:
-    """Runs commands on a tree, which is unpacked and built at the first of them."""
+    """Runs commands on a tree, which is unpacked, built and migrated at the first of them."""
 
     def __init__(
         self,
@@ -73,7 +74,8 @@ class SuiteContainer:
         self._recipe = recipe
         self._limits = limits
         self._layers = layers
-        self._build = build
+        steps = {"build": build, "migration": recipe.migrate}
+        self._build = {name: command for name, command in steps.items() if command}
         self._used = False
 
     def run(self, command: str, folder: str, files: Mapping[str, bytes]) -> ScriptResult:
@@ -94,13 +96,13 @@ class SuiteContainer:
         self._must(f"({_EMPTY}) && ({RESTORE})" if used else RESTORE)
         for layer in self._layers:
             self.box.unpack(layer, TREE)
+        recipe = self._recipe
+        for name, command in self._build.items():
+            self._must(REFRESH + script(command, recipe.root, recipe.env, recipe.path), name)
         if self._build:
-            recipe = self._recipe
-            build = script(self._build, recipe.root, recipe.env, recipe.path)
-            self._must(REFRESH + build, building=True)
             self._must(_KEEP)
 
-    def _must(self, command: str, building: bool = False) -> None:
+    def _must(self, command: str, building: str = "") -> None:
         outcome = self._run(f"exec 2>&1\n{command}")
         if not outcome.ok:
             raise Unusable(outcome, building)

@@ -5,13 +5,13 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from patchwarden.languages.linters import Call
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.python.manifests import PythonManifests, strings, table
 from patchwarden.languages.python.sources import declared, sources
 from patchwarden.languages.python.syntax import try_parse
+from patchwarden.languages.python.tox import Tox, filled
 
 _RUNNERS = ("uv", "poetry", "pdm", "pipenv", "rye", "pipx", "hatch")
 _WITH_VALUE = """--with --with-requirements --from --spec --group --only-group --no-group --extra
@@ -31,8 +31,7 @@ def unfold(project: ProjectFolder, call: Call) -> Sequence[Call] | None:
         skip = 1 if program == "uvx" else arguments.index("run") + 2
         return _wrapped(project, call, call.after_options(skip, _WITH_VALUE))
     if program == "tox":
-        names = [name for value in call.values("-e") for name in value.split(",")]
-        return [each for name in names for each in _tox(project, call, name)]
+        return list(_tox(project, call))
     if program == "poe":
         name = "".join(arguments[:1])
         script = _poe(PythonManifests(project).tool("poe", "tasks").get(name), "cmd")
@@ -49,9 +48,9 @@ def unfold(project: ProjectFolder, call: Call) -> Sequence[Call] | None:
 
 def tasks(project: ProjectFolder) -> Iterator[Call]:
     """Yield a call for each task of tox, nox or poe that is named like a check."""
-    file, environments = _tox_environments(PythonManifests(project))
-    for name in filter(_CHECKING.search, environments):
-        yield Call(("tox", "-e", name), project.root, project.from_top(file))
+    tox = Tox(PythonManifests(project))
+    for name in filter(_CHECKING.search, tox.named):
+        yield Call(("tox", "-e", name), project.root, project.from_top(tox.file))
     for name in filter(_CHECKING.search, _nox_sessions(project)):
         yield Call(("nox", "-s", name), project.root, project.from_top("noxfile.py"))
     for name in filter(_CHECKING.search, PythonManifests(project).tool("poe", "tasks")):
@@ -107,7 +106,7 @@ def _script(manifests: PythonManifests, runner: str, name: str) -> str:
     found = scripts.get(name)
     lines = strings(next(iter(found.values()), "") if isinstance(found, dict) else found)
     prefix = f"{runner} run {environment}{':' * bool(environment)}"
-    return "\n".join(prefix * (line in scripts and line != name) + _filled(line) for line in lines)
+    return "\n".join(prefix * (line in scripts and line != name) + filled(line) for line in lines)
 
 
 def _poe(task: object, kind: str) -> str:
@@ -126,41 +125,14 @@ def _named(project: ProjectFolder, names: Sequence[str]) -> list[str]:
     return list(declared(chosen, project).values())
 
 
-def _tox_environments(manifests: PythonManifests) -> tuple[str, dict[str, dict[str, Any]]]:
-    own_file = manifests.project.toml("tox.toml")
-    toml = own_file or manifests.tool("tox")
-    ini = manifests.tox_ini or manifests.parse_ini(str(toml.get("legacy_tox_ini", "")))
-    base = table(ini, "testenv") or table(toml, "env_run_base")
-    found = {name: base | table(toml, "env", name) for name in table(toml, "env")}
-    for section, values in ini.items():
-        if section.startswith("testenv:"):
-            names = section.removeprefix("testenv:").strip("{}").split(",")
-            found |= dict.fromkeys(map(str.strip, names), base | values)
-    return "tox.ini" if manifests.tox_ini else "tox.toml" if own_file else "pyproject.toml", found
-
-
-def _tox(project: ProjectFolder, call: Call, name: str) -> Iterator[Call]:
-    settings = _tox_environments(PythonManifests(project))[1].get(name, {})
-    lists = " ".join(strings(settings.get("extras")) + strings(settings.get("dependency_groups")))
-    needed = (*map(_filled, strings(settings.get("deps"))), *_named(project, lists.split()))
-    commands = settings.get("commands")
-    if isinstance(commands, list):
-        commands = "\n".join(shlex.join(_words(command)) for command in commands)
-    # A command that begins with a dash may fail.
-    lines = [line for line in _filled(str(commands or "")).splitlines() if line[:2] != "- "]
-    return replace(call, packages=needed).script("\n".join(lines), f"tox {name}")
-
-
-def _words(command: object) -> Iterator[str]:
-    for word in command if isinstance(command, list) else ():
-        yield from [_filled(word)] if isinstance(word, str) else strings(table(word).get("default"))
-
-
-def _filled(text: str) -> str:
-    """Fill in tox's and hatch's fields, as for a run with no arguments."""
-    text = re.sub(r"\{(tox_?(inidir|root)|root)\}", ".", text)
-    text = re.sub(r"\{env_?python\}", "python", text)
-    return re.sub(r"\{(?:pos)?args(?::([^{}]*))?\}", lambda field: field[1] or "", text)
+def _tox(project: ProjectFolder, call: Call) -> Iterator[Call]:
+    tox = Tox(PythonManifests(project))
+    named = ",".join(call.values("-e")) or dict(call.env).get("TOXENV", "")
+    for name in named.split(",") if named else tox.usual:
+        found = tox.environment(name)
+        needed = (*found.requirements, *_named(project, found.lists))
+        inner = replace(call, packages=needed, env=(*call.env, *found.env))
+        yield from inner.script(found.script, f"tox {name}")
 
 
 def _nox_sessions(project: ProjectFolder) -> dict[str, ast.FunctionDef]:

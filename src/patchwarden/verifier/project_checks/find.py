@@ -9,6 +9,8 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from patchwarden.ci.scripts import make_targets, unfolded
+from patchwarden.ci.workflows import read_workflows, read_yaml
 from patchwarden.config.settings import CONFIG_PATH
 from patchwarden.languages import table
 from patchwarden.languages.linters import Call, Linter, Linting
@@ -17,8 +19,7 @@ from patchwarden.languages.recipe import Recipe
 from patchwarden.project import Project
 from patchwarden.verifier.project_checks.check import ProjectCheck, configured, found, passes
 from patchwarden.verifier.project_checks.hooks import HOOKS_FILE, hook_calls
-from patchwarden.verifier.project_checks.scripts import make_targets, unfolded
-from patchwarden.verifier.project_checks.workflows import read_workflows, read_yaml, workflow_calls
+from patchwarden.verifier.project_checks.workflows import workflow_calls
 
 _MOST = 40
 _NAME = re.compile(r"\w[\w./@-]{0,60}")

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from patchwarden.ci.workflows import items
 from patchwarden.languages.linters import Call, Hook, Linting
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.python.manifests import strings, table
-from patchwarden.verifier.project_checks.workflows import items
 
 HOOKS_FILE = ".pre-commit-config.yaml"
 _STAGES = {"commit", "pre-commit", "push", "pre-push"}

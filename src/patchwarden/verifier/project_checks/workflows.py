@@ -6,42 +6,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-import yaml
-
+from patchwarden.ci.workflows import Workflows, items, runs_on_changes
 from patchwarden.languages.linters import Call, Linting
-from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.python.manifests import table
 
-_WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml")
-_EVENTS = {"pull_request", "pull_request_target", "push", "merge_group", "workflow_call"}
 _PRE_COMMIT = re.compile(r"pre-commit/action|.*/prek-action|tox-dev/action-pre-commit-uv")
-_MOST_CHARACTERS = 200_000
-
-Workflows = dict[str, dict[str, Any] | None]
-
-
-def read_yaml(top: ProjectFolder, path: str) -> dict[str, Any] | None:
-    """Return a file's mapping, with every scalar as text, or None if it is not valid."""
-    try:
-        return table(yaml.load(top.text(path)[:_MOST_CHARACTERS], yaml.BaseLoader))
-    except (yaml.YAMLError, RecursionError):
-        return None
-
-
-def read_workflows(top: ProjectFolder) -> Workflows:
-    """Return the repository's workflows by path."""
-    return {path: read_yaml(top, path) for path in filter(_WORKFLOW.fullmatch, top.files)}
-
-
-def items(value: object) -> list[Any]:
-    """Return a list as it is, and anything else as an empty one."""
-    return value if isinstance(value, list) else []
 
 
 def workflow_calls(workflows: Workflows, linting: Linting) -> Iterator[Call]:
     """Yield the commands of each step whose failure would fail its job."""
     for path, workflow in workflows.items():
-        if not workflow or not _runs_on_changes(workflow.get("on")):
+        if not workflow or not runs_on_changes(workflow.get("on")):
             continue
         for job in map(table, table(workflow, "jobs").values()):
             defaults = table(workflow, "defaults", "run") | table(job, "defaults", "run")
@@ -52,13 +27,6 @@ def workflow_calls(workflows: Workflows, linting: Linting) -> Iterator[Call]:
                 for call in _step(path, defaults | step, linting):
                     packages += linting.installs(call) if linting.installs else ()
                     yield replace(call, packages=tuple(packages))
-
-
-def _runs_on_changes(on: object) -> bool:
-    names = {str(name) for name in on} if isinstance(on, list | dict) else {str(on)}
-    push = table(on, "push")
-    is_release = "tags" in push and "branches" not in push
-    return bool(names & _EVENTS - ({"push"} if is_release else set()))
 
 
 def _step(path: str, step: dict[str, Any], linting: Linting) -> Iterator[Call]:

@@ -23,10 +23,15 @@ def unfolded(
     for call in calls if depth < _DEEPEST else ():
         if not call.words:
             continue
-        project = top.at(call.folder) if call.folder else top
-        behind = linting.unfold(project, call) if linting.unfold else None
-        behind = _behind(project, call) if behind is None else behind
-        yield from [call] if behind is None else unfolded(top, linting, behind, depth + 1)
+        inner = behind(top, linting, call)
+        yield from [call] if inner is None else unfolded(top, linting, inner, depth + 1)
+
+
+def behind(top: ProjectFolder, linting: Linting | None, call: Call) -> Sequence[Call] | None:
+    """Return the commands that one runs directly, or None if it is no script, task or wrapper."""
+    project = top.at(call.folder) if call.folder else top
+    found = linting.unfold(project, call) if linting and linting.unfold else None
+    return _behind(project, call) if found is None else found
 
 
 def make_targets(project: ProjectFolder) -> Iterator[Call]:
