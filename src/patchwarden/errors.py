@@ -87,6 +87,10 @@ class Unprovable(PatchwardenError):
     rule = "unprovable"
 
 
+class NoTestsHere(Unprovable):
+    """All of a change lies in projects that have no tests."""
+
+
 class Skipped(PatchwardenError):
     """There is nothing to do."""
 

@@ -61,7 +61,7 @@ def model(monkeypatch, tmp_path):
         verified = VerifiedPatch(allowed=allowed, proof=_PROOF, grade="self-tested", findings=())
         return Conclusion("verified", verified=verified)
 
-    monkeypatch.setattr("patchwarden.verifier.testbed.start_testbed", lambda *_, **__: None)
+    monkeypatch.setattr("patchwarden.verifier.testbeds.Testbeds.warm_up", lambda _: None)
     monkeypatch.setattr("patchwarden.fixing.approve.attempt_fix", attempt_fix)
     return model
 

@@ -52,6 +52,6 @@ def started(monkeypatch):
         projects.append(verifier.project)
         return Conclusion("declined")
 
-    monkeypatch.setattr("patchwarden.verifier.testbed.start_testbed", lambda *_, **__: None)
+    monkeypatch.setattr("patchwarden.verifier.testbeds.Testbeds.warm_up", lambda _: None)
     monkeypatch.setattr("patchwarden.fixing.approve.attempt_fix", attempt_fix)
     return projects

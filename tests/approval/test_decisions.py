@@ -211,7 +211,7 @@ def test_a_mistake_costs_no_approval(desk, proposed, started, monkeypatch):
     desk.issue = issue
     assert desk.decide(proposed, digest="0" * 64).outcome == "rejected"
     with monkeypatch.context() as patched:
-        patched.setattr("patchwarden.verifier.testbed.start_testbed", no_engine)
+        patched.setattr("patchwarden.verifier.testbeds.Testbeds.warm_up", no_engine)
         assert desk.decide(proposed).outcome == "error"
     assert "decision" in desk.decide(proposed).details
 

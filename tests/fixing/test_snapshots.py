@@ -8,6 +8,7 @@ from patchwarden.fixing.snapshots import Snapshots
 from patchwarden.project import read_project
 from patchwarden.runs.context import Options
 from patchwarden.sandbox.plan import plan
+from patchwarden.sandbox.suite_runner import Part
 from tests.support.projects import FIXED, GO_MODULE, SAMPLES
 from tests.support.repos import commit, tree_with
 from tests.support.runners import prepared
@@ -50,7 +51,8 @@ def regenerated(scope, repository_of):
         project = read_project(scope, Options(repository_of(files).checkout))
         repository = project.repository
         recipe = plan(repository, project.base, Settings())
-        snapshots = Snapshots(project, recipe, prepared(scope, repository).runner)
+        part = Part(recipe, prepared(scope, repository).runner)
+        snapshots = Snapshots(project, lambda _: part)
 
         def regenerate(edits, *names):
             tree = snapshots.regenerate(before := tree_with(repository, edits), names)

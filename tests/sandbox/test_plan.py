@@ -36,10 +36,10 @@ def test_the_only_project_is_found_in_its_subfolder(planned):
     assert planned(files).root == "server"
 
 
-def test_several_projects_need_a_choice(planned, repository_of, scope):
+def test_settings_for_one_project_must_say_which(planned, repository_of, scope):
     files = project_in("a") | project_in("b")
     with pytest.raises(PreparationError, match='root = "a"'):
-        planned(files)
+        planned(files, setup=["make"])
     assert planned(files, root="./b/").root == "b"
     inner = Repository(repository_of(files).checkout / "b", scope.folder("git"))
     assert plan(inner, base_of(inner), Settings()).root == "b"

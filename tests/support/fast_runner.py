@@ -52,7 +52,7 @@ class FastRunner(ContainerRunner):
 
     def __init__(self, scope, repository, base, recipe, settings, driver):
         wanted = settings.environment
-        own = (wanted.image, wanted.dockerfile, wanted.setup, recipe.build, settings.service)
+        own = (wanted.image, wanted.dockerfile, wanted.setup, recipe.build, recipe.services)
         assert recipe.ecosystem == "python" and not any(own), _NEEDS_AN_IMAGE
         inputs = repr((recipe.model_dump(exclude={"notes"}), base.hidden))
         environment = Environment(

@@ -14,7 +14,7 @@ from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding
 from patchwarden.runs.context import Options
 from patchwarden.runs.store import redacted
-from patchwarden.sandbox.plan import plan
+from patchwarden.sandbox.plan import plan_projects
 from patchwarden.verifier.project_checks.check import FoundCheck
 from patchwarden.verifier.project_checks.find import find_checks
 from patchwarden.verifier.rules.table import RULES
@@ -45,8 +45,9 @@ def describe_policy(options: Options) -> tuple[Policy, tuple[Finding, ...]]:
             project = read_project(scope, options)
             # The settings of a project that cannot be tested yet are worth seeing too.
             with suppress(PatchwardenError):
-                recipe = plan(project.repository, project.base, project.settings)
-                checks = tuple(map(FoundCheck.of, find_checks(project, recipe)))
+                plan = plan_projects(project.repository, project.base, project.settings)
+                found = (check for recipe in plan.recipes for check in find_checks(project, recipe))
+                checks = tuple(dict.fromkeys(map(FoundCheck.of, found)))
         configuration, notes = project.configuration, project.notes
     else:
         # With no repository named or at hand, the defaults are still worth seeing.

@@ -24,7 +24,7 @@ from patchwarden.sandbox.container import Exhausted, sandbox
 from patchwarden.sandbox.engine import Engine, Image
 from patchwarden.sandbox.images import base_image, named_image
 from patchwarden.sandbox.install import require_tools
-from patchwarden.sandbox.plan import plan
+from patchwarden.sandbox.plan import Plan, plan_projects
 from patchwarden.sandbox.suite_container import confinement
 from patchwarden.verifier.checks.minimum_grade import require_reachable
 
@@ -63,10 +63,10 @@ def preflight(options: Options) -> Result:
         if project:
             checklist.findings += project.notes
             repository, base, settings = project.repository, project.base, project.settings
-            recipe = check("tests", lambda: plan(repository, base, settings), lambda r: r.command)
-            if engine and recipe:
-                image = check("image", lambda: _image(engine, recipe, settings), _name)
-                if image:
+            plan = check("tests", lambda: plan_projects(repository, base, settings), _commands)
+            if engine and plan:
+                images = check("image", lambda: [_image(engine, r) for r in plan.recipes], _names)
+                if image := next(filter(None, images or ()), None):
                     check("container", lambda: _container(scope, engine, image, settings))
     result = Result(
         outcome=checklist.outcome,
@@ -108,12 +108,21 @@ def _model(project: Project | None, options: Options) -> str:
     return f"{settings.agent.model}; the provider was not asked whether the key is good"
 
 
-def _image(engine: Engine, recipe: Recipe, settings: Settings) -> Image | None:
+def _commands(plan: Plan) -> str:
+    several = len(plan.recipes) > 1
+    return "; ".join(r.command_from_top if several else r.command for r in plan.recipes)
+
+
+def _image(engine: Engine, recipe: Recipe) -> Image | None:
     """Pull what a run would pull: only that shows that it exists, and that it starts."""
-    for service in settings.service:
+    for service in recipe.services:
         if service.image:
             named_image(engine, service.image, pull=True)
     return base_image(engine, recipe, pull=True)
+
+
+def _names(images: list[Image | None]) -> str:
+    return "; ".join(dict.fromkeys(map(_name, images)))
 
 
 def _name(image: Image | None) -> str:

@@ -27,7 +27,7 @@ from patchwarden.runs.chain import open_run
 from patchwarden.runs.context import Conclusion, Options, RunContext
 from patchwarden.runs.lifecycle import start_run
 from patchwarden.runs.store import resume_run
-from patchwarden.verifier.testbed import start_testbed
+from patchwarden.verifier.testbeds import Testbeds
 
 _LARGEST_CASES_KB = 4096
 
@@ -106,7 +106,7 @@ def gate(folder: Path, cases_file: Path, options: Options) -> Result:
         cases = validate(GateCases, {"case": []} | data, str(cases_file)).case
         _require_both_endings(cases)
         _require_unseen(project, stored.draft, content)
-        runner = start_testbed(run, project, may_be_broken=True).runner.result()
+        runner = Testbeds(run, project).first.runner.result()
         executor = Executor(project.repository, runner.run_edit)
         failed: list[Finding] = []
         for case in cases:

@@ -23,6 +23,7 @@ from patchwarden.project import open_project
 from patchwarden.records.attempt import ToolCall
 from patchwarden.records.evaluation import CaseFile, FixReference, Score, Setup
 from patchwarden.records.finding import Finding, errors
+from patchwarden.records.patch import Role
 from patchwarden.records.result import Result, RunReport
 from patchwarden.records.suite import Selection
 from patchwarden.runs.chain import StoredRun, open_run
@@ -156,13 +157,14 @@ def _work(run: StoredRun) -> Investigation | None:
 
 def _is_resolved(options: Options, patch: bytes, reference: FixReference) -> bool:
     """Run the hidden tests in a run of their own, which begins when the worker is gone."""
-    from patchwarden.verifier.testbed import start_testbed
+    from patchwarden.verifier.testbeds import Testbeds
 
     def flow(run: RunContext) -> Conclusion:
         project = open_project(run)
         repository, base = project.repository, project.base.tree
         tests = {p: Entry(FILE, repository.store(t.encode())) for p, t in reference.tests.items()}
-        runner = start_testbed(run, project).runner.result()
+        changes: list[tuple[str, Role]] = [(path, "test") for path in tests]
+        runner = Testbeds(run, project).with_suite(changes, lambda suite: suite.runner)
         run.scope.report("Running the hidden tests")
         before, after = (
             runner.test(repository.edit(tree, tests), [Selection(files=(*tests,))])[0]

@@ -144,7 +144,8 @@ def carry_out(
         agent = create_agent(run, project, incident)
         goal = goal_for(proposal.kind, incident)
         verifier = Verifier(project, run, goal.base_may_be_broken)
-        goal = goal.on_base(verifier.testbed, incident)
+        verifier.testbeds.warm_up()
+        goal = goal.on_base(verifier.testbeds, incident)
         # Last, so that a wrong path, a missing key or a stopped engine costs no approval.
         _take(run, decision, use)
         try:

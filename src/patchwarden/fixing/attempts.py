@@ -23,7 +23,6 @@ from patchwarden.fixing.near_miss import Miss, NearMisses
 from patchwarden.records.attempt import AgentResult, Attempt
 from patchwarden.records.finding import Finding, Refusal, errors
 from patchwarden.records.patch import VerifiedPatch
-from patchwarden.records.suite import SuiteRun
 from patchwarden.runs.context import Conclusion, RunContext
 from patchwarden.verifier.checks.project_check import RULE as PROJECT_CHECK
 from patchwarden.verifier.goals import Goal
@@ -59,7 +58,8 @@ class Loop:
 
     def _conclude(self) -> Conclusion:
         cross_check = CrossCheck.start(self.run, self.verifier, self.goal, self.agent, self.task)
-        self.verifier.testbed.start_tools()
+        if self.verifier.testbeds.warm_up():
+            self.verifier.testbeds.first.start_tools()
         step = self._attempt(None)
         while not isinstance(step.verdict, VerifiedPatch):
             if step.verdict is None:
@@ -146,19 +146,21 @@ class Loop:
 
     def _propose(self, task: AgentTask) -> AgentResult:
         """Let the model work, but stop paying for it once the environment has failed."""
-        scope, baseline = self.run.scope.branch(), self.verifier.testbed.baseline
+        scope, set_up = self.run.scope.branch(), self.verifier.testbeds.warm_up()
 
-        def stop_if_failed(done: Future[SuiteRun]) -> None:
+        def stop_if_failed(done: Future[object]) -> None:
             if done.cancelled() or done.exception():
                 scope.deadline.cancel()
 
-        baseline.add_done_callback(stop_if_failed)
+        if set_up:
+            set_up.add_done_callback(stop_if_failed)
         project = self.verifier.project
         try:
             return self.agent.edit(write_brief(task, project.repository, project.settings), scope)
         except Cancelled:
             self.run.scope.deadline.check()
-            baseline.result()
+            if set_up:
+                set_up.result()
             raise
 
 

@@ -157,7 +157,7 @@ def replay(
         verifier = Verifier(project, run, goal.base_may_be_broken, fresh_baseline=True)
 
         def as_recorded(goal: Goal) -> Goal:
-            return goal.on_base(verifier.testbed, incident, recorded.proof) if incident else goal
+            return goal.on_base(verifier.testbeds, incident, recorded.proof) if incident else goal
 
         conclusion = _verify_tree(verifier, tree, goal, as_recorded)
         if verified := conclusion.verified:

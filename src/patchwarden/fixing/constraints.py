@@ -13,6 +13,7 @@ from patchwarden.records.capability import PlannedCall
 from patchwarden.records.finding import Finding, Refusal
 from patchwarden.records.patch import AllowedPatch, Candidate
 from patchwarden.runs.context import RunContext
+from patchwarden.sandbox.suite_runner import Part
 from patchwarden.verifier.verifier import Verifier
 
 
@@ -55,8 +56,13 @@ class PlanConstraints:
     def _regenerate(
         self, run: RunContext, verifier: Verifier, before: str, tests: Sequence[str]
     ) -> Candidate | Refusal:
-        project, testbed = verifier.project, verifier.testbed
-        snapshots = Snapshots(project, testbed.recipe, testbed.runner.result())
+        project, testbeds = verifier.project, verifier.testbeds
+
+        def part_for(file: str) -> Part:
+            testbed = testbeds.of(testbeds.holding(file)[0])
+            return Part(testbed.recipe, testbed.runner.result())
+
+        snapshots = Snapshots(project, part_for)
         run.scope.report("Regenerating the snapshots that the model named")
         try:
             whole = verifier.derive(snapshots.regenerate(before, tests))
@@ -68,7 +74,7 @@ class PlanConstraints:
 
     def _complete(self, run: RunContext, verifier: Verifier, tree: str) -> Candidate | Refusal:
         repository = verifier.project.repository
-        executor = Executor(repository, verifier.testbed.runner.result().run_edit)
+        executor = Executor(repository, verifier.testbeds.first.runner.result().run_edit)
         for planned in self.calls:
             call = planned.call
             # Read afresh: a revocation may have landed while the model worked.

@@ -23,6 +23,8 @@ from patchwarden.verifier.checks.minimum_grade import require_reachable
 from patchwarden.verifier.goals import Goal, goal_for
 from patchwarden.verifier.verifier import Verifier
 
+_MOST_TOLD = 20
+
 AlreadyProposed = Callable[[Incident], bool]
 """Says whether the incident's failing tests already have a pull request."""
 
@@ -49,7 +51,8 @@ def fix(
             return planner.ask_first()
         goal = goal_for(options.kind, incident)
         verifier = Verifier(project, run, goal.base_may_be_broken)
-        goal = goal.on_base(verifier.testbed, incident)
+        verifier.testbeds.warm_up()
+        goal = goal.on_base(verifier.testbeds, incident)
         if goal.failing:
             failing = tuple(test.id for test in goal.failing)
             run.log.append("incident", known := incident.model_copy(update={"failing": failing}))
@@ -72,6 +75,8 @@ def attempt_fix(
     constraints: PlanConstraints,
 ) -> Conclusion:
     """Brief the fixer, and let it try until a patch is verified or the attempts are used up."""
+    recipes = verifier.testbeds.plan.recipes[:_MOST_TOLD]
+    commands = [recipe.command_from_top if recipes[1:] else recipe.command for recipe in recipes]
     task = AgentTask(
         role="fixer",
         kind=goal.kind,
@@ -79,8 +84,8 @@ def attempt_fix(
         number=1,
         incident=incident,
         base=verifier.project.base,
-        test_command=verifier.testbed.recipe.command,
-        interpreter=interpreter_of(verifier.testbed.recipe),
+        test_command="\n".join(commands),
+        interpreter="\n".join(dict.fromkeys(filter(None, map(interpreter_of, recipes)))),
         failing_tests=tuple(test.id for test in goal.failing),
         plan=constraints.plan,
         approved=constraints.approved,

@@ -3,7 +3,9 @@
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from patchwarden.errors import PreparationError
@@ -15,33 +17,47 @@ from patchwarden.languages.suite import EditScript
 from patchwarden.records.patch import Candidate
 from patchwarden.sandbox.suite_runner import EditCommand
 from patchwarden.verifier.project_checks.check import ProjectCheck
+from patchwarden.verifier.project_checks.find import find_checks
 from patchwarden.verifier.testbed import Testbed
+from patchwarden.verifier.testbeds import Testbeds
 
 _SAVED = '"${TMPDIR:-/tmp}/patchwarden-saved.tar"'
 
 
-def formatted(testbed: Testbed, edits: Candidate) -> str:
+def formatted(testbeds: Testbeds, edits: Candidate, is_allowed: Callable[[], bool]) -> str:
     """Return the edits' tree with its files formatted, as far as the edits call for that."""
-    repository, base = testbed.project.repository, edits.base.tree
     paths = [c.path for c in edits.changes if c.new and c.new.mode in (FILE, EXECUTABLE)]
-    after = _fixed(testbed, edits.tree, paths)
+    tree, is_allowed = edits.tree, cache(is_allowed)
+    for recipe in testbeds.plan.recipes:
+        own = [path for path in paths if recipe in testbeds.holding(path)]
+        checks = find_checks(testbeds.project, recipe) if own else ()
+        if any(check.fix and any(map(check.covers, own)) for check in checks) and is_allowed():
+            # The proof tells of a project that cannot be set up.
+            with suppress(PreparationError):
+                tree = _formatted(testbeds.of(recipe), tree, own)
+    return tree
+
+
+def _formatted(testbed: Testbed, tree: str, paths: Sequence[str]) -> str:
+    repository, base = testbed.project.repository, testbed.project.base.tree
+    after = _fixed(testbed, tree, paths)
     before = _fixed(testbed, base, [path for path in after if path in repository.files(base)])
     taken: dict[str, Entry] = {}
     in_part = []
     for path, content in after.items():
-        written = repository.read(edits.tree, path) or b""
+        written = repository.read(tree, path) or b""
         if path in before:
             original = repository.read(base, path) or b""
             content = _without_old_faults(repository, written, content, original, before[path])
             if content not in (written, after[path]):
                 in_part.append(path)
         if SourceFile(path, content).is_readable or not SourceFile(path, written).is_readable:
-            taken[path] = Entry(repository.files(edits.tree)[path].mode, repository.store(content))
+            taken[path] = Entry(repository.files(tree)[path].mode, repository.store(content))
     # Half of a fix can lose code, as when an import leaves one place and reaches no other. The
     # tools then no longer arrive at the same file.
-    again = _fixed(testbed, repository.edit(edits.tree, taken), in_part)
+    again = _fixed(testbed, repository.edit(tree, taken), in_part)
     spoilt = {path for path in in_part if again.get(path) != after[path]}
-    return repository.edit(edits.tree, {p: e for p, e in taken.items() if p not in spoilt})
+    return repository.edit(tree, {p: e for p, e in taken.items() if p not in spoilt})
 
 
 def _fixed(testbed: Testbed, tree: str, paths: Sequence[str]) -> dict[str, bytes]:
@@ -54,10 +70,7 @@ def _fixed(testbed: Testbed, tree: str, paths: Sequence[str]) -> dict[str, bytes
     script = EditScript("\n".join([f"cd {TREE}", *(f"sh {name}" for name in steps), ":"]), steps)
     edit = EditCommand(tree=tree, argv=script, seconds=testbed.project.settings.limits.test_seconds)
     runner = testbed.runner.result()
-    try:
-        image = testbed.start_tools().result() if any(check.tool.commands for check in due) else ""
-    except PreparationError:
-        return {}
+    image = testbed.start_tools().result() if any(check.tool.commands for check in due) else ""
     result = runner.for_checks(image).run_edit(edit).tree or tree
     changed = repository.differences(tree, result).keys() & set(paths)
     return {path: content for path in sorted(changed) if (content := repository.read(result, path))}

@@ -104,7 +104,7 @@ class Judge:
             refusal = Refusal(stage=allowed.stage, findings=stopped + allowed.findings)
             return self._unproved(result, closing, candidate, refusal)
         self._add_miss(result, allowed)
-        verdict = self.verifier.prove(allowed, self.goal)
+        verdict = self.verifier.prove(allowed, self.goal, is_attempt=True)
         edits = self._edits(result, closing, candidate)
         # What a capability wrote is not the model's attempt.
         candidate = candidate if self.constraints.calls else allowed.candidate
@@ -133,11 +133,7 @@ class Judge:
     def _formatted(self, edits: Candidate) -> Candidate:
         """No tool runs on edits that policy refuses, and none can make it refuse them."""
         verifier = self.verifier
-        if not any(check.fix for check in verifier.testbed.checks) or not verifier.allows(
-            edits.tree
-        ):
-            return edits
-        tree = formatted(verifier.testbed, edits)
+        tree = formatted(verifier.testbeds, edits, lambda: verifier.allows(edits.tree))
         if tree in (edits.tree, edits.base.tree) or not verifier.allows(tree):
             return edits
         self.run.scope.report("Formatted the edits with the project's own tools")

@@ -1,6 +1,6 @@
 """Regenerating the snapshots of the tests that a model names, since it cannot run them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -10,12 +10,11 @@ from patchwarden.fixing.moves import BadRequest
 from patchwarden.host.repository import Entry
 from patchwarden.languages.names import covers, split_name
 from patchwarden.languages.project import ProjectFolder
-from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.roles import role_of
-from patchwarden.languages.table import LANGUAGES
+from patchwarden.languages.table import language_named
 from patchwarden.project import Project
 from patchwarden.records.suite import CaseResult, Selection
-from patchwarden.sandbox.suite_runner import EditCommand, EditResult, SuiteRunner
+from patchwarden.sandbox.suite_runner import EditCommand, EditResult, Part
 from patchwarden.verifier.verification import listed
 
 _MOST_FILES = 20
@@ -28,8 +27,8 @@ class Snapshots:
     """Runs named tests in their runner's updating mode, offline, and takes only test files."""
 
     project: Project
-    recipe: Recipe
-    runner: SuiteRunner
+    part_for: Callable[[str], Part]
+    """Gives the project that holds a file."""
 
     def regenerate(self, tree: str, names: Sequence[str]) -> str:
         """Return the tree with those tests' snapshots written anew, or raise `BadRequest`."""
@@ -71,17 +70,17 @@ class Snapshots:
         return self.project.repository.edit(tree, taken)
 
     def _update(self, tree: str, selection: Selection) -> EditResult:
-        project, recipe = self.project, self.recipe
-        write = next(each for each in LANGUAGES if each.name == recipe.ecosystem).snapshot_script
+        project, (recipe, runner) = self.project, self.part_for(selection.files[0])
+        write = language_named(recipe.ecosystem).snapshot_script
         folder = ProjectFolder(project.repository, project.base, recipe.root, tree)
         if not (script := write(recipe, folder, selection) if write else None):
             return EditResult(tree=None, failure="has no known way to write them.")
         seconds = project.settings.limits.test_seconds
-        return self.runner.run_edit(EditCommand(tree=tree, argv=script, seconds=seconds))
+        return runner.run_edit(EditCommand(tree=tree, argv=script, seconds=seconds))
 
     def _cases(self, tree: str, file: str, tests: list[str]) -> list[CaseResult]:
         """Run the file as it is, to learn the ids. An empty name stands for all its tests."""
-        (run,) = self.runner.test(tree, [Selection(files=(file,))])
+        (run,) = self.part_for(file).runner.test(tree, [Selection(files=(file,))])
         if not run.cases or run.ending != "finished":
             why = run.detail or "".join(failure.message for failure in run.load_failures[:1])
             raise BadRequest(

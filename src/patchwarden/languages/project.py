@@ -1,10 +1,13 @@
 """A folder of a tree, read without running any of it."""
 
+import posixpath
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 from patchwarden.errors import PreparationError
+from patchwarden.host.git import GitFailed
 from patchwarden.host.repository import Entry, Repository
 from patchwarden.host.text import load_toml, to_text
 from patchwarden.records.patch import Base
@@ -20,6 +23,7 @@ class ProjectFolder:
         self.root = root
         self.tree = tree or base.tree
         self._texts: dict[str, str] = {}
+        self._folders = {root: self}
 
     @cached_property
     def files(self) -> Mapping[str, Entry]:
@@ -32,7 +36,12 @@ class ProjectFolder:
 
     def at(self, root: str) -> "ProjectFolder":
         """Return another folder of the same tree, given from the top of the repository."""
-        return ProjectFolder(self.repository, self.base, root, self.tree)
+        # Members of a workspace read one another, so each file is fetched once for all.
+        if root not in self._folders:
+            other = ProjectFolder(self.repository, self.base, root, self.tree)
+            other._folders = self._folders
+            self._folders[root] = other
+        return self._folders[root]
 
     def from_top(self, path: str) -> str:
         return f"{self.root}/{path}" if self.root else path
@@ -46,6 +55,21 @@ class ProjectFolder:
             self._texts[path] = text.replace("\r\n", "\n")
         return self._texts[path]
 
+    def beside(self, path: str) -> str | None:
+        """Return where a relative path leads, from the top, unless that is out of the tree."""
+        found = posixpath.normpath(posixpath.join(self.root, path))
+        return None if found.startswith(("/", "..")) else "" if found == "." else found
+
+    def search(self, regex: str, *globs: str) -> list[tuple[str, str]]:
+        """Return each file, from the top, with each match of an extended regex in it."""
+        places = [f"{self.from_top('')}{glob}" for glob in globs]
+        options = ("grep", "-ozIE", "-e", regex, self.tree, "--", *places)
+        try:
+            said = self.repository.git(*options, env={"GIT_LITERAL_PATHSPECS": "0"})
+        except GitFailed:  # Nothing matches.
+            return []
+        return re.findall(r"[0-9a-f]+:([^\0]*)\0(.*)\n", said.decode(errors="replace"))
+
     def toml(self, path: str) -> dict[str, Any]:
         try:
             return load_toml(self.text(path))
@@ -58,3 +82,8 @@ class ProjectFolder:
 def is_hidden(base: Base, path: str) -> bool:
     """Say whether a path from the top of the repository must stay out of every container."""
     return any(path == name or path.startswith(name.rstrip("/") + "/") for name in base.hidden)
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Say whether a path is this folder or lies in it. The top of the repository is ""."""
+    return not folder or path == folder or path.startswith(f"{folder}/")

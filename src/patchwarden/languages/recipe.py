@@ -1,6 +1,7 @@
 """What a language makes of a project, as data: the images that would do, and the commands."""
 
 import re
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -135,6 +136,9 @@ class Member(Record):
     """What the language's tools call it."""
     needs: tuple[str, ...] = ()
     """The folders of the members, or of other projects, that it or its tests depend on."""
+    build: str = ""
+    """Run before the recipe's `build`, in the members' order, where the tests may need it."""
+    has_tests: bool = True
 
 
 class Recipe(Record):
@@ -150,6 +154,10 @@ class Recipe(Record):
     """What one installation serves. A lone project may leave it out, unless it needs another."""
     chosen: tuple[str, ...] = ()
     """The folders of the members whose tests run, if not all. The image does not depend on it."""
+    collects_nested: bool = False
+    """Its runner does not stop at a folder that holds a manifest of its own."""
+    stands_alone: bool = False
+    """It is installed by itself, even inside a project whose runner would collect its tests."""
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     """How what `setup` installs may differ from what the project's own CI gets."""
@@ -165,6 +173,8 @@ class Recipe(Record):
     """Installs our own tools. Like `setup` and `finish`, it runs as root, with the network."""
     setup: tuple[str, ...] = ()
     """Installs the dependencies. The configuration may replace it."""
+    has_own_setup: bool = False
+    """The configuration has."""
     finish: tuple[str, ...] = ()
     fallbacks: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """For any of those commands, others to try in turn if it fails."""
@@ -196,3 +206,23 @@ class Recipe(Record):
         """The members whose tests make up the suite."""
         every = self.members or (Member(folder=self.root),)
         return tuple(each for each in every if not self.chosen or each.folder in self.chosen)
+
+    @property
+    def label(self) -> str:
+        """Tells it from the repository's other projects."""
+        return f"{self.root or '.'} ({self.ecosystem})"
+
+    @property
+    def command_from_top(self) -> str:
+        return f"cd {shlex.quote(self.root)} && {self.command}" if self.root else self.command
+
+    @property
+    def build_command(self) -> str | None:
+        """All that must be built for the members under test, and for those that they need."""
+        needed, waiting = {self.root}, [each.folder for each in self.under_test]
+        needs = {each.folder: each.needs for each in self.members}
+        while waiting:
+            needed.add(folder := waiting.pop())
+            waiting += needs.pop(folder, ())
+        commands = [*(each.build for each in self.members if each.folder in needed), self.build]
+        return " && ".join(filter(None, commands)) or None

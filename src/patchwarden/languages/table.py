@@ -26,6 +26,11 @@ def language_of(path: str) -> Language:
     return next((each for each in LANGUAGES if suffix in each.suffixes), LANGUAGES[0])
 
 
+def language_named(name: str) -> Language:
+    """Return the language of a recipe's ecosystem."""
+    return next(each for each in LANGUAGES if each.name == name)
+
+
 def is_code(path: str) -> bool:
     """Say whether some language knows the file's suffix."""
     return path.lower().endswith(language_of(path).suffixes)

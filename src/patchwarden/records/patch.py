@@ -142,7 +142,9 @@ class Proof(Record):
     unrun: int = 0
     """How many tests, or files of them, fail or skip themselves with the patch and without it."""
     partial: bool = False
-    """Whether the configuration narrows the suite."""
+    """Whether the configuration or the budget narrows the suite."""
+    left_out: tuple[str, ...] = ()
+    """The projects, and the members of a workspace, whose tests did not run."""
     new_tests: int
     canaries: bool
     """False where the runner leaves no way to plant them."""

@@ -35,10 +35,10 @@ from patchwarden.sandbox.edits import EditRunner
 from patchwarden.sandbox.engine import Engine
 from patchwarden.sandbox.images import base_image
 from patchwarden.sandbox.install import BUILT_FROM, warnings_of
-from patchwarden.sandbox.prepare import prepare
+from patchwarden.sandbox.prepare import digest, prepare
 from patchwarden.sandbox.services import Services
 from patchwarden.sandbox.suite_container import SuiteContainer, Unusable, confinement
-from patchwarden.sandbox.suite_runner import EditCommand, EditResult, SuiteRunner
+from patchwarden.sandbox.suite_runner import EditCommand, EditResult, Extent, SuiteRunner
 from patchwarden.sandbox.tools import image_with
 from patchwarden.sandbox.trees import Archives, fingerprint
 
@@ -69,7 +69,8 @@ class ContainerRunner:
         self._base = base
         self._recipe = recipe
         self._limits = settings.limits
-        self._language = next(found for found in table.LANGUAGES if found.name == recipe.ecosystem)
+        self._language = table.language_named(recipe.ecosystem)
+        self._files: tuple[str, ...] = ()
         self._archives = Archives(scope, repository, base)
         self._services = Services(engine, recipe.services, recipe, environment.image)
         self._idle_seconds = _IDLE_SECONDS + sum(s.start_seconds for s in recipe.services)
@@ -81,7 +82,8 @@ class ContainerRunner:
         runs: list[SuiteRun] = []
         with self._workplace(tree, len(selections)) as place:
             for selection in selections:
-                suite = self._language.suite_command(self._recipe, project, selection)
+                asked = selection.model_copy(update={"files": selection.files or self._files})
+                suite = self._language.suite_command(self._recipe, project, asked)
                 try:
                     run = self._test(place, suite, selection.marks)
                 except Unusable as error:
@@ -103,6 +105,15 @@ class ContainerRunner:
                     if runs[-1].ending != "finished":
                         break
         return runs
+
+    def within(self, extent: Extent) -> "ContainerRunner":
+        if extent == Extent():
+            return self
+        other, key = copy.copy(self), digest(self.environment.key, extent)
+        other.environment = self.environment.model_copy(update={"key": key})
+        other._recipe = self._recipe.model_copy(update={"chosen": extent.members})
+        other._files = extent.files
+        return other
 
     def run_edit(self, edit: EditCommand) -> EditResult:
         with self._workplace(edit.tree, 1) as place:
@@ -160,7 +171,7 @@ class ContainerRunner:
             built_from = image and (image.config.get("Labels") or {}).get(BUILT_FROM)
             if built_from == fingerprint(self._repository, tree, recipe.build_inputs):
                 return None
-        return recipe.build
+        return recipe.build_command
 
     def _test(self, place: SuiteContainer, suite: SuiteCommand, slots: int) -> SuiteRun:
         files = {**suite.files, MARKS: b"0" * slots} if slots else suite.files

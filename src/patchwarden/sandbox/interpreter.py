@@ -2,14 +2,18 @@
 
 import re
 
+from patchwarden.errors import PreparationError
 from patchwarden.languages.recipe import Recipe
 from patchwarden.sandbox.engine import Engine, Image
 from patchwarden.sandbox.images import base_image, stated_version
 
 
 def interpreter_of(recipe: Recipe) -> str:
-    """Ask once the runner has been opened, when the base image is at hand."""
-    return describe(recipe, base_image(Engine.connect(), recipe, pull=False))
+    """Until a project's runner has been opened, its base image may not be at hand."""
+    try:
+        return describe(recipe, base_image(Engine.connect(), recipe, pull=False))
+    except PreparationError:
+        return describe(recipe, None)
 
 
 def describe(recipe: Recipe, image: Image | None) -> str:

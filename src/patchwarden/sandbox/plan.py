@@ -3,24 +3,24 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from patchwarden.config.environment import EnvironmentSettings
+from patchwarden.config.environment import EnvironmentSettings, ProjectSettings, Service
 from patchwarden.config.settings import CONFIG_PATH, Settings
 from patchwarden.errors import InvalidInput, PreparationError, Unprovable
 from patchwarden.host.path_rules import matches
-from patchwarden.host.repository import SUBMODULE, Repository
+from patchwarden.host.repository import Repository
+from patchwarden.host.submodules import submodules
 from patchwarden.languages import table
 from patchwarden.languages.base import Language
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.roles import role_of
 from patchwarden.records.patch import Base
+from patchwarden.sandbox.discovery import Found, Gap, discover
 
-_NOT_PROJECTS = (
-    *(".*/", "node_modules/", "vendor/", "third_party/", "examples/", "example/"),
-    *("docs/", "doc/", "tests/", "test/", "testdata/", "fixtures/"),
-)
-_MAX_FOLDERS = 50
+_FOR_ONE = {"image", "dockerfile", "setup", "manifests", "build", "args"}
+"""The keys of [environment] that describe how one project is installed and run."""
 _EXAMPLE = """
 [environment]
 image = "an image with your toolchain"
@@ -30,33 +30,98 @@ report = "the file that it writes"
 """
 
 
+@dataclass(frozen=True)
+class Plan:
+    """A repository's projects."""
+
+    recipes: tuple[Recipe, ...]
+    """At least one. The first is the one that [environment] describes."""
+    gaps: tuple[Gap, ...] = ()
+    has_lead: bool = True
+    """False if the projects lie side by side, and the first is first only by its name."""
+
+
 def plan(repository: Repository, base: Base, settings: Settings) -> Recipe:
-    """Detect the project and how its tests run, and apply [environment] to that."""
-    wanted = settings.environment
-    top = ProjectFolder(repository, base, "")
+    """Return the recipe of the first project."""
+    return plan_projects(repository, base, settings).recipes[0]
+
+
+def plan_projects(repository: Repository, base: Base, settings: Settings) -> Plan:
+    """Detect the projects and how their tests run, and apply the settings to that."""
+    wanted, top = settings.environment, ProjectFolder(repository, base, "")
     root = repository.prefix.rstrip("/") if wanted.root is None else wanted.root
+    start = _folder(top, root, "--repo and environment.root")
+    listed = [(each, _folder(top, each.root, "project.root")) for each in settings.project]
+    found = _find(start, settings)
+    if not found.recipes and wanted.root is None and start.root:
+        found = _find(start := top, settings)
+    found = Found(
+        [r for r in found.recipes if not any(_is_about(*each, r) for each in listed)],
+        [gap for gap in found.gaps if not any(_is_about(*each, gap) for each in listed)],
+    )
+    has_lead = len(found.recipes) == 1 or any(r.root == start.root for r in found.recipes)
+    if found.recipes and not has_lead and (_is_for_one(wanted) or wanted.migrate):
+        raise PreparationError(
+            "[environment] describes one project, and there are several: "
+            f"{', '.join(recipe.root for recipe in found.recipes)}.",
+            f"In {CONFIG_PATH}, put those settings under:\n\n"
+            f'[[project]]\nroot = "{found.recipes[0].root}"\n',
+        )
+    recipes = [
+        _configured(recipe, top, _shared(wanted) if place else wanted, settings.service)
+        for place, recipe in enumerate(found.recipes)
+    ]
+    for own, folder in listed:
+        if own.enabled:
+            recipes.append(_listed(folder, own, settings))
+        else:
+            names = [own.ecosystem] if own.ecosystem else [e.name for e in table.LANGUAGES]
+            found.gaps.extend(Gap(folder.root, name, "it is switched off") for name in names)
+    if not recipes:
+        raise _nothing_found(top, found.gaps, settings)
+    return Plan(tuple(recipes), tuple(found.gaps), has_lead)
+
+
+def _folder(top: ProjectFolder, root: str, setting: str) -> ProjectFolder:
     project = top.at("" if root == "." else root)
     if project.root and not project.files:
-        raise InvalidInput(
-            f"The commit has no folder {root}.", "Check --repo and environment.root."
-        )
+        raise InvalidInput(f"The commit has no folder {root}.", f"Check {setting}.")
+    return project
+
+
+def _is_about(own: ProjectSettings, folder: ProjectFolder, found: Recipe | Gap) -> bool:
+    return found.root == folder.root and own.ecosystem in (None, found.ecosystem)
+
+
+def _is_for_one(wanted: EnvironmentSettings) -> bool:
+    return bool(_FOR_ONE & wanted.model_dump(exclude_defaults=True).keys())
+
+
+def _shared(wanted: EnvironmentSettings) -> EnvironmentSettings:
+    return EnvironmentSettings(env=wanted.env)
+
+
+def _find(start: ProjectFolder, settings: Settings) -> Found:
+    """Take what the settings name; else every marked project; else tests with no manifest."""
+    wanted = settings.environment
     languages = _languages(wanted)
-    recipe = _find(project, languages, wanted)
-    if recipe is None and wanted.root is None and project.root:
-        recipe = _find(top, languages, wanted)
-    if recipe:
-        recipe = _configured(recipe, top, wanted)
-        return recipe.model_copy(update={"services": settings.service or recipe.services})
-    if not any(role_of(path, settings.layout) == "test" for path in top.files):
-        raise Unprovable(
-            "The repository has no tests, so no fix could be proved.",
-            "Commit one test. If there are some, say how they run under [environment] "
-            f"in {CONFIG_PATH}.",
-        )
-    raise PreparationError(
-        "The way to run this repository's tests could not be detected.",
-        f"Write this in {CONFIG_PATH}:\n{_EXAMPLE}",
+    if wanted.root is not None or wanted.command:
+        recipe = _detect(start, languages, wanted)
+        return Found([recipe] if recipe else [], [])
+    found = discover(
+        start,
+        languages,
+        lambda _, is_first: wanted if is_first else _shared(wanted),
+        lambda path: role_of(path, settings.layout) == "test",
+        _is_for_one(wanted),
     )
+    for gap in found.gaps:
+        # Another project must not quietly take the place of the one that leads.
+        if gap.error and gap.root == start.root and not found.recipes:
+            raise gap.error
+    if not found.recipes and (recipe := _detect(start, languages, wanted)):
+        found.recipes.append(recipe)
+    return found
 
 
 def _languages(wanted: EnvironmentSettings) -> Sequence[Language]:
@@ -74,49 +139,52 @@ def _languages(wanted: EnvironmentSettings) -> Sequence[Language]:
     return found
 
 
-def _find(
-    project: ProjectFolder, languages: Sequence[Language], wanted: EnvironmentSettings
-) -> Recipe | None:
-    """Prefer a marked project here, then the only one below, then tests with no manifest."""
-    marked = [e for e in languages if not e.markers or project.files.keys() & set(e.markers)]
-    if recipe := _detect(project, marked, wanted):
-        return recipe
-    below = _below(project, languages, wanted) if wanted.root is None else []
-    if len(below) > 1:
-        raise PreparationError(
-            f"There are several projects: {', '.join(recipe.root for recipe in below)}.",
-            f'Choose one in {CONFIG_PATH}:\n\n[environment]\nroot = "{below[0].root}"\n',
-        )
-    return below[0] if below else _detect(project, languages, wanted)
-
-
 def _detect(
     project: ProjectFolder, languages: Sequence[Language], wanted: EnvironmentSettings
 ) -> Recipe | None:
-    for language in languages:
+    """Prefer a language whose manifest is in the folder."""
+    marked = [e for e in languages if not e.markers or project.files.keys() & set(e.markers)]
+    for language in (*marked, *(each for each in languages if each not in marked)):
         if recipe := language.detect(project, wanted):
             return recipe.model_copy(update={"root": project.root})
     return None
 
 
-def _below(
-    project: ProjectFolder, languages: Sequence[Language], wanted: EnvironmentSettings
-) -> list[Recipe]:
-    folders: dict[str, list[Language]] = {}
-    for language in languages:
-        for path in project.files:
-            folder, name = posixpath.split(path)
-            if folder and name in language.markers and not matches(_NOT_PROJECTS, path):
-                folders.setdefault(project.from_top(folder), []).append(language)
-    found: list[Recipe] = []
-    for folder in sorted(folders, key=lambda name: (name.count("/"), name))[:_MAX_FOLDERS]:
-        nested = any(folder.startswith(f"{recipe.root}/") for recipe in found)
-        if not nested and (recipe := _detect(project.at(folder), folders[folder], wanted)):
-            found.append(recipe)
-    return found
+def _listed(folder: ProjectFolder, own: ProjectSettings, settings: Settings) -> Recipe:
+    own = own.model_copy(update={"env": settings.environment.env | own.env})
+    if not (recipe := _detect(folder, _languages(own), own)):
+        raise InvalidInput(
+            f"The way to run the tests of the project {own.root} could not be detected.",
+            "Give its `command` and `report`, or set `enabled = false`.",
+        )
+    services = [s for s in settings.service if own.services is None or s.name in own.services]
+    if unknown := set(own.services or ()) - {service.name for service in services}:
+        raise InvalidInput(
+            f"The project {own.root} names a service that is not there: {min(unknown)}.",
+            "Add a [[service]] of that name.",
+        )
+    recipe = _configured(recipe, folder.at(""), own, services)
+    return recipe.model_copy(update={"services": ()}) if own.services == () else recipe
 
 
-def _configured(recipe: Recipe, top: ProjectFolder, wanted: EnvironmentSettings) -> Recipe:
+def _nothing_found(top: ProjectFolder, gaps: Sequence[Gap], settings: Settings) -> Exception:
+    if error := next((gap.error for gap in gaps if gap.error), None):
+        return error
+    if not any(role_of(path, settings.layout) == "test" for path in top.files):
+        return Unprovable(
+            "The repository has no tests, so no fix could be proved.",
+            "Commit one test. If there are some, say how they run under [environment] "
+            f"in {CONFIG_PATH}.",
+        )
+    return PreparationError(
+        "The way to run this repository's tests could not be detected.",
+        f"Write this in {CONFIG_PATH}:\n{_EXAMPLE}",
+    )
+
+
+def _configured(
+    recipe: Recipe, top: ProjectFolder, wanted: EnvironmentSettings, services: Sequence[Service]
+) -> Recipe:
     if wanted.dockerfile and wanted.dockerfile not in top.files:
         raise InvalidInput(
             f"The commit has no file {wanted.dockerfile}.", "Check environment.dockerfile."
@@ -129,19 +197,20 @@ def _configured(recipe: Recipe, top: ProjectFolder, wanted: EnvironmentSettings)
     more = {
         p for p in top.files if p in named or (wanted.manifests and matches(wanted.manifests, p))
     }
-    submodules = [path for path, entry in top.files.items() if entry.mode == SUBMODULE]
-    notes = [f"Submodules are empty in containers: {', '.join(submodules)}."] if submodules else []
-    changes = {
+    changes: dict[str, object] = {
         "image": wanted.image or recipe.image,
         "dockerfile": wanted.dockerfile or recipe.dockerfile,
         "setup": recipe.setup if wanted.setup is None else wanted.setup,
+        "has_own_setup": wanted.setup is not None,
         "warnings": recipe.warnings if wanted.setup is None else (),
         "manifests": tuple(sorted({*recipe.manifests, *more})),
+        "services": tuple(services) or recipe.services,
         "migrate": wanted.migrate or recipe.migrate,
         "args": (*recipe.args, *wanted.args),
         "env": {**recipe.env, **wanted.env},
-        "notes": (*recipe.notes, *notes),
+        "notes": (*recipe.notes, *submodules(top.repository, top.tree).notes),
     }
     if wanted.build:
-        changes |= {"build": wanted.build, "build_inputs": ()}
+        members = tuple(each.model_copy(update={"build": ""}) for each in recipe.members)
+        changes |= {"build": wanted.build, "build_inputs": (), "members": members}
     return recipe.model_copy(update=changes)

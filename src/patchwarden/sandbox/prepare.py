@@ -26,6 +26,7 @@ from patchwarden.sandbox.trees import Archives
 _NOT_IN_IMAGE = {
     *("toolchain", "image", "dockerfile"),
     *("notes", "command", "args", "build", "members", "chosen", "services", "migrate"),
+    *("collects_nested", "stands_alone", "has_own_setup"),
 }
 
 

@@ -1,8 +1,9 @@
 """What the verifier and capabilities ask of whatever runs a repository's code."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
+from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.suite import EditScript
 from patchwarden.records.base import Record
 from patchwarden.records.suite import Command, CommandRun, Environment, Selection, SuiteRun
@@ -28,7 +29,15 @@ class EditResult(Record):
     """Completes "The command ...", and may end with what it printed."""
 
 
-class SuiteRunner(Protocol):
+class Extent(NamedTuple):
+    """How much of a project's tests stands for its suite. By default, all."""
+
+    members: tuple[str, ...] = ()
+    """Their folders."""
+    files: tuple[str, ...] = ()
+
+
+class Runner(Protocol):
     """Runs trees in network-none containers. Safe to use from several threads.
 
     A broken sandbox raises `EngineError`, and never shows as a result.
@@ -42,6 +51,13 @@ class SuiteRunner(Protocol):
 
     def execute(self, tree: str, commands: Sequence[Command]) -> Sequence[CommandRun]:
         """Run each command, with no sign of a test runner about it, and return a run for each."""
+
+
+class SuiteRunner(Runner, Protocol):
+    """The runner of one project."""
+
+    def within(self, extent: Extent) -> "SuiteRunner":
+        """Return a runner whose whole suite is only so much. It is cancelled with this one."""
 
     def run_edit(self, edit: EditCommand) -> EditResult:
         """Run a command on a copy of a tree, and return the tree that it leaves."""
@@ -57,3 +73,10 @@ class SuiteRunner(Protocol):
 
     def cancel(self) -> None:
         """Make the running and later calls on this runner raise `Cancelled`."""
+
+
+class Part(NamedTuple):
+    """One of the projects that a suite spans."""
+
+    recipe: Recipe
+    runner: SuiteRunner

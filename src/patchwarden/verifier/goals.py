@@ -26,7 +26,7 @@ from patchwarden.verifier.rules.leniency import ANY_CHANGE, DEPENDENCY_UPDATE, S
 from patchwarden.verifier.verification import PatchRefused, Verification, listed
 
 if TYPE_CHECKING:
-    from patchwarden.verifier.testbed import Testbed
+    from patchwarden.verifier.testbeds import Testbeds
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,9 @@ class Goal(ABC):
     failing: tuple[RedTest, ...] = ()
     """Tests that fail on the base as it stands, and that the patch is to mend."""
 
-    def on_base(self, testbed: "Testbed", incident: Incident, earlier: Proof | None = None) -> Self:
+    def on_base(
+        self, testbeds: "Testbeds", incident: Incident, earlier: Proof | None = None
+    ) -> Self:
         """Complete the goal from what the base does. A replay gives the `earlier` proof."""
         return self
 
@@ -137,10 +139,12 @@ class FailingRun(BugFix):
     examined = False
     base_may_be_broken = True
 
-    def on_base(self, testbed: "Testbed", incident: Incident, earlier: Proof | None = None) -> Self:
-        runner, project = testbed.runner.result(), testbed.project
+    def on_base(
+        self, testbeds: "Testbeds", incident: Incident, earlier: Proof | None = None
+    ) -> Self:
+        suite, project = testbeds.with_suite(None, lambda suite: suite), testbeds.project
         reruns = project.settings.proof.reruns
-        failing = reproduce(runner, project.base, testbed.baseline.result(), incident, reruns)
+        failing = reproduce(suite.runner, project.base, suite.baseline.result(), incident, reruns)
         # The log that narrowed them down is not kept for a replay, but its effect is.
         claimed = {name for test in earlier.red for name in (test.id, test.file)} if earlier else ()
         return replace(self, failing=tuple(t for t in failing if t.id in claimed) or failing)

@@ -1,7 +1,9 @@
-"""What all the patches of one run are proved against: a suite runner, and the base's results."""
+"""What the patches of one run are proved against, in one project: a runner, and the base's run."""
 
+import threading
+from collections.abc import Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from patchwarden.languages.recipe import Recipe
@@ -12,11 +14,12 @@ from patchwarden.records.suite import SuiteRun
 from patchwarden.runs.context import RunContext
 from patchwarden.runs.store import BASELINES
 from patchwarden.sandbox.container_runner import open_runner
-from patchwarden.sandbox.plan import plan
-from patchwarden.sandbox.suite_runner import SuiteRunner
+from patchwarden.sandbox.suite_runner import Extent, SuiteRunner
 from patchwarden.verifier.checks.baseline import require_usable, run_baseline
 from patchwarden.verifier.project_checks.check import ProjectCheck
 from patchwarden.verifier.project_checks.find import find_checks
+
+_WHOLE = Extent()
 
 
 @dataclass(frozen=True)
@@ -27,10 +30,22 @@ class Testbed:
     project: Project
     recipe: Recipe
     runner: Future[SuiteRunner]
-    baseline: Future[SuiteRun]
+    may_be_broken: bool = False
+    """Accept a base on which no test loads."""
+    fresh: bool = False
+    """Ignore a cached baseline."""
+    _baselines: dict[Extent, Future[SuiteRun]] = field(default_factory=dict, init=False)
+    _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
+
+    def baseline(self, extent: Extent = _WHOLE) -> Future[SuiteRun]:
+        """Return the base's run of so much of the suite. The first call begins it."""
+        with self._lock:
+            if extent not in self._baselines:
+                self._baselines[extent] = self.run.spawn(lambda: self._take_baseline(extent))
+            return self._baselines[extent]
 
     @cached_property
-    def checks(self) -> tuple[ProjectCheck, ...]:
+    def checks(self) -> Sequence[ProjectCheck]:
         return find_checks(self.project, self.recipe)
 
     def start_tools(self) -> Future[str]:
@@ -44,26 +59,29 @@ class Testbed:
             lambda: self.runner.result().install_tools(commands) if commands else ""
         )
 
+    def _take_baseline(self, extent: Extent) -> SuiteRun:
+        run, project, runner = self.run, self.project, self.runner.result().within(extent)
+        run.log.append("environment", runner.environment)
+        folder = None if self.fresh else run.scope.cache / BASELINES
+        # A command of the user's own runs whole, whatever is selected.
+        may_narrow = not (extent.files or self.may_be_broken or self.recipe.ecosystem == "custom")
+        baseline = run_baseline(runner, project, folder, may_narrow)
+        run.log.append("baseline", counts := Counts.of(baseline))
+        where = f" of {self.recipe.root}" if self.recipe.root else ""
+        run.scope.report(
+            f"Baseline{where}: {counts.passed} pass, {counts.failed} fail, {counts.skipped} skip"
+        )
+        return baseline if self.may_be_broken else require_usable(baseline)
+
 
 def start_testbed(
-    run: RunContext, project: Project, *, may_be_broken: bool = False, fresh: bool = False
+    run: RunContext,
+    project: Project,
+    recipe: Recipe,
+    *,
+    may_be_broken: bool = False,
+    fresh: bool = False,
 ) -> Testbed:
-    """Fail now on what can be known now, and leave the rest to the background.
-
-    `may_be_broken` accepts a base on which no test loads. `fresh` ignores a cached baseline.
-    """
-    recipe = plan(project.repository, project.base, project.settings)
+    """Fail now on what can be known now, and prepare the image in the background."""
     run.note(Finding(rule="environment", severity="note", message=note) for note in recipe.notes)
-    runner = open_runner(run, project, recipe)
-
-    def take_baseline() -> SuiteRun:
-        run.log.append("environment", runner.result().environment)
-        folder = None if fresh else run.scope.cache / BASELINES
-        baseline = run_baseline(runner.result(), project.base, project.settings, folder)
-        run.log.append("baseline", counts := Counts.of(baseline))
-        run.scope.report(
-            f"Baseline: {counts.passed} pass, {counts.failed} fail, {counts.skipped} skip"
-        )
-        return baseline if may_be_broken else require_usable(baseline)
-
-    return Testbed(run, project, recipe, runner, run.spawn(take_baseline))
+    return Testbed(run, project, recipe, open_runner(run, project, recipe), may_be_broken, fresh)

@@ -16,7 +16,8 @@ from patchwarden.project import Project
 from patchwarden.records.finding import Finding, Severity
 from patchwarden.records.patch import AllowedPatch, Candidate, Change, Role, Version
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
-from patchwarden.sandbox.suite_runner import SuiteRunner
+from patchwarden.sandbox.joint_runner import joined
+from patchwarden.sandbox.suite_runner import Part, Runner
 from patchwarden.verifier.edits.versions import EditedFiles
 
 T = TypeVar("T")
@@ -41,7 +42,7 @@ class Verification:
     probes: tuple[Probe, ...]
     """Those that must pass, beside the configuration's standing ones."""
     allowed: AllowedPatch
-    runner: SuiteRunner
+    parts: tuple[Part, ...]
     baseline: Callable[[], SuiteRun]
     """Waits for the base's own run, which may still be under way."""
     scope: Scope
@@ -54,6 +55,10 @@ class Verification:
     @property
     def candidate(self) -> Candidate:
         return self.allowed.candidate
+
+    @cached_property
+    def runner(self) -> Runner:
+        return joined(self.parts)
 
     def part(self, *roles: Role) -> tuple[Change, ...]:
         """Return the patch's changes of these roles, split by hunk where a file holds two."""
@@ -102,18 +107,20 @@ class Verification:
 def open_verification(
     project: Project,
     allowed: AllowedPatch,
-    runner: SuiteRunner,
+    parts: Iterable[Part],
     baseline: Future[SuiteRun],
     scope: Scope,
     manifests: frozenset[str] = frozenset(),
 ) -> Iterator[Verification]:
     """Yield a verification whose containers are all stopped when it ends, early or not."""
-    runner, pool = runner.branch(), ThreadPoolExecutor(_CONTAINERS_AT_ONCE)
+    own = tuple(Part(recipe, runner.branch()) for recipe, runner in parts)
+    pool = ThreadPoolExecutor(_CONTAINERS_AT_ONCE)
     trusted = (project.repository, project.settings, project.configuration.probes)
     try:
-        yield Verification(*trusted, allowed, runner, baseline.result, scope, pool, manifests)
+        yield Verification(*trusted, allowed, own, baseline.result, scope, pool, manifests)
     finally:
-        runner.cancel()
+        for part in own:
+            part.runner.cancel()
         pool.shutdown(cancel_futures=True)
 
 

@@ -1,56 +1,37 @@
 """Where a patch is accepted: `admit` reads it, and `prove` runs it.
 
 Fix, check, replay and the examiner all come through here, and delivery through `admit`. The steps
-are those of docs/proof.md: `derive` is step 1, the testbed takes step 2, and every run must meet
-step 6. Runs that do not depend on each other overlap.
+are those of docs/proof.md: `derive` is step 1, a testbed takes step 2, and obligations.py the rest.
 """
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
-from patchwarden.errors import Halted, Skipped
+from patchwarden.errors import Halted, NoTestsHere, Skipped
 from patchwarden.host.text import to_text
 from patchwarden.languages.roles import base_with, derive, part_of
 from patchwarden.project import Project
 from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding, Refusal, errors
-from patchwarden.records.patch import AllowedPatch, Candidate, Counts, Proof, VerifiedPatch
+from patchwarden.records.patch import AllowedPatch, Candidate, Role, VerifiedPatch
 from patchwarden.runs.context import RunContext
-from patchwarden.verifier.checks.changed_expectation import show_changed_expectations
-from patchwarden.verifier.checks.changed_test import warn_of_dropped
-from patchwarden.verifier.checks.edited_test import note_edits
+from patchwarden.sandbox.suite_runner import Part
 from patchwarden.verifier.checks.examiner import Exam, no_exam, run_exam, validate_exam
-from patchwarden.verifier.checks.green import require_in_company
 from patchwarden.verifier.checks.minimum_grade import shortfall
 from patchwarden.verifier.checks.not_tested import not_tested
-from patchwarden.verifier.checks.partial_suite import warn_if_partial
-from patchwarden.verifier.checks.probe import judge_probes, start_probes
-from patchwarden.verifier.checks.project_check import start_checks, warn_of_complaints
-from patchwarden.verifier.checks.regression import (
-    await_old_tests,
-    require_no_regression,
-    start_old_tests,
-)
-from patchwarden.verifier.checks.service_check import require_service_checks
-from patchwarden.verifier.checks.stray_pass import warn_of_stray_passes
-from patchwarden.verifier.checks.unrun_tests import count_unrun
-from patchwarden.verifier.checks.whole_suite import (
-    await_whole,
-    require_good_end_alone,
-    require_whole,
-    start_whole,
-)
+from patchwarden.verifier.checks.regression import RULE as REGRESSION
+from patchwarden.verifier.checks.whole_suite import RULE as WHOLE
 from patchwarden.verifier.dependencies.outcome import Installation
-from patchwarden.verifier.edits.table import sort_edits
 from patchwarden.verifier.goals import Goal
+from patchwarden.verifier.obligations import prove
 from patchwarden.verifier.rules.leniency import STRICT, Leniency
 from patchwarden.verifier.rules.table import judge, set_aside
-from patchwarden.verifier.verification import PatchRefused, Verification, open_verification
+from patchwarden.verifier.verification import PatchRefused, open_verification
 
 if TYPE_CHECKING:
-    from patchwarden.verifier.testbed import Testbed
+    from patchwarden.verifier.testbeds import Suite, Testbeds
 
 EXAM_FILE = "examiner.diff"
 
@@ -66,6 +47,8 @@ class Verifier:
     fresh_baseline: bool = False
     _derived: dict[str, Candidate] = field(default_factory=dict, init=False)
     _installed: dict[str, Installation] = field(default_factory=dict, init=False)
+    _failed: set[str] = field(default_factory=set, init=False)
+    """The files whose tests an earlier attempt broke."""
 
     def admit(self, tree: str, leniency: Leniency = STRICT) -> AllowedPatch | Refusal:
         """Read the patch that leads to `tree`, and hold it to the rules. None of its code runs.
@@ -87,26 +70,52 @@ class Verifier:
         """Say whether `admit` would allow a model's patch, and record nothing."""
         return isinstance(self._read(self.derive(tree)), AllowedPatch)
 
-    def prove(self, allowed: AllowedPatch, goal: Goal) -> VerifiedPatch | Refusal:
-        """Run an admitted patch, in containers with no network."""
-        testbed = self.testbed
+    def prove(
+        self, allowed: AllowedPatch, goal: Goal, is_attempt: bool = False
+    ) -> VerifiedPatch | Refusal:
+        """Run an admitted patch, in containers with no network.
+
+        An attempt is often refused and tried again, so its likeliest failures are looked for first.
+        """
+        parts = part_of(self.project.repository, allowed.candidate, *get_args(Role))
+        changes = [(change.path, change.role) for change in parts]
+        changes += [(test.file, "test") for test in goal.failing]
+        # A failing test that names no file may lie anywhere.
+        is_everywhere = not all(test.file for test in goal.failing)
+        try:
+            verdict = self.testbeds.with_suite(
+                None if is_everywhere else changes,
+                lambda suite: self._prove_on(suite, allowed, goal, is_attempt),
+            )
+        except NoTestsHere as error:
+            raise error if goal.leniency is STRICT else Skipped(error.message) from None
+        self._record("refusal" if isinstance(verdict, Refusal) else "proof", verdict)
+        return verdict
+
+    def _prove_on(
+        self, suite: "Suite", allowed: AllowedPatch, goal: Goal, is_attempt: bool
+    ) -> VerifiedPatch | Refusal:
         installed = self._installed.get(allowed.candidate.tree, Installation())
-        runner, scope = installed.runner or testbed.runner.result(), testbed.run.scope
+        parts = (
+            Part(
+                recipe, own.within(extent) if (own := installed.runners.get(recipe.label)) else old
+            )
+            for (recipe, old), extent in zip(suite.parts, suite.extents, strict=True)
+        )
+        scope, failed = self.testbeds.run.scope, self._failed if is_attempt else None
         with open_verification(
-            self.project, allowed, runner, testbed.baseline, scope, installed.manifests
+            self.project, allowed, list(parts), suite.baseline, scope, installed.manifests
         ) as under_way:
+            under_way.findings.extend(suite.findings)
             try:
-                verified = _prove(under_way, goal, testbed)
+                return prove(under_way, goal, self.testbeds, suite.left_out, failed)
             except PatchRefused as error:
                 refused = installed.explain(error.findings)
                 findings = (*refused, *allowed.findings, *under_way.findings)
-            else:
-                self._record("proof", verified)
-                return verified
         # If the base's own suite cannot run, that is the news, and the patch is not to blame.
-        testbed.baseline.result()
-        self._record("refusal", refusal := Refusal(stage="proof", findings=findings))
-        return refusal
+        suite.baseline.result()
+        self._failed.update(f.path for f in refused if f.path and f.rule in (REGRESSION, WHOLE))
+        return Refusal(stage="proof", findings=findings)
 
     def admit_exam(self, tree: str, feature: str = "") -> Exam | Finding:
         """Take only the tests from an examiner's tree, under the same rules as any patch."""
@@ -116,19 +125,20 @@ class Verifier:
         allowed = self._read(self.derive(base_with(repository, base.tree, tests)))
         if isinstance(allowed, Refusal):
             return no_exam(f"policy refuses its tests ({errors(allowed.findings)[0].rule})")
-        testbed = self.testbed
-        runner = testbed.runner.result()
-        exam = validate_exam(repository, runner, testbed.baseline, allowed, feature)
+        exam = self.testbeds.with_suite(
+            [(change.path, change.role) for change in tests],
+            lambda suite: validate_exam(repository, suite.runner, suite.baseline, allowed, feature),
+        )
         if isinstance(exam, Exam):
             files = {EXAM_FILE: allowed.candidate.diff}
-            testbed.run.log.append("exam", {"tests": len(exam.cases)}, files)
+            self.testbeds.run.log.append("exam", {"tests": len(exam.cases)}, files)
         return exam
 
     def cross_check(
         self, verified: VerifiedPatch, exam: Exam
     ) -> tuple[VerifiedPatch, tuple[Finding, ...]]:
         """Return the patch with its grade raised or with a warning, and hints for a retry."""
-        return run_exam(self.project.repository, self.testbed.runner.result(), verified, exam)
+        return run_exam(self.project.repository, verified, exam)
 
     def below_minimum(self, verified: VerifiedPatch) -> Finding | None:
         """Object to a model's patch whose final grade is lower than the settings demand."""
@@ -148,14 +158,12 @@ class Verifier:
         return candidate
 
     @cached_property
-    def testbed(self) -> "Testbed":
-        """Started on first use, so that a patch which the rules refuse needs no engine."""
-        from patchwarden.verifier.testbed import start_testbed
+    def testbeds(self) -> "Testbeds":
+        """Made on first use, so that a patch which the rules refuse needs no engine."""
+        from patchwarden.verifier.testbeds import Testbeds
 
         assert self.run, "a container needs a run to answer for it"
-        return start_testbed(
-            self.run, self.project, may_be_broken=self.base_may_be_broken, fresh=self.fresh_baseline
-        )
+        return Testbeds(self.run, self.project, self.base_may_be_broken, self.fresh_baseline)
 
     def _read_part(self, tree: str, leniency: Leniency) -> AllowedPatch | Refusal:
         repository, base, whole = self.project.repository, self.project.base, self.derive(tree)
@@ -179,7 +187,7 @@ class Verifier:
             from patchwarden.verifier.dependencies.installation import install
 
             paths = (aside.untestable, aside.guarded)
-            installed = install(self.run, self.project, whole, *paths, lambda: self.testbed)
+            installed = install(whole, *paths, lambda: self.testbeds)
             reasons = {**installed.sentences, **aside.guarded}
             verdict = read_without(reasons) if installed.manifests else verdict
         warnings = not_tested(reasons)
@@ -211,60 +219,3 @@ class Verifier:
     def _record(self, kind: str, data: Record | Mapping[str, str]) -> None:
         if self.run:
             self.run.log.append(kind, data)
-
-
-def _prove(verification: Verification, goal: Goal, testbed: "Testbed") -> VerifiedPatch:
-    """Meet each obligation in turn. One that does not hold raises `PatchRefused`."""
-    allowed, candidate = verification.allowed, verification.candidate
-    old_tests, whole = start_old_tests(verification), start_whole(verification)
-    # Steps 3, 4 and 7: the patch does what its goal asks.
-    achieved = goal.check(verification)
-    tested = achieved.tested
-    red = tested.red.failing if tested else ()
-    probes = [start_probes(verification, tree) for tree in (candidate.base.tree, candidate.tree)]
-    checks = start_checks(verification, testbed.checks, lambda: testbed.start_tools().result())
-    verification.scope.report("Running the existing suite on the patched code")
-    after, delivered = await_old_tests(verification, old_tests), await_whole(whole)
-    # Step 5: the base's own tests still pass on the patched source, or an edit answers for them.
-    edits = sort_edits(verification, after, delivered)
-    require_no_regression(verification, after, edits)
-    goal.allow(verification, edits.overturned)
-    overturned = show_changed_expectations(verification, edits.overturned)
-    warn_of_dropped(verification, edits)
-    note_edits(verification, edits)
-    # Step 5 again: the tree that is delivered loads, passes and ends well.
-    require_whole(verification, delivered, edits.answered)
-    require_in_company(red, delivered)
-    require_good_end_alone(verification, delivered, red, tested.alone if tested else None)
-    warn_of_stray_passes(verification, red, after)
-    # Where there are probes, they pass.
-    probing = judge_probes(verification, probes[0].result(), probes[1].result())
-    known = {case.id for case in verification.baseline().cases}
-    # A run in which no test loads has no canaries.
-    watched = [run for run in (after, tested and tested.red.on_candidate) if run and run.cases]
-    proof = Proof(
-        kind=achieved.goal.kind,
-        environment=verification.runner.environment,
-        red=tested.failures if tested else (),
-        green_runs=verification.settings.proof.repeats if tested else 0,
-        before=Counts.of(verification.baseline()),
-        after=Counts.of(after),
-        unrun=count_unrun(verification, delivered),
-        partial=warn_if_partial(verification),
-        new_tests=len(tested.red.new if tested else delivered.ids("passed") - known),
-        canaries=bool(watched) and all(run.canaries for run in watched),
-        hunks=tested.accounting.hunks if tested else (),
-        probes=probing.passing,
-        # No check against real services vetoes it.
-        service_checks=require_service_checks(verification),
-        overturned=overturned,
-        checks=warn_of_complaints(verification, checks),
-    )
-    achieved.goal.advise(verification, delivered)
-    notes = goal.notes(verification.baseline())
-    return VerifiedPatch(
-        allowed=allowed,
-        proof=proof,
-        grade="probed" if tested and probing.decisive else achieved.goal.grade,
-        findings=(*allowed.findings, *verification.findings, *notes),
-    )

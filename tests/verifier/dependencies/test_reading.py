@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from patchwarden.languages.update import NotInstallable
 from patchwarden.project import read_project
 from patchwarden.runs.context import Options
+from patchwarden.sandbox.plan import plan
 from patchwarden.verifier.dependencies.reading import UNUSED, read_manifests
 from tests.support.projects import GO_MODULE
 from tests.support.repos import candidate_with, commit
@@ -71,7 +71,9 @@ def read(scope):
         changed = {path: files[path].replace(old, new) for path, old, new in edits}
         candidate = candidate_with(project.repository, changed | (more or {}))
         assert changed.keys() <= {change.path for change in candidate.changes}
-        manifests = read_manifests(project, candidate, changed)
+        manifests = read_manifests(
+            project, plan(project.repository, project.base, project.settings), candidate, changed
+        )
         return manifests, set(project.repository.differences(project.base.tree, manifests.tree))
 
     return make
@@ -213,8 +215,3 @@ def test_commands_of_the_configuration_install_nothing_for_a_patch(read):
     manifests, entering = read(files, ("uv.lock", "1.1.0", "1.2.0"))
     assert not entering
     assert "environment.setup" in manifests.refused["uv.lock"]
-
-
-def test_a_project_that_cannot_be_tested_says_so(read):
-    with pytest.raises(NotInstallable, match="has no tests"):
-        read({"go.mod": GO["go.mod"]}, ("go.mod", "1.1.0", "1.2.0"))

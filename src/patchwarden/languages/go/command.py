@@ -63,7 +63,8 @@ def suite_command(recipe: Recipe, project: ProjectFolder, selection: Selection) 
         names = [*functions(project, files, selection), f"Test_{passing}", f"Test_{failing}"]
         flags.append(f"-run=^({'|'.join(names)})$")
     tags = re.search(r"--?tags[= ](\S+)", " ".join(recipe.args))
-    packages = recipe.options["packages"]
+    chosen = shlex.join(f"{in_tree(folder)}/..." for folder in recipe.chosen)
+    packages = chosen or recipe.options["packages"]
     command = _SCRIPT.format(
         listing=shlex.quote(_LISTING),
         tags=shlex.quote(f"-tags={tags[1]}") if tags else "",

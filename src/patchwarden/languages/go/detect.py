@@ -5,6 +5,7 @@ import re
 import shlex
 
 from patchwarden.config.environment import EnvironmentSettings
+from patchwarden.languages.go.modules import is_left_out, members_of, modules
 from patchwarden.languages.places import HOME, TOOLS
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe, Releases, Toolchain, release
@@ -37,27 +38,21 @@ def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | No
     packages = shlex.join(f"{folder}/..." for folder in modules(project))
     go_test = shlex.join(["go", "test", *settings.args])
     vendored = "vendor/modules.txt" in project.files
+    alone = {"GOWORK": "off"} if is_left_out(project) else {}
     everything = project.at("").files
     return Recipe(
         ecosystem="go",
         runner="go test",
         command=f"{go_test} {packages}",
+        members=members_of(project),
         toolchain=_toolchain(project),
         setup=() if vendored else ("go mod download",),
         # Compiles all that the tests need, and runs none of them.
         finish=(f"{go_test} -exec true {packages} || true", _LINK_CACHE),
         manifests=tuple(path for path in everything if posixpath.basename(path) in _MANIFESTS),
-        env={"GOCACHE": _CACHE, "GOMODCACHE": f"{TOOLS}/go-modules"},
+        env={"GOCACHE": _CACHE, "GOMODCACHE": f"{TOOLS}/go-modules", **alone},
         options={"packages": packages},
     )
-
-
-def modules(project: ProjectFolder) -> list[str]:
-    """Return the folders of the workspace's modules, or that of the only one."""
-    text = re.sub("//.*", "", project.text("go.work"))
-    uses = re.findall(r"^use\s*(?:\(([^)]*)\)|(\S+))", text, re.M)
-    folders = [posixpath.normpath(word.strip('"')) for use in uses for word in "".join(use).split()]
-    return [folder if folder.startswith(".") else f"./{folder}" for folder in folders] or ["."]
 
 
 def _toolchain(project: ProjectFolder) -> Toolchain:

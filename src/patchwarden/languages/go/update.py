@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from patchwarden.languages.go.detect import modules
+from patchwarden.languages.go.modules import modules
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.update import (

@@ -32,8 +32,8 @@ def needed(before_tests: Iterable[Step]) -> list[str]:
     ]
 
 
-def implied(package: Package, tested: list[Package], asked: list[Step]) -> list[str]:
-    """Return the builds that no test script asks for, though the tests load what they make.
+def implied(package: Package, tested: list[Package], asked: list[Step]) -> dict[str, list[str]]:
+    """Return, by folder, the builds that no test script asks for, though tests need them.
 
     If one fails, so do the tests that need it.
     """
@@ -41,8 +41,8 @@ def implied(package: Package, tested: list[Package], asked: list[Step]) -> list[
     used = {name for each in everything.values() for name in each.dependencies}
     under_test = {each.project.root for each in tested}
     done = {(step.folder, step.words) for step in asked}
-    commands = []
-    for each in _dependencies_first(list(everything.values())):
+    commands = {}
+    for each in dependencies_first(list(everything.values())):
         scripts = ["postinstall", "prepare"]
         outputs = _outputs(each)
         is_tested = each.project.root in under_test
@@ -52,8 +52,9 @@ def implied(package: Package, tested: list[Package], asked: list[Step]) -> list[
             # Then `prepare` most likely makes what is published, which no test loads.
             scripts.remove("prepare")
         found = [s.within(each.folder_from(package)) for name in scripts for s in steps(each, name)]
-        commands += [_tried(s) for s in found if _builds(s) and (s.folder, s.words) not in done]
-    return list(dict.fromkeys(commands))
+        due = (_tried(s) for s in found if _builds(s) and (s.folder, s.words) not in done)
+        commands[each.project.root] = list(dict.fromkeys(due))
+    return commands
 
 
 def scripts_with_tests(package: Package) -> Iterator[str]:
@@ -89,7 +90,8 @@ def _tests_load(package: Package, outputs: set[str]) -> bool:
     return any(map(mention.search, scripts_with_tests(package)))
 
 
-def _dependencies_first(packages: list[Package]) -> list[Package]:
+def dependencies_first(packages: list[Package]) -> list[Package]:
+    """Put packages in an order in which they can be built."""
     by_name = {package.name: package for package in packages}
     graph = {
         package: [by_name[n] for n in package.dependencies if by_name.get(n, package) != package]

@@ -13,6 +13,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, RootModel
 
+from patchwarden.languages.javascript.members import files_under_test
 from patchwarden.languages.javascript.runners import RunnerCall
 from patchwarden.languages.places import EXCHANGE, REPORT, TREE
 from patchwarden.languages.project import ProjectFolder
@@ -78,10 +79,11 @@ def suite_command(recipe: Recipe, project: ProjectFolder, selection: Selection) 
     passing, failing = secrets.token_hex(6), secrets.token_hex(6)
     pattern = _name_pattern(selection.ids, passing, failing)
     suites = [RunnerCall.model_validate_json(text) for text in recipe.options.values()]
-    suites = [suite for suite in suites if _may_hold(recipe.root, suite, selection.files)]
+    files = selection.files or files_under_test(recipe, project)
+    suites = [suite for suite in suites if _may_hold(recipe.root, suite, files)]
     request = {
         "report": REPORT,
-        "files": [f"{TREE}/{path}" for path in selection.files],
+        "files": [f"{TREE}/{path}" for path in files],
         "pattern": pattern,
         "oneProcess": any(suite.one_process for suite in suites),
         "forcesExit": any(suite.forces_exit for suite in suites),

@@ -8,11 +8,12 @@ from patchwarden.config.environment import EnvironmentSettings
 from patchwarden.languages.javascript import builds
 from patchwarden.languages.javascript.command import options
 from patchwarden.languages.javascript.managers import PREFIX, manager_of, manifests, unread_locks
+from patchwarden.languages.javascript.members import local_needs, members_of
 from patchwarden.languages.javascript.package import MANIFEST, Package, Step, steps
 from patchwarden.languages.javascript.runners import RunnerCall, script_suite, suite_of
 from patchwarden.languages.places import TOOLS, TREE, in_tree
 from patchwarden.languages.project import ProjectFolder
-from patchwarden.languages.recipe import Recipe, Release, Releases, Toolchain
+from patchwarden.languages.recipe import Member, Recipe, Release, Releases, Toolchain
 
 _SETTLE = f"{TOOLS}/settle.cjs"
 _TEST_SCRIPTS = ("test", "test:unit", "unit", "tests")
@@ -41,6 +42,9 @@ _NODE = Releases(
 _CODE_NAMES = {"gallium": "16", "hydrogen": "18", "iron": "20", "jod": "22", "krypton": "24"}
 _COMPARISON = re.compile(r"([<>]=?|[=^~]?)>?\s*v?(\d{1,6}(?:\.\d{1,6}){0,2})\S*")
 
+_Before = dict[str, list[Step]]
+"""By the folder of a package, what its test script does before it starts the runner."""
+
 
 def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | None:
     """Plan for a package whose scripts or dependencies name a runner that we know."""
@@ -53,12 +57,15 @@ def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | No
     manager = manager_of(top)
     at_top = "" if top is package else f"cd {shlex.quote(top.folder_from(package))} && "
     installs = [at_top + command for command in (*manager.locked, *manager.loose) if has_manifest]
-    build = [*builds.implied(package, tested, before), *builds.needed(before)]
+    build, members = _builds_and_members(package, suites, before, tested)
     settle = f"node {_SETTLE} {TREE}"
     return Recipe(
         ecosystem="node",
         runner=", ".join(dict.fromkeys(suite.runner for suite in suites)),
         command=_command(package, manager.name, suites),
+        members=members,
+        collects_nested=True,
+        stands_alone=bool(manager.locked),
         toolchain=None if settings.image or settings.dockerfile else _toolchain(package),
         files={_SETTLE: files(__package__).joinpath("settle.cjs").read_text(encoding="utf-8")},
         bootstrap=(f"{settle} before", *manager.bootstrap),
@@ -81,19 +88,39 @@ def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | No
     )
 
 
-def _everything(package: Package) -> tuple[list[RunnerCall], list[Step], list[Package]]:
+def _builds_and_members(
+    package: Package, suites: list[RunnerCall], before: _Before, tested: list[Package]
+) -> tuple[list[str], tuple[Member, ...]]:
+    """In a workspace each member has its own builds, so that only those needed have to run."""
+    root = package.project.root
+    commands = builds.implied(package, tested, [step for each in before.values() for step in each])
+    last = builds.needed(before.get(root, ()))
+    if not package.members:
+        needs = {*local_needs(package), *(each.project.root for each in package.top.members)}
+        lone = (Member(folder=root, needs=tuple(sorted(needs - {root}))),) if needs else ()
+        return [*(command for own in commands.values() for command in own), *last], lone
+    for member in package.members:
+        folder = member.project.root
+        commands.setdefault(folder, []).extend(builds.needed(before.get(folder, ())))
+    ordered = builds.dependencies_first([package, *package.members])
+    with_tests = {e.project.root for e in tested if any(builds.scripts_with_tests(e))}
+    return last, members_of(package, ordered, commands, with_tests, package in tested)
+
+
+def _everything(package: Package) -> tuple[list[RunnerCall], _Before, list[Package]]:
     """Return the suites, the steps that come before them, and the packages that they test."""
-    suites, before = _scripted(package)
+    suites, first = _scripted(package)
+    before = {package.project.root: first}
     tested = [package, *package.members] if suites else []
     if not suites or any(step.spans_workspaces for step in steps(package, "test")):
         for member in package.members:
             own, earlier = _scripted(member)
             where = member.folder_from(package)
             suites += [s.model_copy(update={"step": s.step.within(where)}) for s in own]
-            before += [step.within(where) for step in earlier]
+            before[member.project.root] = [step.within(where) for step in earlier]
             tested += [member] if own else []
     if not suites and (guessed := _guessed(package)):
-        return [guessed], [], [package]
+        return [guessed], {}, [package, *package.members]
     return suites, before, tested
 
 

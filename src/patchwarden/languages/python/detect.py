@@ -21,7 +21,8 @@ from patchwarden.languages.python.installs import (
 from patchwarden.languages.python.manifests import NATIVE, PythonManifests, strings, table
 from patchwarden.languages.python.sources import declared, for_tests, included, sources
 from patchwarden.languages.python.versions import toolchain, version_from_git
-from patchwarden.languages.recipe import Recipe
+from patchwarden.languages.python.workspace import UvWorkspace, needed_folders
+from patchwarden.languages.recipe import Member, Recipe
 
 MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "tox.ini")
 _BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -74,10 +75,16 @@ def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | No
     pattern = _unittest_pattern(project, "pytest" in requirements)
     # Tests that are written for pytest alone may have no use for Django's settings.
     for_django = _django_variables(manifests) if pattern or _DJANGO_PLUGIN in requirements else {}
+    lines = [line for source in chosen for line in source.lines]
+    lines += [line for path in included(chosen, project) for line in strings(project.text(path))]
+    needs = needed_folders(manifests, lines)
     recipe = Recipe(
         ecosystem="python",
         runner="pytest",
         command=shlex.join(["python", "-m", "pytest", *settings.args]),
+        members=(Member(folder=project.root, needs=needs),) if needs else (),
+        collects_nested=True,
+        stands_alone=bool(project.files.keys() & {*LOCKS} or UvWorkspace.around(project)),
         toolchain=None if own_image else toolchain(manifests),
         bootstrap=_bootstrap(manifests, own_image, version),
         setup=tuple(commands[:1]),

@@ -17,6 +17,7 @@ from patchwarden.languages.python.manifests import (
     table,
 )
 from patchwarden.languages.python.syntax import try_parse
+from patchwarden.languages.python.workspace import UvWorkspace, editable
 
 _REQUIREMENTS_FILE = re.compile(
     r"((tests?|ci|\.ci|\.github)/)?[\w.-]*(requirements|reqs)[\w.-]*\.(txt|in|pip)"
@@ -47,7 +48,28 @@ class RequirementSet(NamedTuple):
 
 
 def sources(manifests: PythonManifests) -> list[RequirementSet]:
-    """Find every list of requirements that the project's files and tools declare."""
+    """Find every list of requirements that the project, or its workspace, declares."""
+    workspace = UvWorkspace.around(manifests.project)
+    return [*_own(manifests), *(_shared(manifests, workspace) if workspace else ())]
+
+
+def _shared(manifests: PythonManifests, workspace: UvWorkspace) -> Iterator[RequirementSet]:
+    """A member's tools are often listed at the top, and the top's tests may use any member."""
+    project = manifests.project
+    is_top = project.root == workspace.top.project.root
+    relatives = list(workspace.members.values()) if is_top else [workspace.top]
+    wanted = relatives if is_top else workspace.imported_by(project)
+    lines = dict.fromkeys(editable(each, project) for each in wanted if each.is_package)
+    yield RequirementSet("main", tuple(lines))
+    for other in relatives:
+        # These come from no index, and only their own project knows from where.
+        own = {*workspace.by_name, *map(canonicalize_name, other.tool("uv", "sources"))}
+        for source in (*_extras(other), *_groups(other), *_tool_groups(other)):
+            listed = declared([source], other.project)
+            yield RequirementSet(source.name, tuple(listed[n] for n in listed if n not in own))
+
+
+def _own(manifests: PythonManifests) -> list[RequirementSet]:
     finders = (_files, _extras, _groups, _tool_groups, _hatch, _tox)
     found = (source for finder in finders for source in finder(manifests))
     return [source for source in found if source.lines or source.extras or source.groups]

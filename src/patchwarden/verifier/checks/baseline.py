@@ -1,6 +1,7 @@
 """Step 2: how the suite does on the base, test by test."""
 
 import json
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -9,16 +10,18 @@ from statistics import mode
 from pydantic import ValidationError
 
 from patchwarden.config.settings import Settings
-from patchwarden.errors import PatchwardenError, PreparationError, Unprovable
+from patchwarden.errors import Cancelled, PatchwardenError, PreparationError, Unprovable
 from patchwarden.host.files import write_atomically
 from patchwarden.languages.base import FileKind
 from patchwarden.languages.table import is_kind
+from patchwarden.project import Project
 from patchwarden.records.base import digest_of
 from patchwarden.records.finding import Finding
 from patchwarden.records.patch import Base
 from patchwarden.records.suite import Selection, SuiteRun
 from patchwarden.sandbox.suite_runner import SuiteRunner
 from patchwarden.verifier.checks.completion import ENDINGS, unfinished
+from patchwarden.verifier.nearby import tests_of
 from patchwarden.verifier.verification import listed, only
 
 RULE = "baseline"
@@ -26,14 +29,30 @@ RULE = "baseline"
 _LOG_SHOWN = 3000
 # What a test does may depend on the date.
 _TRUSTED_SECONDS = 24 * 60 * 60
+_SHARE_OF_BUDGET, _LEAST_SECONDS = 0.4, 60.0
+
+
+class SuiteTooLong(PreparationError):
+    """The whole suite does not fit the limits, though a part of it may."""
 
 
 def run_baseline(
-    runner: SuiteRunner, base: Base, settings: Settings, folder: Path | None
+    runner: SuiteRunner, project: Project, folder: Path | None, may_narrow: bool = False
 ) -> SuiteRun:
     """Run the base's suite, unless `folder` holds a recent run of this tree in this environment."""
-    path = folder / f"{_key(runner, base, settings)}.json" if folder else None
-    return _confirmed(runner, base, _cached(path) or _taken(runner, base, path))
+    base, settings = project.base, project.settings
+    path = folder / f"{_key(runner, base, settings, base.tree)}.json" if folder else None
+    if (run := _cached(path)) is None:
+        # That it is too long holds for the next commits too, and is dear to find out.
+        slow = folder / f"{_key(runner, base, settings, '')}.json" if folder else None
+        may_narrow = may_narrow and len(tests_of(project)) > 1
+        run = (_cached(slow) if may_narrow else None) or _run(runner, settings, base, may_narrow)
+        if may_narrow and run.ending == "timed_out":
+            _keep(run, slow if not _cached(slow) else None)
+            error = _unfinished(runner, run)
+            raise SuiteTooLong(error.message, error.remedy)
+        _keep(_checked(runner, run), path if run.cases else None)
+    return _confirmed(runner, base, run)
 
 
 def _cached(path: Path | None) -> SuiteRun | None:
@@ -43,25 +62,50 @@ def _cached(path: Path | None) -> SuiteRun | None:
     return None
 
 
-def _taken(runner: SuiteRunner, base: Base, path: Path | None) -> SuiteRun:
-    (run,) = runner.test(base.tree, [Selection()])
+def _keep(run: SuiteRun, path: Path | None) -> None:
+    if path:
+        with suppress(OSError, PatchwardenError):
+            write_atomically(path, run.model_copy(update={"output": ""}).model_dump_json().encode())
+
+
+def _run(runner: SuiteRunner, settings: Settings, base: Base, may_narrow: bool) -> SuiteRun:
+    """A proof runs the suite once more, so the first run may take only a part of the budget."""
+    seconds = max(settings.limits.budget_seconds * _SHARE_OF_BUDGET, _LEAST_SECONDS)
+    if not may_narrow or seconds >= settings.limits.test_seconds:
+        return runner.test(base.tree, [Selection()])[0]
+    own = runner.branch()
+    timer = threading.Timer(seconds, own.cancel)
+    timer.start()
+    try:
+        return own.test(base.tree, [Selection()])[0]
+    except Cancelled:
+        if timer.is_alive() and not timer.finished.wait(1):
+            raise
+        detail = f"The tests ran for more than {seconds:g} seconds of limits.budget_seconds."
+        return SuiteRun(ending="timed_out", detail=detail)
+    finally:
+        timer.cancel()
+
+
+def _unfinished(runner: SuiteRunner, run: SuiteRun) -> PreparationError:
+    what = f"Before any patch, the repository's own suite (`{runner.environment.command}`)"
+    return PreparationError(
+        unfinished(run, what, _LOG_SHOWN).message,
+        ENDINGS[run.ending][2].rpartition(". ")[2]
+        if run.ending in ("timed_out", "out_of_memory", "output_limit")
+        else "`patchwarden prepare` shows the set-up. Under [environment], leave a test out "
+        "with `args`, or correct `setup`, `build` or `command`.",
+    )
+
+
+def _checked(runner: SuiteRunner, run: SuiteRun) -> SuiteRun:
     if run.ending != "finished":
-        what = f"Before any patch, the repository's own suite (`{runner.environment.command}`)"
-        raise PreparationError(
-            unfinished(run, what, _LOG_SHOWN).message,
-            ENDINGS[run.ending][2].rpartition(". ")[2]
-            if run.ending in ("timed_out", "out_of_memory", "output_limit")
-            else "`patchwarden prepare` shows the set-up. Under [environment], leave a test out "
-            "with `args`, or correct `setup`, `build` or `command`.",
-        )
+        raise _unfinished(runner, run)
     if not run.cases and not run.load_failures:
         raise Unprovable(
             f"`{runner.environment.command}` finds no tests, so no fix can be proved.",
             "Add a first test, or say how yours are run under [environment].",
         )
-    if path and run.cases:
-        with suppress(OSError, PatchwardenError):
-            write_atomically(path, run.model_copy(update={"output": ""}).model_dump_json().encode())
     return run
 
 
@@ -80,7 +124,7 @@ def _confirmed(runner: SuiteRunner, base: Base, run: SuiteRun) -> SuiteRun:
     reruns = [each for each in runner.test(base.tree, rounds) if each.ending == "finished"]
     if not reruns or unloaded - {failure.file for failure in reruns[0].load_failures}:
         # A file may load only without the others, so the whole suite has the last word.
-        run = _taken(runner, base, None)
+        run = _checked(runner, runner.test(base.tree, [Selection()])[0])
     passed = {c.id: c for rerun in reruns for c in rerun.cases if c.status == "passed"}
     cases = (passed.get(case.id, case) if case.status == "failed" else case for case in run.cases)
     return run.model_copy(update={"cases": tuple(cases)})
@@ -120,12 +164,12 @@ def old_failures(baseline: SuiteRun) -> list[Finding]:
     return [Finding(rule=RULE, severity="note", message=message)]
 
 
-def _key(runner: SuiteRunner, base: Base, settings: Settings) -> str:
+def _key(runner: SuiteRunner, base: Base, settings: Settings, tree: str) -> str:
     limits = settings.limits
     facts = [
-        *(runner.environment.key, runner.environment.image, base.tree, base.hidden),
+        *(runner.environment.key, runner.environment.image, tree, base.hidden),
         *(limits.memory_mb, limits.processes, limits.test_seconds, limits.output_kb),
-        limits.report_kb,
+        *(limits.report_kb, None if tree else limits.budget_seconds),
         settings.model_dump(mode="json", include={"environment", "service"}),
     ]
     return digest_of(json.dumps(facts).encode())

@@ -11,7 +11,7 @@ from patchwarden.languages.roles import base_with, part_of
 from patchwarden.records.finding import Finding
 from patchwarden.records.patch import AllowedPatch, Change, VerifiedPatch
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
-from patchwarden.sandbox.suite_runner import SuiteRunner
+from patchwarden.sandbox.suite_runner import Runner
 from patchwarden.verifier.checks.completion import ENDINGS
 from patchwarden.verifier.checks.new_names import NewNames
 from patchwarden.verifier.verification import listed, only
@@ -40,13 +40,15 @@ class Exam:
     known: frozenset[str]
     """The ids of the base's own tests."""
     names: NewNames
+    runner: Runner
+    """Of the projects that hold its tests."""
     overturns: tuple[str, ...] = ()
     """The existing tests that it says the issue overturns, in its own words."""
 
 
 def validate_exam(
     repository: Repository,
-    runner: SuiteRunner,
+    runner: Runner,
     baseline: Future[SuiteRun],
     allowed: AllowedPatch,
     feature: str = "",
@@ -78,7 +80,7 @@ def validate_exam(
     if not unloaded and not any(case.status == "failed" for case in cases):
         how = "for want of a name that the issue does not give" if feature else "at import"
         return no_exam(f"none of its tests fails on the base, other than {how}")
-    return Exam(changes, cases, frozenset(unloaded), known, names)
+    return Exam(changes, cases, frozenset(unloaded), known, names, runner)
 
 
 def no_exam(why: str) -> Finding:
@@ -88,13 +90,13 @@ def no_exam(why: str) -> Finding:
 
 
 def run_exam(
-    repository: Repository, runner: SuiteRunner, verified: VerifiedPatch, exam: Exam
+    repository: Repository, verified: VerifiedPatch, exam: Exam
 ) -> tuple[VerifiedPatch, tuple[Finding, ...]]:
     """Return the patch as graded, and the examiner's objections as the fixer may hear them.
 
     They tell nothing of its tests, since retrying against a visible test breeds overfitting.
     """
-    result = _sit(repository, runner, verified, exam)
+    result = _sit(repository, verified, exam)
     hints: list[Finding] = []
     if isinstance(result, Finding):
         verified = with_finding(verified, result)
@@ -142,16 +144,14 @@ def _unforeseen(tests: Collection[str]) -> tuple[Finding, Finding]:
     return warning, hint
 
 
-def _sit(
-    repository: Repository, runner: SuiteRunner, verified: VerifiedPatch, exam: Exam
-) -> int | Finding:
+def _sit(repository: Repository, verified: VerifiedPatch, exam: Exam) -> int | Finding:
     """Return how many of the tests the patch mends; a warning if any fails; or else a note."""
     candidate = verified.allowed.candidate
     # The fixer's tests stay out, so that they cannot lend a hand.
     changes = (*part_of(repository, candidate, "source", "docs"), *exam.changes)
     tree = base_with(repository, candidate.base.tree, changes)
     files = Selection(files=tuple(sorted({*exam.unloaded, *only(exam.cases).files})))
-    (run,) = runner.test(tree, [files if exam.unloaded else only(exam.cases)])
+    (run,) = exam.runner.test(tree, [files if exam.unloaded else only(exam.cases)])
     if run.ending != "finished":
         return _objection(f"The examiner's test run {ENDINGS[run.ending][1]} with this patch.")
     for failure in run.load_failures:

@@ -45,6 +45,17 @@ def really_failing(
     return []
 
 
+def plainly_broken(
+    verification: Verification, tree: str, suspects: Sequence[CaseResult]
+) -> list[CaseResult]:
+    """Return those suspects that pass in every run on the base, and in none on `tree`."""
+    if not suspects:
+        return []
+    reruns = verification.settings.proof.reruns
+    on_base, on_tree = _passes(verification, tree, only(suspects), reruns)
+    return [case for case in suspects if on_base[case.id] == reruns and not on_tree[case.id]]
+
+
 def _only_with_the_patch(
     verification: Verification, tree: str, failures: dict[CaseResult, int]
 ) -> dict[CaseResult, int]:

@@ -1,15 +1,21 @@
-"""Where the configuration narrows the suite, no claim is made for the rest of it."""
+"""Where the configuration or the budget narrows the suite, no claim is made for the rest of it."""
 
 import re
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from patchwarden.host.path_rules import matches
+from patchwarden.languages.project import is_within
+from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.roles import role_of
 from patchwarden.languages.table import any_of, language_of, runners
+from patchwarden.records.finding import Finding
+from patchwarden.sandbox.suite_runner import Extent
 from patchwarden.verifier.verification import Verification, listed
 
 RULE = "partial-suite"
 
+_REMEDY = "Run the rest yourself, or wait for your own CI."
 _CHOOSES = re.compile(rf"(?<!\S)({any_of(each.filters for each in runners())})", re.IGNORECASE)
 _RUNNER = re.compile(rf"\b(?:{any_of(each.programs for each in runners())})(\s[^&;|]*)")
 _OPTION_VARIABLES = [name for each in runners() for name in each.variables]
@@ -21,13 +27,15 @@ _DEFINES_A_TEST = re.compile(rf"(?m)^[ \t]*({_DEFINITIONS})".encode())
 
 def warn_if_partial(verification: Verification) -> bool:
     """Say whether the settings leave tests out, and warn if they do."""
-    environment = verification.settings.environment
-    variables = (environment.env[name] for name in _OPTION_VARIABLES if name in environment.env)
-    given = {
-        "environment.args": " ".join(environment.args),
-        "environment.command": environment.command or "",
-        "environment.env": " ".join(variables),
-    }
+    settings, roots = verification.settings, {p.recipe.root or "." for p in verification.parts}
+    tables = [("project", each) for each in settings.project if each.root in roots]
+    given: dict[str, str] = {}
+    for table, each in [("environment", settings.environment), *tables]:
+        variables = (each.env[name] for name in _OPTION_VARIABLES if name in each.env)
+        texts = {"args": each.args, "command": [each.command or ""], "env": variables}
+        for key, words in texts.items():
+            name = f"{table}.{key}"
+            given[name] = " ".join([given.get(name, ""), *words]).strip()
     given = {name: text for name, text in given.items() if text}
     choosing = [name for name, text in given.items() if chooses(text, name.endswith("command"))]
     left_out = _left_out(verification) if given else []
@@ -36,9 +44,28 @@ def warn_if_partial(verification: Verification) -> bool:
     ran = len(verification.baseline().cases)
     message = f"With {listed(choosing or given)} as it is, only part of the suite ran: {ran} of "
     message += f"its tests, and none in {listed(left_out)}." if left_out else "its tests."
-    remedy = "Run the rest yourself, or wait for your own CI."
-    verification.warn(RULE, message, remedy)
+    verification.warn(RULE, message, _REMEDY)
     return True
+
+
+def beyond_the_budget(extents: Sequence[Extent]) -> list[Finding]:
+    """Warn where only the tests nearest to the change stood for a suite."""
+    if not (files := {file for extent in extents for file in extent.files}):
+        return []
+    message = (
+        "The whole suite takes too long, so only the tests nearest to the change ran. They were "
+        f"looked for in {listed(files, 10)}."
+    )
+    remedy = f"{_REMEDY} To run all, raise limits.test_seconds and limits.budget_seconds."
+    return [Finding(rule=RULE, severity="warning", message=message, remedy=remedy)]
+
+
+def too_many(dependants: Sequence[Recipe]) -> list[Finding]:
+    """Warn of projects that depend on the change, and were too many to run."""
+    names = listed(recipe.label for recipe in dependants)
+    message = f"Too many projects depend on the change. These did not run: {names}."
+    warning = Finding(rule=RULE, severity="warning", message=message, remedy=_REMEDY)
+    return [warning] if dependants else []
 
 
 def chooses(words: str, is_command: bool = False) -> bool:
@@ -61,12 +88,13 @@ def _left_out(verification: Verification) -> list[str]:
     words = {word for c in baseline.cases if not c.file for word in re.findall(r"\w+", c.id)}
     met = {file for file in tests if str(file) in named or file.stem in words}
     kinds, folders = {file.suffix for file in met}, {file.parent for file in met}
+    running = [m.folder for part in verification.parts for m in part.recipe.under_test]
     others = [
         str(file)
         for file in tests
         if file.suffix in kinds
         and file not in met
-        and file.is_relative_to(settings.environment.root or ".")
+        and any(is_within(str(file), folder) for folder in running)
         and (
             matches(_TEST_FILES, file.name)
             or (file.parent in folders and language_of(file.name).runners.runs_whole_folders)

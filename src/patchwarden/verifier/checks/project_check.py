@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cache
+from typing import TYPE_CHECKING
 
 from patchwarden.errors import EngineError, PreparationError
 from patchwarden.host.text import to_text
@@ -20,12 +21,15 @@ from patchwarden.languages.table import is_kind
 from patchwarden.records.finding import Finding
 from patchwarden.records.patch import CheckRun
 from patchwarden.records.suite import Command, CommandRun
-from patchwarden.sandbox.suite_runner import SuiteRunner
+from patchwarden.sandbox.suite_runner import Part, SuiteRunner
 from patchwarden.verifier.checks.not_tested import RULE as NOT_TESTED
 from patchwarden.verifier.project_checks.check import ProjectCheck
 from patchwarden.verifier.project_checks.complaints import LineOf, complaints, only_new, output_of
 from patchwarden.verifier.project_checks.hooks import HOOKS_FILE
 from patchwarden.verifier.verification import Verification
+
+if TYPE_CHECKING:
+    from patchwarden.verifier.testbeds import Testbeds
 
 RULE = "project-check"
 
@@ -40,11 +44,14 @@ _ENDINGS = {
 Checked = tuple[CheckRun, Finding | None]
 
 
-def start_checks(
-    verification: Verification, checks: Sequence[ProjectCheck], tools: Callable[[], str]
-) -> Future[list[Checked]]:
+def start_checks(verification: Verification, testbeds: "Testbeds") -> Future[list[Checked]]:
     """Run the checks that read one of the patch's files, beside the tests."""
-    return verification.start(lambda: _run_all(verification, checks, tools))
+
+    def run(part: Part) -> list[Checked]:
+        bed, checks = testbeds.of(part.recipe), testbeds.checks_of(part.recipe)
+        return _run_all(verification, part.runner, checks, lambda: bed.start_tools().result())
+
+    return verification.start(lambda: [each for part in verification.parts for each in run(part)])
 
 
 def warn_of_complaints(
@@ -103,7 +110,10 @@ class _Side:
 
 
 def _run_all(
-    verification: Verification, checks: Sequence[ProjectCheck], tools: Callable[[], str]
+    verification: Verification,
+    own: SuiteRunner,
+    checks: Sequence[ProjectCheck],
+    tools: Callable[[], str],
 ) -> list[Checked]:
     candidate = verification.candidate
     now, before = _Side(verification, candidate.tree), _Side(verification, candidate.base.tree)
@@ -115,7 +125,7 @@ def _run_all(
         if not group:
             continue
         try:
-            runner = verification.runner.for_checks(tools() if installed else "")
+            runner = own.for_checks(tools() if installed else "")
             runs = dict(zip(group, now.run(runner, group), strict=True))
             ended = [each for each in group if not _why_not(runs[each])]
             unclean = [each for each in ended if runs[each].exit_code or now.said(each, runs[each])]

@@ -8,7 +8,7 @@ from patchwarden.errors import Unprovable
 from patchwarden.records.incident import Incident
 from patchwarden.records.patch import Base, Kind, RedTest
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
-from patchwarden.sandbox.suite_runner import SuiteRunner
+from patchwarden.sandbox.suite_runner import Runner
 from patchwarden.verifier.checks.completion import ENDINGS, finished, unfinished
 from patchwarden.verifier.verification import PatchRefused, Verification, error, listed, only
 
@@ -196,7 +196,7 @@ def _refused(message: str) -> PatchRefused:
 
 
 def reproduce(
-    runner: SuiteRunner, base: Base, baseline: SuiteRun, incident: Incident, reruns: int
+    runner: Runner, base: Base, baseline: SuiteRun, incident: Incident, reruns: int
 ) -> tuple[RedTest, ...]:
     """Return the steady failures; a file that cannot be loaded has its path for an id."""
     failed = [case for case in baseline.cases if case.status == "failed"]

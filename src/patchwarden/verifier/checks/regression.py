@@ -96,7 +96,7 @@ def compare(
     if broken := _broken(verification, tree, selection, run, excused):
         # The tree without the patch's tests is judged first, if there is one.
         remedy = _REMEDY if tree == verification.old_tests_tree else _OR_TESTS
-        raise PatchRefused(*_findings(broken, run, remedy))
+        raise PatchRefused(*regressions(broken, run, remedy))
 
 
 def _broken(
@@ -118,7 +118,10 @@ def _broken(
     return really_failing(verification, tree, selection, suspects)
 
 
-def _findings(broken: Sequence[CaseResult], run: SuiteRun, remedy: str) -> list[Finding]:
+def regressions(
+    broken: Sequence[CaseResult], run: SuiteRun, remedy: str = _REMEDY
+) -> list[Finding]:
+    """Tell what became of these tests in a run."""
     now = {case.id: case for case in run.cases}
     if broken[0].id in now:
         return [

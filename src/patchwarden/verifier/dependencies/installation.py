@@ -1,36 +1,73 @@
 """Installing a patch's dependencies, and telling which of its changes are really in place."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from patchwarden.errors import PreparationError, Unprovable
+from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.roles import base_with
 from patchwarden.languages.update import NotInstallable, Want
-from patchwarden.project import Project
 from patchwarden.records.finding import Finding
 from patchwarden.records.patch import Candidate
 from patchwarden.records.suite import Selection
-from patchwarden.runs.context import RunContext
 from patchwarden.sandbox.update import Updated, open_updated
 from patchwarden.verifier.dependencies.outcome import RULE, Installation
-from patchwarden.verifier.dependencies.reading import UNUSED, Manifests, read_manifests
+from patchwarden.verifier.dependencies.reading import (
+    NO_INSTALLER,
+    UNUSED,
+    Manifests,
+    read_manifests,
+)
 from patchwarden.verifier.dependencies.routing import RoutingRunner
 from patchwarden.verifier.verification import listed
 
 if TYPE_CHECKING:
     from patchwarden.verifier.testbed import Testbed
+    from patchwarden.verifier.testbeds import Testbeds
 
 
 def install(
-    run: RunContext,
-    project: Project,
     candidate: Candidate,
     paths: Collection[str],
     guarded: Collection[str],
-    testbed: Callable[[], "Testbed"],
+    testbeds: Callable[[], "Testbeds"],
 ) -> Installation:
-    """Install these changed files, as far as that is safe. Only that starts the testbed."""
+    """Install these changed files, as far as that is safe. Only that starts a testbed."""
     try:
-        manifests = read_manifests(project, candidate, paths, guarded)
+        beds = testbeds()
+        recipes = beds.reach([(path, "source") for path in paths if path not in guarded]).recipes
+    except (PreparationError, Unprovable) as error:
+        return Installation(dict.fromkeys(paths, f"the base cannot be tested. {error.message}"))
+    each = [_install_in(beds, recipe, candidate, paths, guarded) for recipe in recipes]
+    return each[0] if len(each) == 1 else _together(each, paths)
+
+
+def _together(each: Sequence[Installation], paths: Collection[str]) -> Installation:
+    """Projects may share a lock. If one of them cannot follow it, the proof keeps the base's."""
+    manifests = frozenset(path for one in each for path in one.manifests)
+    idle = (UNUSED, NO_INSTALLER)
+    told = {path: why for one in each for path, why in one.reasons.items() if why not in idle}
+    reasons = {**dict.fromkeys(paths, UNUSED), **told}
+    if spoilt := manifests & told.keys():
+        return Installation(reasons | dict.fromkeys(manifests, told[min(spoilt)]))
+    return Installation(
+        {path: why for path, why in reasons.items() if path not in manifests},
+        manifests,
+        {label: runner for one in each for label, runner in one.runners.items()},
+        tuple(dict.fromkeys(finding for one in each for finding in one.findings)),
+    )
+
+
+def _install_in(
+    beds: "Testbeds",
+    recipe: Recipe,
+    candidate: Candidate,
+    paths: Collection[str],
+    guarded: Collection[str],
+) -> Installation:
+    run, project = beds.run, beds.project
+    try:
+        manifests = read_manifests(project, recipe, candidate, paths, guarded)
     except NotInstallable as error:
         return Installation(dict.fromkeys(paths, str(error)))
     wants = [want for path in sorted(manifests.inputs) for want in manifests.readings[path].wants]
@@ -38,15 +75,19 @@ def install(
         return _as_on_the_base(manifests, None)
     if run.options.from_fork:
         return _as_on_the_base(manifests, "nothing is installed for a fork or a model's patch")
-    bed = testbed()
-    environment = bed.runner.result().environment
     try:
+        bed = beds.of(recipe)
+        environment = bed.runner.result().environment
         updated = open_updated(
             run.scope, project, bed.recipe, environment, manifests.updater, manifests.tree, wants
         )
         return _judged(bed, candidate, manifests, updated)
     except NotInstallable as error:
         return _as_on_the_base(manifests, str(error))
+    except PreparationError as error:
+        if len(beds.plan.recipes) == 1:
+            raise
+        return _as_on_the_base(manifests, f"the base cannot be tested. {error.message}")
 
 
 def _as_on_the_base(manifests: Manifests, why: str | None) -> Installation:
@@ -97,7 +138,8 @@ def _judged(
         findings.append(Finding(rule="not-tested", severity="warning", message=message))
     blobs = {change.path: change.new.blob for change in changes if change.new}
     runner = RoutingRunner(repository, bed.runner.result(), updated.runner, blobs)
-    return Installation(reasons, frozenset(blobs), runner, (_note(met, updated), *findings))
+    runners = {bed.recipe.label: runner}
+    return Installation(reasons, frozenset(blobs), runners, (_note(met, updated), *findings))
 
 
 def _lacking(texts: Collection[str]) -> str:
@@ -107,7 +149,7 @@ def _lacking(texts: Collection[str]) -> str:
 def _require_no_need_of_scripts(bed: "Testbed", updated: Updated, tree: str) -> None:
     """Where a package is only half installed, a failing test says nothing about the patch."""
     (run,) = updated.runner.test(tree, [Selection()])
-    if run.ending != "finished" or bed.baseline.result().ids("passed") - run.ids("passed"):
+    if run.ending != "finished" or bed.baseline().result().ids("passed") - run.ids("passed"):
         raise NotInstallable(
             f"the install scripts of {listed(updated.unbuilt)} may not run, and tests fail without "
             "them. The new versions may also be the cause"

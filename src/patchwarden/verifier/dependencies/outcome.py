@@ -19,8 +19,8 @@ class Installation:
     """The files that keep the base's version, each with a clause that says why."""
     manifests: frozenset[str] = frozenset()
     """The files that the proof holds as the patch has them."""
-    runner: SuiteRunner | None = None
-    """None if the base's environment is to be used."""
+    runners: Mapping[str, SuiteRunner] = field(default_factory=dict)
+    """By its label, each project for which the base's environment will not do."""
     findings: tuple[Finding, ...] = ()
 
     @property

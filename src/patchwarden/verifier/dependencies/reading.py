@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from patchwarden.errors import PreparationError, Unprovable
 from patchwarden.host.repository import EXECUTABLE, FILE, Entry
 from patchwarden.languages import table
 from patchwarden.languages.project import ProjectFolder
@@ -11,11 +10,11 @@ from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.update import NotInstallable, Reading, Updater, quoted
 from patchwarden.project import Project
 from patchwarden.records.patch import Candidate, Change
-from patchwarden.sandbox.plan import plan
 from patchwarden.verifier.rules.dependency_change import is_harmless
 from patchwarden.verifier.verification import listed
 
 UNUSED = "the tests' environment is not installed from it"
+NO_INSTALLER = "no installer is known for this project"
 
 _MAX_BYTES = 10 << 20
 
@@ -35,7 +34,11 @@ class Manifests:
 
 
 def read_manifests(
-    project: Project, candidate: Candidate, paths: Collection[str], guarded: Collection[str] = ()
+    project: Project,
+    recipe: Recipe,
+    candidate: Candidate,
+    paths: Collection[str],
+    guarded: Collection[str] = (),
 ) -> Manifests:
     """Read each of these changed files. Those that are `guarded` keep the base's version anyway.
 
@@ -43,10 +46,6 @@ def read_manifests(
     """
     repository, base = project.repository, project.base
     changes = [change for change in candidate.changes if change.path in paths]
-    try:
-        recipe = plan(repository, base, project.settings)
-    except (PreparationError, Unprovable) as error:
-        raise NotInstallable(f"the base cannot be tested. {error.message}") from error
     updater = _updater(recipe)
     old = ProjectFolder(repository, base, "")
     new = ProjectFolder(repository, base, "", candidate.tree)
@@ -71,7 +70,7 @@ def read_manifests(
     if spoilt := used & refused.keys():
         why = f"it is installed together with {listed(spoilt)}, which cannot be"
         refused |= {path: why for path in used if path in readings and readings[path].wants}
-    elif project.settings.environment.setup is not None:
+    elif recipe.has_own_setup:
         why = "environment.setup installs the dependencies, and cannot be kept from running scripts"
         refused |= {path: why for path, reading in readings.items() if reading.wants}
     readings = {path: reading for path, reading in readings.items() if path not in refused}
@@ -85,7 +84,7 @@ def _updater(recipe: Recipe) -> Updater:
     for language in table.LANGUAGES:
         if language.name in names and language.updater:
             return language.updater
-    raise NotInstallable("no installer is known for this project")
+    raise NotInstallable(NO_INSTALLER)
 
 
 def _read(updater: Updater, change: Change, old: ProjectFolder, new: ProjectFolder) -> Reading:

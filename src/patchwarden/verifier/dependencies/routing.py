@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from patchwarden.host.repository import Repository
 from patchwarden.records.suite import Command, CommandRun, Environment, Selection, SuiteRun
-from patchwarden.sandbox.suite_runner import EditCommand, EditResult, SuiteRunner
+from patchwarden.sandbox.suite_runner import EditCommand, EditResult, Extent, SuiteRunner
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,9 @@ class RoutingRunner:
 
     def execute(self, tree: str, commands: Sequence[Command]) -> Sequence[CommandRun]:
         return self._for(tree).execute(tree, commands)
+
+    def within(self, extent: Extent) -> "RoutingRunner":
+        return replace(self, old=self.old.within(extent), new=self.new.within(extent))
 
     def run_edit(self, edit: EditCommand) -> EditResult:
         return self._for(edit.tree).run_edit(edit)

@@ -94,9 +94,9 @@ class Recorder:
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
         self._started = True
         self._case = {
-            "id": _text(item.nodeid),
+            "id": _text(self._selector.id_of(item)),
             "file": _text(self._selector.relative(path_of(item))),
-            "group": _text(_group(item)),
+            "group": _text(_group(item, self._selector.id_of(item))),
             "status": None,
         }
         self._emit(kind="started", id=self._case["id"])
@@ -152,9 +152,8 @@ class Recorder:
             self._write(self._file, f"{self._encode(entry)}\n".encode())
 
 
-def _group(item: Any) -> str:
+def _group(item: Any, name: str) -> str:
     parameters = item.name[len(item.name.partition("[")[0]) :]
-    name: str = item.nodeid
     return name[: -len(parameters)] if parameters and name.endswith(parameters) else name
 
 

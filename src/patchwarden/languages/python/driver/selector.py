@@ -31,6 +31,14 @@ class Selector:
             self._relative[path] = os.path.relpath(path, self._tree)
         return self._relative[path]
 
+    def id_of(self, item: Any) -> str:
+        """Return a test's id from the top of the repository, so that no two projects share it."""
+        top = self.relative(
+            Path(str(getattr(item.config, "rootpath", None) or item.config.rootdir))
+        )
+        name: str = item.nodeid
+        return name if top.partition("/")[0] in (".", "..") else f"{top}/{name}"
+
     def bears_on(self, path: Path) -> bool:
         """Say whether a file or a folder is selected, or has to load for one that is."""
         if not self._files or path in self._ways:
@@ -56,5 +64,5 @@ class Selector:
             item
             for item in items
             if (not self._files or path_of(item) in self._files)
-            and (not self._ids or item.nodeid in self._ids)
+            and (not self._ids or self.id_of(item) in self._ids)
         ]

@@ -1,0 +1,116 @@
+"""Finding the projects in a folder: those with tests that can be run, and those without."""
+
+import posixpath
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from patchwarden.config.environment import EnvironmentSettings
+from patchwarden.errors import PreparationError
+from patchwarden.host.path_rules import matches
+from patchwarden.languages.base import Language
+from patchwarden.languages.project import ProjectFolder, is_within
+from patchwarden.languages.recipe import Recipe
+from patchwarden.languages.table import language_of
+
+_NOT_PROJECTS = (
+    *(".*/", "_*/", "node_modules/", "vendor/", "third_party/", "examples/", "example/"),
+    *("docs/", "doc/", "tests/", "test/", "testdata/", "fixtures/", "templates/", "template/"),
+    *("samples/", "demo/", "demos/", "bench*/", "fuzz/", "e2e/", "playground/", "*{{*/"),
+    "**/src/main/",
+    "**/src/it/",
+)
+_MOST_FOLDERS = 300
+
+
+class Gap(NamedTuple):
+    """A project whose tests are not run."""
+
+    root: str
+    ecosystem: str
+    reason: str = "it has no tests that Patchwarden can run"
+    error: PreparationError | None = None
+
+
+class Found(NamedTuple):
+    """Outer projects come before those inside them."""
+
+    recipes: list[Recipe]
+    gaps: list[Gap]
+
+
+def discover(
+    start: ProjectFolder,
+    languages: Sequence[Language],
+    settings_at: Callable[[str, bool], EnvironmentSettings],
+    is_test: Callable[[str], bool],
+    is_one: bool = False,
+) -> Found:
+    """Try each folder that holds a manifest, but for those that an outer project answers for.
+
+    `settings_at` is given a folder, and whether no project has been found yet. With `is_one`, the
+    first project takes in all of its language that its runner can reach.
+    """
+    found = Found([], [])
+    for folder, language in _candidates(start, languages):
+        outer = [r for r in found.recipes if r.ecosystem == language.name]
+        outer = [recipe for recipe in outer if is_within(folder, recipe.root)]
+        if any(member.folder == folder for recipe in outer for member in recipe.members):
+            continue
+        is_inside = bool(outer) and outer[-1].collects_nested
+        try:
+            recipe = language.detect(start.at(folder), settings_at(folder, not found.recipes))
+        except PreparationError as error:
+            recipe = None
+            gap = Gap(folder, language.name, error.message.rstrip("."), error)
+        else:
+            gap = Gap(folder, language.name)
+        if is_inside and (is_one or not recipe or (outer[-1].setup and not recipe.stands_alone)):
+            continue
+        if recipe:
+            found.recipes.append(recipe.model_copy(update={"root": folder}))
+        else:
+            found.gaps.append(gap)
+    files = start.at("").files
+    kept = [r for r in found.recipes if not _is_only_a_frame(r, found.recipes, files, is_test)]
+    return Found(kept, found.gaps)
+
+
+def _candidates(
+    start: ProjectFolder, languages: Sequence[Language]
+) -> Iterator[tuple[str, Language]]:
+    markers = {name for language in languages for name in language.markers}
+    held: dict[str, set[str]] = {}
+    for path in start.files:
+        folder, name = posixpath.split(path)
+        if name in markers and not (folder and matches(_NOT_PROJECTS, path)):
+            held.setdefault(folder, set()).add(name)
+    depth = {folder: folder.count("/") + bool(folder) for folder in held}
+    for folder in sorted(held, key=lambda name: (depth[name], name))[:_MOST_FOLDERS]:
+        for language in languages:
+            if held[folder] & set(language.markers):
+                yield start.from_top(folder).rstrip("/"), language
+
+
+def _is_only_a_frame(
+    recipe: Recipe,
+    recipes: Sequence[Recipe],
+    files: Collection[str],
+    is_test: Callable[[str], bool],
+) -> bool:
+    """Say whether all the tests that a runner would collect belong to projects inside it."""
+    inner = [
+        other.root
+        for other in recipes
+        if other is not recipe
+        and other.ecosystem == recipe.ecosystem
+        and is_within(other.root, recipe.root)
+    ]
+    if not inner or not recipe.collects_nested:
+        return False
+    return not any(
+        is_within(path, recipe.root)
+        and language_of(path).name == recipe.ecosystem
+        and not any(is_within(path, folder) for folder in inner)
+        and is_test(path)
+        for path in files
+    )
