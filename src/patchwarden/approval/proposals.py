@@ -10,7 +10,7 @@ from patchwarden.config.settings import Layout
 from patchwarden.errors import InvalidInput
 from patchwarden.issues.hidden import flag
 from patchwarden.kinds import MODEL_KINDS, require_kind
-from patchwarden.languages.roles import role_of
+from patchwarden.languages.roles import may_hold_tests
 from patchwarden.project import Project
 from patchwarden.records.approval import ApprovalRequest, Budget, FixPlan, Origin
 from patchwarden.records.base import Record, canonical
@@ -84,7 +84,7 @@ def make_proposal(
 def untestable(diagnosis: Diagnosis, layout: Layout) -> Iterator[Finding]:
     """Spare a person the approval of paths within which nothing could be proved."""
     action = diagnosis.action
-    if action.changes_files and all(role_of(path, layout) != "test" for path in action.paths):
+    if action.changes_files and not any(may_hold_tests(path, layout) for path in action.paths):
         yield Finding(
             rule="action-without-test",
             severity="error",

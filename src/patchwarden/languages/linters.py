@@ -137,6 +137,8 @@ class Linter:
     """The options of the project's own command that those two replace."""
     with_value: str = ""
     """Its options whose value is a separate word, and could be taken for a path."""
+    passes_on: bool = False
+    """What follows `--` are options for another program, and not paths."""
     read: Callable[[str], Iterable[Complaint]] | None = placed
     """None for a formatter, which only names files."""
     codes: tuple[int, ...] = (1,)

@@ -43,6 +43,17 @@ def role_of(path: str, layout: Layout) -> Role:
     return "docs" if matches((*_DOCS, *layout.docs), path) else "source"
 
 
+def may_hold_tests(path: str, layout: Layout) -> bool:
+    """Say whether a path is a test's, or that of code which keeps its tests beside it."""
+    return role_of(path, layout) == "test" or language_of(path).inline_tests is not None
+
+
+def inline_lines(path: str, content: bytes) -> set[int]:
+    """Return the numbers of a source file's lines that are tests, counted from 1."""
+    find = language_of(path).inline_tests
+    return {number + 1 for span in (find(content) if find else ()) for number in span}
+
+
 def derive(repository: Repository, base: Base, tree: str, layout: Layout) -> Candidate:
     """Derive the patch with Git, and check that on a fresh base it gives the same tree."""
     changes = []
@@ -78,6 +89,8 @@ class _Share(Change):
     """One role's share of the change to a file that holds both. `new` has only that share."""
 
     replacements: tuple[_Replacement, ...]
+    examples: bytes | None = None
+    """The version of the file whose doctests it takes, besides."""
 
 
 def part_of(repository: Repository, candidate: Candidate, *roles: Role) -> tuple[Change, ...]:
@@ -93,7 +106,10 @@ def base_with(repository: Repository, tree: str, changes: Iterable[Change]) -> s
         earlier = by_path.get(change.path)
         if isinstance(earlier, _Share) and isinstance(change, _Share):
             both = (*earlier.replacements, *change.replacements)
-            change = _share(repository, earlier if earlier.new else change, "source", both)
+            examples = change.examples or earlier.examples
+            change = _share(
+                repository, earlier if earlier.new else change, "source", both, examples
+            )
         by_path[change.path] = change
     return repository.edit(tree, {p: c.new.entry if c.new else None for p, c in by_path.items()})
 
@@ -107,14 +123,17 @@ def _by_role(repository: Repository, change: Change) -> Iterator[Change]:
     if not find or change.role == "docs":
         yield from _without_examples(repository, change)
         return
-    old, new = (_with_roles(repository, side, find) for side in (change.old, change.new))
-    replacements = list(_replacements(repository, old, new))
+    old, whole = (repository.blob(side.blob) if side else b"" for side in (change.old, change.new))
+    graft = language_of(change.path).with_examples_of
+    new = graft(whole, old) if graft and old else whole
+    examples = whole if new != whole else None
+    replacements = list(_replacements(repository, _with_roles(old, find), _with_roles(new, find)))
     tests = [each for each in replacements if each.role == "test"]
     source = [each for each in replacements if each.role == "source"]
-    if source or not tests or len(modes) > 1:
+    if source or not (tests or examples) or len(modes) > 1:
         yield _share(repository, change, "source", source)
-    if tests:
-        yield _share(repository, change, "test", tests)
+    if tests or examples:
+        yield _share(repository, change, "test", tests, examples)
 
 
 def _without_examples(repository: Repository, change: Change) -> Iterator[Change]:
@@ -136,10 +155,7 @@ def _without_examples(repository: Repository, change: Change) -> Iterator[Change
         yield change.model_copy(update={"role": "test", "new": examples})
 
 
-def _with_roles(
-    repository: Repository, version: Version | None, find: InlineTests
-) -> list[_RoleAndLine]:
-    content = repository.blob(version.blob) if version else b""
+def _with_roles(content: bytes, find: InlineTests) -> list[_RoleAndLine]:
     tests = {number for span in find(content) for number in span}
     lines = enumerate(git_lines(content))
     return [("test" if number in tests else "source", line) for number, line in lines]
@@ -167,7 +183,11 @@ def _stretches(lines: list[_RoleAndLine]) -> deque[tuple[Role, list[bytes]]]:
 
 
 def _share(
-    repository: Repository, change: Change, role: Role, replacements: Sequence[_Replacement]
+    repository: Repository,
+    change: Change,
+    role: Role,
+    replacements: Sequence[_Replacement],
+    examples: bytes | None = None,
 ) -> _Share:
     old = git_lines(repository.blob(change.old.blob)) if change.old else []
     added: dict[int, list[bytes]] = defaultdict(list)
@@ -177,10 +197,17 @@ def _share(
     pieces = [text for n, line in enumerate([*old, b""]) for text in (*added[n], line) if text]
     # What ended the file may no longer do so.
     content = b"".join([*(text.removesuffix(b"\n") + b"\n" for text in pieces[:-1]), *pieces[-1:]])
+    if examples and (graft := language_of(change.path).with_examples_of):
+        content = graft(content, examples)
     # A change of mode belongs to the source.
     sides = (change.old, change.new) if role == "test" else (change.new, change.old)
     mode = next(side.mode for side in sides if side)
     new = Version(mode=mode, blob=repository.store(content)) if content or change.new else None
     return _Share(
-        path=change.path, role=role, old=change.old, new=new, replacements=tuple(replacements)
+        path=change.path,
+        role=role,
+        old=change.old,
+        new=new,
+        replacements=tuple(replacements),
+        examples=examples,
     )

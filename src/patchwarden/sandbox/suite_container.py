@@ -9,6 +9,7 @@ from patchwarden.languages.places import (
     EXCHANGE,
     GENERATED,
     HOME,
+    KEPT,
     PROBE,
     TREE,
     USER_ID,
@@ -19,8 +20,7 @@ from patchwarden.sandbox.container import Confinement, Exhausted, Sandbox, Scrip
 from patchwarden.sandbox.git_folder import REFRESH
 
 _HOST_NAME = "patchwarden"
-_KEPT = "/run/patchwarden-build"
-_BUILT = f"{_KEPT}/built.tar"
+_BUILT = f"{KEPT}/built.tar"
 _EMPTIED = (TREE, HOME, EXCHANGE, PROBE, "/tmp", "/var/tmp")
 _FOLDERS = " ".join((*_EMPTIED, "/dev/shm"))
 
@@ -46,7 +46,7 @@ def confinement(limits: Limits, aliases: tuple[str, ...], idle_seconds: float) -
     options = f"rw,exec,nosuid,nodev,uid={USER_ID},gid={USER_ID},size={limits.memory_mb}m"
     tmpfs = {
         folder: f"{options},mode={'1777' if folder.endswith('/tmp') else '755'}"
-        for folder in (*_EMPTIED, _KEPT)
+        for folder in (*_EMPTIED, KEPT)
     }
     return Confinement(
         user=f"{USER_ID}:{USER_ID}",

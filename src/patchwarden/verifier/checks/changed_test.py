@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from patchwarden.languages.roles import may_hold_tests
 from patchwarden.records.finding import Finding, Severity
 from patchwarden.verifier.edits.table import Dropped, Edits
 from patchwarden.verifier.verification import PatchRefused, Verification, innermost, listed
@@ -70,7 +71,7 @@ def _emptied(verification: Verification, edits: Edits) -> Iterator[tuple[str, st
     files = verification.edited
     told = (*edits.dropped, *edits.hidden)
     known = {files.old(each.old.file).find(each.old) for each in told}
-    tests = {change.path for change in verification.candidate.changes if change.role == "test"}
+    tests = {path for path in files.existing if may_hold_tests(path, files.layout)}
     for path, old, new in files.rewritten():
         if path in tests and old not in known and files.is_emptied(old, new):
             yield path, " > ".join(old.names)

@@ -1,5 +1,6 @@
 """An edit to a test is let through if both versions pass with the patch. It is only listed."""
 
+from patchwarden.languages.roles import may_hold_tests
 from patchwarden.languages.table import is_code
 from patchwarden.verifier.edits.table import Edits
 from patchwarden.verifier.verification import Verification, listed
@@ -20,7 +21,7 @@ def note_edits(verification: Verification, edits: Edits) -> None:
     names = {
         "::".join((path, *old.names))
         for path, old, new in files.rewritten()
-        if path in tests
+        if may_hold_tests(path, files.layout)
         and not any(old.names[: end + 1] in warned_of for end in range(len(old.names)))
         and not any((path, line) in shown for line in new.lines)
         and not files.is_emptied(old, new)

@@ -15,6 +15,7 @@ from typing import Literal
 from patchwarden.errors import Cancelled, OutOfTime, PatchwardenError
 from patchwarden.host.repository import EXECUTABLE, FILE, Entry
 from patchwarden.languages.markers import MarkedFile, mark
+from patchwarden.languages.roles import inline_lines
 from patchwarden.languages.table import edit_of, is_code, language_of
 from patchwarden.records.finding import Finding
 from patchwarden.records.suite import Selection, SuiteRun
@@ -121,7 +122,8 @@ def _changed_code(verification: Verification) -> Iterator[tuple[str, bytes, set[
         (before, after), hunks = repository.blobs(blobs), repository.hunks(*blobs)
         inert = edit_of(path, before, after).inert(hunks)
         added = (span for (_, span), idle in zip(hunks, inert, strict=True) if not idle)
-        if lines := {line + 1 for span in added for line in range(span.start, span.stop)}:
+        lines = {line + 1 for span in added for line in range(span.start, span.stop)}
+        if lines := lines - inline_lines(path, after):
             yield path, after, lines
 
 

@@ -46,7 +46,7 @@ class Successors:
     def _under_new_name(self, case: CaseResult) -> list[CaseResult]:
         """A doctest is named after its function or class, and goes where that goes."""
         pairs = self._files.renamed(case.file)
-        ids = (re.sub(rf"(?<=[.]){old}\b", new, case.id) for old, new in pairs)
+        ids = (re.sub(rf"(?<=[.:]){old}\b", new, case.id) for old, new in pairs)
         return [self._now[each] for each in ids if each in self._now]
 
     @cached_property

@@ -10,8 +10,8 @@ from patchwarden.config.settings import Layout
 from patchwarden.host.repository import EXECUTABLE, FILE, Repository
 from patchwarden.host.text import git_lines, to_text
 from patchwarden.languages.outline import Definition, Outline
-from patchwarden.languages.roles import role_of
-from patchwarden.languages.table import is_code
+from patchwarden.languages.roles import inline_lines, may_hold_tests, role_of
+from patchwarden.languages.table import is_code, language_of
 from patchwarden.records.patch import Candidate, Change
 from patchwarden.records.suite import CaseResult
 
@@ -96,7 +96,7 @@ class EditedFiles:
     def _test_code(self) -> dict[str, bytes]:
         entries = self.repository.files(self.candidate.tree)
         files = (path for path, entry in entries.items() if entry.mode in (FILE, EXECUTABLE))
-        paths = [path for path in files if is_code(path) and role_of(path, self.layout) == "test"]
+        paths = [path for path in files if is_code(path) and may_hold_tests(path, self.layout)]
         contents = self.repository.blobs([entries[path].blob for path in paths])
         return dict(zip(paths, contents, strict=True))
 
@@ -105,11 +105,20 @@ class EditedFiles:
         for path in sorted(self.existing):
             after = self.new(path).definitions
             unchanged = {(each.names, each.code) for each in after.values()}
+            inline = self._inline_lines(path)
             for names, before in reversed(self.old(path).definitions.items()):
+                if inline is not None and before.lines.start not in inline:
+                    continue
                 # A namesake that comes or goes moves the others' numbers. A test's may hide it.
                 is_moved = not before.is_test and (before.names, before.code) in unchanged
                 if names in after and after[names].code != before.code and not is_moved:
                     yield path, before, after[names]
+
+    def _inline_lines(self, path: str) -> set[int] | None:
+        """Return where the base's tests lie, in a file that holds the product's functions too."""
+        if not language_of(path).inline_tests or role_of(path, self.layout) == "test":
+            return None
+        return inline_lines(path, self.repository.read(self.candidate.base.tree, path) or b"")
 
     def renamed(self, path: str) -> Iterator[tuple[str, str]]:
         """Yield each old and new name, where a line of source changes in that name alone."""

@@ -172,7 +172,7 @@ def _arguments(top: ProjectFolder, linter: Linter, call: Call) -> tuple[list[str
         del words[: len(value)]
         if (
             word.partition("=")[0] in modes
-            or word == "--"
+            or (word == "--" and not linter.passes_on)
             or re.search("[$`]", word + "".join(value))
         ):
             continue

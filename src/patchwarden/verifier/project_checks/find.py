@@ -108,7 +108,8 @@ def _known(name: str) -> Linter | None:
         (
             each
             for each in linters
-            if name in (each.command.split()[0], *each.hooks.split()) and name != "go"
+            if name in (each.command.split()[0], *each.hooks.split())
+            and name not in ("go", "cargo")
         ),
         None,
     )

@@ -10,6 +10,8 @@ from typing import NamedTuple
 from patchwarden.config.settings import Settings
 from patchwarden.host.path_rules import matches
 from patchwarden.host.repository import EXECUTABLE, FILE, Entry, Repository
+from patchwarden.host.text import git_lines
+from patchwarden.languages.roles import inline_lines
 from patchwarden.languages.source import SourceFile
 from patchwarden.languages.syntax import Sign
 from patchwarden.records.finding import Severity
@@ -39,6 +41,21 @@ class File:
     def is_sample(self) -> bool:
         """Say whether this is test data, which may look like a project's settings."""
         return self.change.role == "test" and matches(_SAMPLE_FOLDERS, self.path)
+
+    @cached_property
+    def parts(self) -> Mapping[Role, "File"]:
+        """By role. Of a source file with tests in it, each part has the other's lines blank."""
+        sides = [(side, inline_lines(self.path, side.content)) for side in (self.old, self.new)]
+        if self.change.role != "source" or not any(tests for _, tests in sides):
+            return {self.change.role: self}
+
+        def part(side: SourceFile, tests: set[int], role: Role) -> SourceFile:
+            lines = enumerate(git_lines(side.content), 1)
+            kept = (line if (n in tests) == (role == "test") else b"\n" for n, line in lines)
+            return SourceFile(self.path, b"".join(kept))
+
+        roles: tuple[Role, ...] = ("source", "test")
+        return {role: File(self.change, *(part(*side, role) for side in sides)) for role in roles}
 
     def added_lines(self) -> Iterator[tuple[int, str]]:
         """Yield each line that the old version lacked, with its number."""
@@ -100,8 +117,12 @@ class Patch:
         return [change for change in self.changes if matches(patterns, change.path.lower())]
 
     def code(self, *roles: Role) -> list[File]:
-        """Return the changed files of these roles that hold a program."""
-        return [file for file in self.files if file.change.role in roles and file.new.language]
+        """Return the changed files that hold a program, as far as they have these roles."""
+        found = []
+        for file in (each for each in self.files if each.new.language):
+            parts = [part for role, part in file.parts.items() if role in roles]
+            found += [file] if len(parts) == len(file.parts) else parts
+        return found
 
     def governing(self, name: str, paths: Iterable[str]) -> tuple[dict[str, bytes], list[str]]:
         """Return the base's files of this name above some paths, and the paths that are plain."""

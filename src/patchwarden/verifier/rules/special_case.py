@@ -54,8 +54,8 @@ def _tested_values(patch: Patch) -> set[str]:
     """Return the values that the patch adds to tests, and the numbers inside them."""
     values: set[str] = set()
     for file in patch.files:
-        if file.change.role == "test" and file.new.language:
-            before, after = (Counter(v for _, v in _literals(s)) for s in (file.old, file.new))
+        if file.new.language and (part := file.parts.get("test")):
+            before, after = (Counter(v for _, v in _literals(s)) for s in (part.old, part.new))
             values.update(after - before)
         elif file.change.role == "test" or file.new.language is PYTHON:
             lines = (line for _, line in file.added_lines())
