@@ -27,7 +27,8 @@ class Markers:
 
     Its queries capture each piece of code that runs as one, under a name from `forms`; `@skip`,
     which never runs or is not worth listing; each `@clause`, whose heading counts as run when its
-    first statement has; and the `@preamble` that must stay at the top of a file.
+    first statement has; and the `@preamble` that must stay at the top of a file. Where no code
+    runs at the top level, `@loaded` is a form that records the file's first slot.
 
     In the texts, `$name` is the function that records a slot, `$slot` the slot, `$count` the
     number of slots, `$marks` their file, and `$indent` what stands before the code on its line.
@@ -69,9 +70,10 @@ def mark(
         return None
     root, spans = parsed
     starts = [0, *(found.end() for found in re.finditer(b"\n", content))]
+    loaded = {span: first for span in spans if span.capture == "loaded"}
     slots: dict[_Span, int] = {}
     on_line: dict[int, set[int]] = {}
-    for start, end, owner in _stretches(spans):
+    for start, end, owner in _stretches([span for span in spans if span not in loaded]):
         for code in _CODE.finditer(content, start, end):
             if (line := bisect_right(starts, code.start())) in lines:
                 slot = slots.setdefault(owner, first + 1 + len(slots))
@@ -84,7 +86,7 @@ def mark(
 
     # Where several meet, inner code is closed first, and outer code is opened first.
     inserts = [(_after_preamble(root, spans), 1, 0, fill(markers.head, first))]
-    for span, slot in slots.items():
+    for span, slot in (slots | loaded).items():
         before, after = markers.forms[span.capture]
         line_start = starts[bisect_right(starts, span.start) - 1]
         indent = content[line_start : span.start] if "$indent" in before else b""

@@ -209,8 +209,13 @@ class Outline:
             dead=frozenset(self._code(check) for check in checks if check in self._dead),
             asserts=any(check in self._asserts and check not in self._dead for check in checks),
             calls=frozenset(_last(self._callees[call]) for call in reached),
-            is_test=node.type == "call_expression" or self._value(name).lower().startswith("test"),
+            is_test=self._is_test(node),
         )
+
+    def _is_test(self, node: "Node") -> bool:
+        """By its form, by its name, or as the query has `@marked` it for an annotation."""
+        named = self._value(self._names[node]).lower().startswith("test")
+        return named or node.type == "call_expression" or node in self._nodes["marked"]
 
     def _receiver(self, literal: "Node") -> "Node | None":
         """Return the nearest list of arguments that holds a literal."""

@@ -128,7 +128,10 @@ def _is_allowed(toolchain: Toolchain, image: Image) -> bool:
 
 def stated_version(toolchain: Toolchain, image: Image) -> str | None:
     """A public image, or one that is built on it, says which release it holds."""
-    variable = f"{toolchain.public.partition(':')[0].upper()}_VERSION"
+    name, _, tag = toolchain.public.partition(":")
+    if not tag.startswith("{version}"):
+        return None  # The image is named after a tool, and GRADLE_VERSION is not its JDK's.
+    variable = f"{name.upper()}_VERSION"
     stated = re.search(
         rf"^{variable}=({_VERSION})$", "\n".join(image.config.get("Env") or ()), re.M
     )
