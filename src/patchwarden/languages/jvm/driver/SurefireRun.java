@@ -88,8 +88,9 @@ final class SurefireRun extends DefaultHandler {
         if ((step.get("excludes") + step.get("excludesFile")).isEmpty()) {
             step.add("excludes", "**/*$*"); // The default, which any other would displace.
         }
+        // Surefire refuses `(?!`. So a wanted path is taken whole, which leaves nothing for `.+`.
         // Each dot of a name also matches the slash in its path.
-        step.add("excludes", "%regex[(?!(" + String.join("|", types) + ")[.$][^/]*$).*]");
+        step.add("excludes", "%regex[((" + String.join("|", types) + ")[.$][^/]*$)?+.+]");
     }
 
     private boolean atLeast(String version) {

@@ -12,13 +12,15 @@ find /repo -type f | sort >$exchange/before
 "$@" >$exchange/log 2>&1
 grep -q '^end' $exchange/report && ! grep -q '^crash' $exchange/report
 whole=$?
-cat $exchange/log
+# Only the end is shown, which Maven fills with advice and a list of all modules.
+sed '/To see the full stack trace/,$d' $exchange/log | grep -vE '^\[(INFO|WARN)' >$exchange/errors
+cut -c1-1200 $exchange/errors
 
 # Nothing that the build wrote stays in the tree, and no class that environment.setup left there.
 find /repo -type f | sort | comm -13 $exchange/before - | tr '\n' '\0' | xargs -0 rm -f --
 find /repo -name '*.class' \( -path '*/target/*' -o -path '*/build/*' \) -type f -exec rm -f {} +
 
-said() { grep -qiE "$1" $exchange/log; }
+said() { grep -qiE "$1" $exchange/errors; }
 unfetched='could not (be )?(resolve|transfer|find artifact|GET|HEAD)|non-resolvable|Plugin \[id.* was not found'
 if [ $whole != 0 ] || grep -q '^broken' $exchange/report; then
     if said 'PKIX path|unable to find valid certification'; then

@@ -1,0 +1,122 @@
+"""Real builds. Each run costs seconds, so each shows several things."""
+
+import pytest
+
+from patchwarden.languages.jvm.coverage import COVERAGE
+from patchwarden.languages.markers import mark
+from patchwarden.languages.table import missing_name
+from tests.support.jvm import CART_TEST, GRADLE, MAVEN, PRICE, PRICE_TEST, SOURCES, jupiter
+from tests.support.runners import prepared
+from tests.support.tools import FULL_STACK
+
+pytestmark = [pytest.mark.engine, pytest.mark.slow]
+
+NEW = "core/src/test/java/shop/NewTest.java"
+WRONG = {PRICE: SOURCES[PRICE].replace("* 2", "* 3")}
+# Each comment says whether the tests run its line.
+MARKED = """package shop;
+
+public class Price {
+    private Price() {
+        super();
+        System.gc(); // no
+    }
+
+    public static int total(int count) {
+        int sum = 0; // yes
+        rows: for (int i = 0; i < count; i++) sum += 2; // yes
+        if (count < 0) // yes
+            return -1; // no
+        else if (count > 99) throw new Error(); // part
+        switch (count) { // yes
+            case 50: // no
+                return 100; // no
+            default: // yes
+                return sum; // yes
+        }
+    }
+}
+"""
+
+
+@pytest.fixture(params=["maven", pytest.param("gradle", marks=FULL_STACK)])
+def runner(request, scope, repository_of):
+    return prepared(scope, repository_of(MAVEN if request.param == "maven" else GRADLE))
+
+
+def statuses(run):
+    assert run.ending == "finished", (run.detail, run.output)
+    return {case.id.partition("::")[2]: case.status for case in run.cases}
+
+
+def test_every_module_runs_on_the_tree_and_never_on_the_bases_classes(runner):
+    run = runner.test(WRONG)
+    assert statuses(run) == {
+        "PriceTest::doubles": "failed",
+        "PriceTest::later": "skipped",
+        "PriceTest::grows[1]": "passed",
+        "PriceTest::grows[2]": "passed",
+        "PriceTest::Empty::isFree": "passed",
+        "CartTest::sums[0]": "passed",
+        "CartTest::sums[1]": "failed",
+        "CartTest::exists[0]": "passed",
+        "CartTest::exists[1]": "passed",
+    }
+    failed = {case.file: case.message for case in run.cases if case.status == "failed"}
+    assert failed.keys() == {PRICE_TEST, CART_TEST}
+    assert "expected: <4> but was: <6>" in failed[PRICE_TEST]
+    assert run.canaries
+
+
+def test_ids_are_run_alone_on_the_classes_that_the_image_keeps(runner):
+    ids = (f"{PRICE_TEST}::PriceTest::Empty::isFree", f"{PRICE_TEST}::PriceTest::grows[2]")
+    ids += (f"{CART_TEST}::CartTest::sums[1]",)
+    run = runner.test(files=(PRICE_TEST, CART_TEST), ids=ids)
+    assert (run.ids("passed"), run.canaries) == (set(ids), True), run.output
+    assert "Compiling" not in run.output
+    assert "Skipped: 1" not in run.output
+
+
+def test_a_file_runs_only_if_the_build_would_run_it(runner):
+    omitted = "core/src/test/java/shop/PriceIT.java"
+    edits = {
+        NEW: jupiter("NewTest", "@Test void one() {}"),
+        omitted: jupiter("PriceIT", "@Test void two() {}"),
+    }
+    run = runner.test(edits, files=(NEW, omitted))
+    assert (statuses(run), run.canaries) == ({"NewTest::one": "passed"}, True)
+
+
+def test_tests_that_do_not_compile_are_not_loaded_and_hide_no_later_module(runner):
+    run = runner.test({NEW: jupiter("NewTest", "@Test void one() { Price.absent(); }")})
+    assert {case.file for case in run.cases} == {CART_TEST}, run.output
+    assert [each.file for each in run.load_failures] == [NEW, PRICE_TEST]
+    assert missing_name(run.load_failures[0].message) == "absent"
+
+
+def test_a_module_that_does_not_compile_is_not_replaced_by_an_installed_jar(scope, repository_of):
+    install = "mkdir -p $0 && touch $0/core-1.jar $0/core-1.pom"
+    setup = [f"sh -c '{install}' /opt/patchwarden/jvm/repository/test/example/core/1"]
+    broken = {**MAVEN, PRICE: "package shop; class Price { Absent field; }"}
+    runner = prepared(scope, repository_of(broken), environment={"setup": setup})
+    found = runner.shell("find /opt/patchwarden /repo -name 'core-1*' -o -name 'Price*.class'")
+    assert found.stdout == ""
+    # Although the base did not compile, all that a mended tree needs was fetched.
+    assert statuses(runner.test(SOURCES))["CartTest::sums[1]"] == "passed"
+
+
+def test_a_test_that_ends_the_jvm_leaves_the_run_unfinished(runner):
+    edits = {NEW: jupiter("NewTest", "@Test void one() { System.exit(0); }")}
+    assert runner.test(edits, files=(NEW,), canaries=False).ending == "unfinished"
+
+
+def test_markers_record_the_lines_that_run(runner):
+    lines = dict(enumerate(MARKED.splitlines(), 1))
+    file = mark(COVERAGE, ".java", MARKED.encode(), lines, 0)
+    run = runner.test({PRICE: file.content}, files=(PRICE_TEST,), marks=len(file.slots))
+    marks = set(run.marks)
+    assert 0 in marks, run.output
+    assert {
+        number: "yes" if slots <= marks else "part" if slots & marks else "no"
+        for number, slots in file.lines.items()
+    } == {number: line.rpartition("// ")[2] for number, line in lines.items() if "//" in line}
