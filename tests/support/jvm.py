@@ -51,7 +51,7 @@ public class Price {
     @ParameterizedTest @ValueSource(ints = {0, 1}) void grows(int n) {
         assertTrue(Price.total(n) >= n);
     }
-    @Nested @DisplayName("When empty") class Empty {
+    @Nested class Empty {
         @Test @DisplayName("costs nothing") void isFree() { assertEquals(0, Price.total(0)); }
     }""",
     ),

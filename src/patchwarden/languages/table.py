@@ -11,10 +11,11 @@ from patchwarden.languages.edit import Edit
 from patchwarden.languages.generic import generic
 from patchwarden.languages.go import GO
 from patchwarden.languages.javascript import JAVASCRIPT
+from patchwarden.languages.jvm import JVM
 from patchwarden.languages.python import PYTHON
 from patchwarden.languages.syntax import MAX_CODE_BYTES, ParseLimit, Sign, Syntax
 
-_DETECTED = (PYTHON, GO, JAVASCRIPT)
+_DETECTED = (PYTHON, GO, JVM, JAVASCRIPT)
 
 LANGUAGES: tuple[Language, ...] = (generic(_DETECTED), *_DETECTED)
 """Where a folder holds more than one, the first is used. The generic one must lead."""

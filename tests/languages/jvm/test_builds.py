@@ -13,6 +13,9 @@ pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
 NEW = "core/src/test/java/shop/NewTest.java"
 WRONG = {PRICE: SOURCES[PRICE].replace("* 2", "* 3")}
+# What `mvn install` would leave behind, without its cost.
+INSTALL = """jars=/opt/patchwarden/jvm/repository/test/example/core/1
+mkdir -p $jars core/target/classes && touch $jars/core-1.jar core/target/classes/Old.class"""
 # Each comment says whether the tests run its line.
 MARKED = """package shop;
 
@@ -41,7 +44,8 @@ public class Price {
 
 @pytest.fixture(params=["maven", pytest.param("gradle", marks=FULL_STACK)])
 def runner(request, scope, repository_of):
-    return prepared(scope, repository_of(MAVEN if request.param == "maven" else GRADLE))
+    repository = repository_of(MAVEN if request.param == "maven" else GRADLE)
+    return prepared(scope, repository, environment={"setup": [INSTALL]})
 
 
 def statuses(run):
@@ -94,14 +98,15 @@ def test_tests_that_do_not_compile_are_not_loaded_and_hide_no_later_module(runne
     assert missing_name(run.load_failures[0].message) == "absent"
 
 
-def test_a_module_that_does_not_compile_is_not_replaced_by_an_installed_jar(scope, repository_of):
-    install = "mkdir -p $0 && touch $0/core-1.jar $0/core-1.pom"
-    setup = [f"sh -c '{install}' /opt/patchwarden/jvm/repository/test/example/core/1"]
-    broken = {**MAVEN, PRICE: "package shop; class Price { Absent field; }"}
-    runner = prepared(scope, repository_of(broken), environment={"setup": setup})
-    found = runner.shell("find /opt/patchwarden /repo -name 'core-1*' -o -name 'Price*.class'")
-    assert found.stdout == ""
-    # Although the base did not compile, all that a mended tree needs was fetched.
+def test_the_image_keeps_no_jar_or_class_that_set_up_made_of_the_base(scope, repository_of):
+    runner = prepared(scope, repository_of(MAVEN), environment={"setup": [INSTALL]})
+    found = runner.shell("find /opt/patchwarden /repo -name 'core-1*' -o -name Old.class")
+    assert (found.exit_code, found.stdout) == (0, "")
+
+
+@FULL_STACK
+def test_a_base_that_does_not_compile_is_prepared_for_its_fix(scope, repository_of):
+    runner = prepared(scope, repository_of({**MAVEN, PRICE: "class Price { Absent field; }"}))
     assert statuses(runner.test(SOURCES))["CartTest::sums[1]"] == "passed"
 
 

@@ -16,7 +16,7 @@ from patchwarden.languages.generic.command import detect, suite_command
 from patchwarden.languages.syntax import QUOTED, Code, tokens_of
 
 _NAMED_BY_CLASS = (
-    *(".java", ".kt", ".scala", ".groovy", ".cs", ".fs"),
+    *(".kt", ".scala", ".groovy", ".cs", ".fs"),
     *(".php", ".swift", ".m", ".cpp"),
 )
 _NAMED_BY_FILE = (".c", ".cc", ".cpp", ".rb", ".sh", ".rs", ".dart", ".exs", ".lua", ".php")
@@ -24,16 +24,16 @@ _OTHERS = (".h", ".hpp", ".bash", ".bats", ".pl", ".r", ".ex", ".hs", ".pyx")
 _TESTS = (
     *(f"*Test{suffix} *Tests{suffix} Test[A-Z]*{suffix}" for suffix in _NAMED_BY_CLASS),
     *(f"*_test{suffix} *_unittest{suffix} test_*{suffix}" for suffix in _NAMED_BY_FILE),
-    "*Spec.scala *Spec.groovy *Spec.hs *[a-z]IT.java *_spec.rb *_spec.lua *_tests.rs tests.rs",
+    "*Spec.scala *Spec.groovy *Spec.hs *_spec.rb *_spec.lua *_tests.rs tests.rs",
     # Maven and Gradle keep the product under src/main, whatever its classes are called.
     "*.bats *.feature *.t !**/src/main/**/*.*",
 )
 _FILES = {
     FileKind.TEST: " ".join(_TESTS),
     FileKind.RUNNER_CONFIG: ".rspec phpunit.xml*",
-    FileKind.AUTO_LOADED: "/.cargo/ /.mvn/ /.env .envrc",
+    FileKind.AUTO_LOADED: "/.cargo/ /.env .envrc",
     FileKind.MANIFEST: "cargo.toml composer.json",
-    FileKind.BUILD: """gemfile *.gemspec pom.xml *.gradle *.gradle.kts *.csproj build.rs makefile
+    FileKind.BUILD: """gemfile *.gemspec *.csproj build.rs makefile
         gnumakefile *.mk justfile cmakelists.txt meson.build configure.ac dockerfile* *.dockerfile
         containerfile *compose.y*ml .tool-versions""",
     FileKind.VERSIONED: "cargo.toml",
@@ -42,10 +42,10 @@ _FILES = {
     # Within a product's own code, a folder named vendor is about sellers.
     FileKind.VENDORED: """vendor/ !**/controllers/**/vendor/ !**/models/vendor/
         !**/features/vendor/ !**/components/vendor/ !**/pages/**/vendor/ !**/routes/**/vendor/
-        !**/src/app/**/vendor/ !**/main/java/**/vendor/ !**/main/kotlin/**/vendor/
+        !**/src/app/**/vendor/
         vendored/ _vendor/ _vendored/ /extern/ /external/ /deps/ third_party/ third-party/
         thirdparty/ 3rdparty/ 3rd_party/ 3rd-party/ /pods/ **/ios/pods/ /carthage/""",
-    FileKind.GENERATED: """generated/ __generated__/ _generated/ generated-sources/ autogen/ /gen/
+    FileKind.GENERATED: """generated/ __generated__/ _generated/ autogen/ /gen/
         dist/ /build/ /target/ *.generated.* *_generated.* !test_generated.* *-generated.* *.gen.*
         *.min.css *.css.map *.snap *.pb.* *_pb.rb *.g.dart *.freezed.dart *.g.cs *.designer.cs""",
 }
@@ -76,7 +76,7 @@ _SCRIPT = _Patterns(
 )
 _TOML = _Patterns(r"#[^\n]*", r'"""(?:\\.|(?!""").)*+(?:""")?|' + rf"'''.*?(?:'''|\Z)|{QUOTED}")
 _SUFFIXES = {
-    _BRACES: ".c .h .cc .cpp .hpp .cs .java .kt .scala .swift .rs .dart .css .scss",
+    _BRACES: ".c .h .cc .cpp .hpp .cs .kt .scala .swift .rs .dart .css .scss",
     _SCRIPT: ".rb .sh .bash .yml .yaml",
     _TOML: ".toml",
     # These have too many such ways for any file to be beyond doubt.
@@ -97,7 +97,5 @@ def generic(others: Sequence[Language]) -> Language:
         markers=(),
         detect=partial(detect, others),
         suite_command=suite_command,
-        runners=RunnerTerms(
-            programs="mvnw?|gradlew?", filters=r"-Dtest=|--tests\b", runs_whole_folders=True
-        ),
+        runners=RunnerTerms(runs_whole_folders=True),
     )

@@ -10,7 +10,7 @@ from patchwarden.languages.jvm import versions
 from patchwarden.languages.jvm.pom import Reactor
 from patchwarden.languages.places import TOOLS
 from patchwarden.languages.project import ProjectFolder
-from patchwarden.languages.recipe import Recipe
+from patchwarden.languages.recipe import Member, Recipe
 
 _GRADLE_MARKERS = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
 MARKERS = ("pom.xml", *_GRADLE_MARKERS)
@@ -25,7 +25,9 @@ _GRADLE_INPUT = re.compile(
 )
 # A build is over before the optimising compiler pays off, and classes load faster from an archive.
 # The JVMs of the tests get none of this.
-_QUICK = "-XX:+IgnoreUnrecognizedVMOptions -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine"
+_QUICK = (
+    "-XX:+IgnoreUnrecognizedVMOptions -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine"
+)
 _MAVEN = (
     f"mvn --batch-mode --fail-never -Dstyle.color=never -Dmaven.ext.class.path={_HOME}/driver.jar "
     "-Dorg.slf4j.simpleLogger.log.org.apache.maven.cli.transfer=warn"
@@ -74,15 +76,26 @@ def _maven(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe:
 
 
 def _gradle(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe:
-    """Its scripts are programs, so which project needs which is not known, and all are tested."""
     inputs = [path for path in project.files if _GRADLE_INPUT.search(path)]
     scripts = (path for path in inputs if path.endswith((".gradle", ".kts")))
     return _recipe("gradle", versions.gradle_version(project), settings).model_copy(
         update={
             "toolchain": versions.gradle_toolchain(project, scripts),
+            "members": _subprojects(project),
             "manifests": tuple(map(project.from_top, inputs)),
         }
     )
+
+
+def _subprojects(project: ProjectFolder) -> tuple[Member, ...]:
+    """Gradle's scripts are programs, so any project may need any other, here through the root."""
+    text = "\n".join(map(project.text, _GRADLE_MARKERS[:2]))
+    named = {"buildSrc", *re.findall(r"[\w.-]+", text)}
+    scripts = (path for path in project.files if path.endswith((".gradle", ".gradle.kts")))
+    found = {f for f in map(posixpath.dirname, scripts) if named.intersection(f.split("/"))}
+    folders = tuple(sorted(map(project.from_top, found)))
+    members = [Member(folder=folder, needs=(project.root,)) for folder in folders]
+    return (Member(folder=project.root, needs=folders), *members) if members else ()
 
 
 def _recipe(tool: str, version: str, settings: EnvironmentSettings) -> Recipe:

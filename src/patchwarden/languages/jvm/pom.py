@@ -39,7 +39,7 @@ class Reactor:
     """The modules of a build, with those that only a profile adds."""
 
     def __init__(self, project: ProjectFolder) -> None:
-        top = project.at("")
+        top = self._top = project.at("")
         self._poms: dict[str, Pom] = {}
         waiting = [project.from_top("pom.xml")]
         for path in waiting:
@@ -61,6 +61,7 @@ class Reactor:
                 folder=pom.folder,
                 name="".join(pom.texts("artifactId")),
                 needs=tuple(sorted(set(self._needs(pom)) - {pom.folder})),
+                has_tests=self._has_tests(pom),
             )
             for pom in self._poms.values()
         }
@@ -75,6 +76,13 @@ class Reactor:
     def enforced(self) -> list[str]:
         """Return the ranges of JDKs that the Enforcer plugin asks for."""
         return self._values(["build//requireJavaVersion/version"])
+
+    def _has_tests(self, pom: Pom) -> bool:
+        """In doubt it has: a POM may take its tests from anywhere."""
+        elsewhere = ("testSourceDirectory", "dependenciesToScan", "goal[.='add-test-source']")
+        if any(each.texts(f".//{tag}") for each in self._lineage(pom) for tag in elsewhere):
+            return True
+        return bool(self._top.at(posixpath.join(pom.folder, "src/test")).files)
 
     def _values(self, queries: list[str]) -> list[str]:
         poms = self._poms.values()
@@ -104,7 +112,9 @@ class Reactor:
 
     def _filled(self, pom: Pom, text: str) -> str:
         owners = reversed(self._lineage(pom))
-        values = {e.tag: (e.text or "").strip() for p in owners for e in p.root.iterfind("properties/*")}
+        values = {
+            e.tag: (e.text or "").strip() for p in owners for e in p.root.iterfind("properties/*")
+        }
         for _ in range(5):
             text = _PROPERTY.sub(lambda found: values.get(found[1], found[0]), text)[:200]
         return text

@@ -49,7 +49,7 @@ def read(
     if any(len(row) != len(_Result._fields) for row in records["case"]):
         raise ValueError("a result is incomplete")
     results = [_Result(*row) for row in records["case"]]
-    broken = dict((module, message) for module, message in records["broken"])
+    broken = {row[0]: row[-1] for row in records["broken"]}
     planted = {module for (module,) in records["canaries"]} - broken.keys()
     for module in sorted(planted):
         names = "\n".join(each.name for each in results if each.module == module)
@@ -111,8 +111,10 @@ def _unloaded(
         errors[path].append(f"{error}: {symbol.strip()}" if symbol else error)
     shared = "\n".join(error for found in errors.values() for error in found) or said.strip()
     files = classes.tests_in(module)
-    files = [path for path in files if path in selection.files or path in errors] if (
-        selection.files
-    ) else files
+    files = (
+        [path for path in files if path in selection.files or path in errors]
+        if (selection.files)
+        else files
+    )
     for path in sorted(files, key=lambda path: path not in errors) or [module or "."]:
         yield LoadFailure(file=path, message="\n".join(errors.get(path, ())) or shared)

@@ -65,7 +65,9 @@ def gradle_version(project: ProjectFolder) -> str:
 
 
 def _distribution(project: ProjectFolder, path: str, name: str) -> str:
-    pattern = rf"(?m)^\s*distributionUrl\s*[=:].*/{name}-(\d{{1,3}}(?:\.\d{{1,3}}){{1,2}})-(?:bin|all)\."
+    pattern = (
+        rf"(?m)^\s*distributionUrl\s*[=:].*/{name}-(\d{{1,3}}(?:\.\d{{1,3}}){{1,2}})-(?:bin|all)\."
+    )
     found = re.search(pattern, project.text(path))
     return found[1] if found else ""
 
