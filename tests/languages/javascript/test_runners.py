@@ -170,10 +170,30 @@ def test_a_snapshot_that_differs_shows_both_values(sample, runner):
     assert "fresh value" in case.message
 
 
-@pytest.mark.parametrize("sample", ["jest-berry"], indirect=True)
-def test_our_flags_are_not_among_a_tests_arguments(sample, runner):
-    edits = sample.file("a", {"bare": "assert.strictEqual(process.argv.length, 2)"})
-    assert statuses(runner.test(edits, files=tuple(edits))) == {"bare": "passed"}
+NO_TRACE = """
+const seen = [...process.argv, ...process.execArgv, ...Object.keys(process.env)].join(' ');
+if (/run\\/patchwarden|PATCHWARDEN|--ci|--run|--test-/.test(seen)) throw new Error(seen);
+if (process.env.npm_lifecycle_event !== 'test') throw new Error('It is not as under npm.');
+"""
+EARLIEST = {
+    "jest-berry": {
+        "jest.config.js": "module.exports = {globalSetup: './a.js', setupFiles: ['./a.js']};",
+        "a.js": f"{NO_TRACE}module.exports = () => {{}};",
+    },
+    "vitest-pnpm": {
+        "packages/pager/vitest.config.js": "export default {test: {globalSetup: './a.js'}};",
+        "packages/pager/a.js": f"{NO_TRACE}export default () => {{}};",
+    },
+    "mocha-yarn": {"setup.js": NO_TRACE + SAMPLES["mocha-yarn"].more["setup.js"]},
+}
+
+
+def test_neither_tests_nor_their_set_up_see_our_flags_or_variables(sample, runner, request):
+    edits = sample.file("a", {"bare": NO_TRACE})
+    earliest = EARLIEST.get(request.node.callspec.params["sample"], {})
+    if "jest.config.js" in earliest:
+        earliest = earliest | {"package.json": json.dumps(sample.manifest | {"jest": None})}
+    assert statuses(runner.test(edits | earliest, files=tuple(edits))) == {"bare": "passed"}
 
 
 @pytest.mark.parametrize("sample", ["tape-npm"], indirect=True)

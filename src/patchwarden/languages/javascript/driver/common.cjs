@@ -8,7 +8,12 @@ const { appendFileSync, readFileSync } = require('fs');
 const { stringify } = JSON;
 const { exit } = process;
 const { setTimeout } = require('timers');
-const request = JSON.parse(readFileSync(process.env.PATCHWARDEN_REQUEST, 'utf8'));
+// A process for one file is told of its own request. Tests, and what they start, see no sign of it.
+const KEPT = Symbol.for('patchwarden.request');
+const asked = process[KEPT] || process.env.PATCHWARDEN_REQUEST || `${__dirname}/../../request`;
+Object.defineProperty(process, KEPT, { value: asked });
+delete process.env.PATCHWARDEN_REQUEST;
+const request = JSON.parse(readFileSync(asked, 'utf8'));
 const pattern = request.pattern && new RegExp(request.pattern);
 
 const SHOWN = 120;

@@ -47,8 +47,8 @@ function watch({ canaries, report, request }) {
   };
 }
 
-// A process or thread that a test starts inherits this flag, and is not the file under test.
-if (isMainThread && process.env.PATCHWARDEN_REQUEST && !process.env.PATCHWARDEN_INSIDE) {
-  process.env.PATCHWARDEN_INSIDE = '1';
-  watch(require('./common.cjs'));
-}
+// Our flags come last. Left there, they would pass to every process that a test forks.
+const ours = process.execArgv.indexOf(`--require=${__filename}`);
+if (ours >= 0) process.execArgv.splice(ours);
+// A thread that a test starts loads this too, and is not the file under test.
+if (isMainThread && process.env.PATCHWARDEN_REQUEST) watch(require('./common.cjs'));

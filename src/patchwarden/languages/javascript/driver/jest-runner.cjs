@@ -15,8 +15,6 @@ const loaded = require(resolveFrom(home, usual));
 const runFile = loaded.default || loaded;
 
 module.exports = (globalConfig, config, environment, ...rest) => {
-  // As in Jest's workers: a command-line library under test would parse our flags.
-  environment.global.process.argv = process.argv.slice(0, 2);
   if (!request.canaries) return runFile(globalConfig, config, environment, ...rest);
   const { handleTestEvent } = environment;
   environment.handleTestEvent = (event, state) => {

@@ -7,6 +7,9 @@ const common = require('./common.cjs');
 
 const { canaries, linger, report, request, resolveFrom, wantsFile, wantsTest } = common;
 
+// Mocha has read its flags, and loads this before the project's files, which may parse them too.
+if (process.argv.includes(__filename)) process.argv.splice(process.argv.indexOf(__filename) - 1, 2);
+
 const loaded = require(resolveFrom(process.cwd(), 'mocha'));
 const Mocha = loaded.default || loaded;
 const { loadFiles, loadFilesAsync, run } = Mocha.prototype;

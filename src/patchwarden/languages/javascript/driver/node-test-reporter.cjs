@@ -7,6 +7,7 @@ const { report, request } = require('./common.cjs');
 module.exports = async function* (events) {
   const waiting = [];
   for await (const { type, data } of events) {
+    if (!request.file) continue; // In a thread that a test started.
     if (type === 'test:diagnostic' && /^Error: .*asynchronous activity/.test(data.message)) {
       report.unloadable(request.file, data.message);
     }

@@ -6,6 +6,9 @@ import path from 'node:path';
 const require = createRequire(import.meta.url);
 const { report, request, wantsFile } = require('./common.cjs');
 
+// Our flags come last, and a global set-up file shares this process.
+if (process.argv.includes('--run')) process.argv.splice(process.argv.lastIndexOf('--run'));
+
 const CANARIES = `
 import { createRequire } from 'node:module';
 import { expect, test } from 'vitest';
