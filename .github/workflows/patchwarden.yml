@@ -27,6 +27,9 @@ on:
       config:
         description: The configuration file, if it is not `.github/patchwarden.toml`.
         type: string
+      use-cache:
+        description: Whether to use GitHub's cache, `true` or `false`. Without it, on hosted runners.
+        type: string
       runs-on:
         description: The label of a Linux runner with Docker.
         type: string
@@ -62,7 +65,8 @@ jobs:
     name: Gate
     # This only saves starting a runner. The Action decides.
     if: >-
-      (github.event.action != 'labeled' || startsWith(github.event.label.name, inputs.label))
+      github.event_name != 'push' && github.event_name != 'schedule'
+      && (github.event.action != 'labeled' || startsWith(github.event.label.name, inputs.label))
       && (github.event_name != 'issue_comment' || contains(github.event.comment.body, '/patchwarden'))
       && (github.event_name != 'workflow_run' || github.event.workflow_run.conclusion == 'failure')
     runs-on: ${{ inputs.runs-on }}
@@ -113,10 +117,19 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+      # Apart, since one that the job's token cannot read must not end the job.
+      - name: Check out the submodules
+        if: hashFiles('.gitmodules') != ''
+        continue-on-error: true
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+          submodules: recursive
       - id: patchwarden
         uses: $/.github/actions/patchwarden
         with:
           stage: work
+          use-cache: ${{ inputs.use-cache }}
           ticket: ${{ needs.gate.outputs.ticket }}
           model: ${{ inputs.model }}
           api-key: ${{ secrets.api-key }} # zizmor: ignore[secrets-outside-env] The caller owns it.
@@ -159,4 +172,32 @@ jobs:
           label: ${{ inputs.label }}
           kind: ${{ inputs.kind }}
           issues: ${{ inputs.issues }}
+          config: ${{ inputs.config }}
+
+  # The one job that saves to the cache. It runs no patch, and has neither key nor write token.
+  warm:
+    name: Warm the cache
+    if: >-
+      inputs.use-cache != 'false' && (github.event_name == 'schedule' || github.event_name == 'push'
+      && github.ref == format('refs/heads/{0}', github.event.repository.default_branch))
+    runs-on: ${{ inputs.runs-on }}
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      # Apart, since one that the job's token cannot read must not end the job.
+      - name: Check out the submodules
+        if: hashFiles('.gitmodules') != ''
+        continue-on-error: true
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+          submodules: recursive
+      - uses: $/.github/actions/patchwarden
+        continue-on-error: true
+        with:
+          stage: warm
+          use-cache: ${{ inputs.use-cache }}
           config: ${{ inputs.config }}

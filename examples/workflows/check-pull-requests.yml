@@ -13,6 +13,14 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+      # Apart, since one that the job's token cannot read must not end the job.
+      - name: Check out the submodules
+        if: hashFiles('.gitmodules') != ''
+        continue-on-error: true
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+          submodules: recursive
       - uses: <owner>/<repo>@<commit>
         with:
           delivery: github

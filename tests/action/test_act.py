@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from patchwarden.cli.main import main
+from patchwarden.sandbox.forwarded import forwarded
 from tests.support.act import isolated, warm
 from tests.support.github import published
 from tests.support.repos import ROOT
@@ -24,6 +25,7 @@ def test_the_real_action_and_workflow_under_act(ledger_world, tmp_path, cache):
     assert main(["prepare", "--repo", str(ledger_world.workspace)]) == 0
     (tmp_path / "install").mkdir()
     variables = warm(tmp_path / "install")
+    variables |= {name: os.environ[name] for name in forwarded(os.environ).env.keys() & os.environ}
     variables |= {"PATCHWARDEN_CACHE": str(cache), "PATCHWARDEN_PULL": "never"}
     env = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
     scenarios = Path(__file__).with_name("under_act.py")

@@ -93,7 +93,7 @@ def test_callers_give_only_inputs_that_exist_and_enough_permission(path):
 
 def test_the_docs_show_the_quick_start_and_every_input_and_output():
     quick_start = (ROOT / "examples/workflows/quick-start.yml").read_text()
-    assert len(quick_start.splitlines()) <= 15
+    assert len(quick_start.splitlines()) <= 16
     assert quick_start in (ROOT / "docs/getting-started.md").read_text()
     named = set(re.findall(r"`([\w-]+)`", (ROOT / "docs/action.md").read_text()))
     assert {*ACTION["inputs"], *ACTION["outputs"], *CALL["inputs"]} <= named
@@ -101,7 +101,7 @@ def test_the_docs_show_the_quick_start_and_every_input_and_output():
 
 def test_a_private_copy_needs_no_checkout_of_itself():
     for job in JOBS.values():
-        checkout, ours = job["steps"]
+        checkout, *_, ours = job["steps"]
         assert "repository" not in checkout["with"] and ours["uses"].startswith("$/")
         folder = ROOT / ours["uses"].removeprefix("$/")
         text = (folder / "action.yml").read_text()

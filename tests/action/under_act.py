@@ -4,11 +4,13 @@ import json
 import os
 import re
 import shutil
+import uuid
 
 import pytest
 
 from patchwarden.records.result import RunReport
 from patchwarden.runs.chain import open_run
+from patchwarden.sandbox.engine import PREPARED, Engine
 from tests.support.act import HOME, Act, filled_in, raise_loopback
 from tests.support.approvals import CONFIG, REQUIRED
 from tests.support.diagnoses import claim
@@ -30,9 +32,12 @@ def world(ledger_world):
 
 
 @pytest.fixture
-def run(world):
-    act = Act(world, json.loads(os.environ["ACT_VARIABLES"]))
+def act(world):
+    return Act(world, json.loads(os.environ["ACT_VARIABLES"]))
 
+
+@pytest.fixture
+def run(act):
     def run(example, event, script=None):
         """Return act's exit code, its log, and the reports of the records that were uploaded."""
         workflow = filled_in(example)
@@ -63,12 +68,29 @@ def assert_drafts(github, reports, numbers):
     assert {report.incident.number for report in reports} == numbers
 
 
-def test_a_label_through_the_reusable_workflow(world, github, run):
+def test_a_push_warms_the_cache_and_a_label_is_answered_from_it(world, github, act, run, tmp_path):
+    manifest = (world.workspace / "pyproject.toml").read_text()
+    # An image of this test's own, and a submodule that cannot be had.
+    world.push("main", {"pyproject.toml": f"{manifest}# {uuid.uuid4()}\n", ".gitmodules": "["})
+    act.variables["PATCHWARDEN_CACHE"] = tmp_path / "empty"
+    code, log, _ = run("quick-start.yml", world.pushed())
+    assert (code, github.writes) == (0, []) and "Preparing" in log
+    assert "Failure - Main Check out the submodules" in log or "Failed but continue" in log
+    baselines, images = saved = sorted(act.cache.iterdir())
+    for name in json.loads((images / "index.json").read_text())["images"]:
+        for tag in Engine.connect().tags() if name.startswith(PREPARED) else ():
+            if tag.startswith(name):
+                Engine.connect().api.remove_image(tag)
+
     code, log, _ = run("quick-start.yml", world.labelled(sender="triager"))
     assert (code, github.writes) == (0, []) and "no write permission" in log
-    code, _, reports = run("quick-start.yml", world.labelled())
-    assert code == 0
+    code, log, reports = run("quick-start.yml", world.labelled())
+    assert code == 0 and "Restored from the cache" in log and "Preparing" not in log
     assert_drafts(github, reports, {7})
+    [kept], [used] = baselines.iterdir(), (tmp_path / "empty/baselines").iterdir()
+    assert (used.name, used.stat().st_mtime) == (kept.name, kept.stat().st_mtime)
+    assert sorted(act.cache.iterdir()) == saved
+    shutil.rmtree(act.cache)
 
 
 def test_a_dispatch_of_two_issues_through_a_matrix(world, github, run):
@@ -113,7 +135,7 @@ def test_an_approval_takes_two_workflow_runs(world, github, run):
 
 def test_the_projects_own_self_test(world_of):
     world = world_of()
-    act = Act(world, json.loads(os.environ["ACT_VARIABLES"]))
+    act = Act(world, json.loads(os.environ["ACT_VARIABLES"]), shipped=True)
     project = act.repositories[HOME]
     for name in ("tests/action/self_test", "tests/data/verdicts/repo"):
         shutil.copytree(ROOT / name, project / name)

@@ -27,8 +27,22 @@ _SHIPPED = ("action.yml", "entrypoint.py", "src", "requirements", ".github")
 # The checkout has no input `repository`: the job's token cannot read a private copy of the Action.
 _STAND_INS = {
     "actions/checkout": (
-        {"persist-credentials": ""},
-        'git init -q && git fetch -q --depth=1 "file://$FAKE_ORIGIN" && git checkout -q FETCH_HEAD',
+        {"persist-credentials": "", "submodules": ""},
+        'git init -q && git fetch -q --depth=1 "file://$FAKE_ORIGIN" && git checkout -q FETCH_HEAD'
+        '\n[ -z "$FAKE_INSTALLED" ] || ln -sf "$FAKE_INSTALLED"/patchwarden-* "$RUNNER_TEMP"\n'
+        '[ -z "$SUBMODULES" ] || git -c protocol.file.allow=always submodule update --init',
+    ),
+    # The newest entry under the first prefix that has one, with its files' times.
+    "actions/cache/restore": (
+        {"key": "", "path": "", "restore-keys": ""},
+        "for key in $KEY $PREFIXES; do\n"
+        '  entry=$(ls -dt "$FAKE_CACHE/$key"* 2>/dev/null | head -n 1) || continue\n'
+        '  mkdir -p "$WHERE" && exec cp -al "$entry"/. "$WHERE"\n'
+        "done",
+    ),
+    "actions/cache/save": (
+        {"key": "", "path": ""},
+        'cp -al "$WHERE" "$FAKE_CACHE/$KEY" && touch "$FAKE_CACHE/$KEY"',
     ),
     "actions/upload-artifact": (
         {"name": "", "path": "", "if-no-files-found": ""},
@@ -58,10 +72,7 @@ def warm(folder):
         env |= {"GITHUB_EVENT_PATH": str(folder / "event.json"), "RUNNER_TEMP": str(folder)}
         script = ROOT / "src/patchwarden/action/install.sh"
         subprocess.run(["bash", script], env=os.environ | env, check=True)
-    # uv links whatever its cache holds, so that no job need compile the libraries again.
-    for unpacked in folder.glob("uv/archive-*"):
-        subprocess.run([sys.executable, "-m", "compileall", "-qq", "-j2", unpacked])
-    return caches | {"UV_OFFLINE": "1", "PIP_NO_INDEX": "1"}
+    return caches | {"UV_OFFLINE": "1", "PIP_NO_INDEX": "1", "FAKE_INSTALLED": str(folder)}
 
 
 def isolated(*command):
@@ -77,17 +88,22 @@ def raise_loopback():
 
 
 class Act:
-    def __init__(self, world, variables, source=ROOT):
+    def __init__(self, world, variables, shipped=False):
+        """Unless `shipped`, jobs run this checkout's own source, and find it installed already."""
         self.world, self.folder = world, world.folder / "act"
         self.artifacts, action = self.folder / "artifacts", self.folder / "action"
         self.artifacts.mkdir(parents=True)
+        self.cache = self.folder / "cache"
+        self.cache.mkdir()
         action.mkdir()
         for name in _SHIPPED:
-            if (source / name).is_dir():
+            if name == "src" and not shipped:
+                (action / name).symlink_to(ROOT / name)
+            elif (ROOT / name).is_dir():
                 ignore = shutil.ignore_patterns("__pycache__", "node_modules")
-                shutil.copytree(source / name, action / name, ignore=ignore)
+                shutil.copytree(ROOT / name, action / name, ignore=ignore)
             else:
-                shutil.copy(source / name, action)
+                shutil.copy(ROOT / name, action)
         # act does not know `$/`, so it is spelled out here as GitHub's runner does it.
         reusable = action / ".github/workflows/patchwarden.yml"
         spelled = re.sub(r"uses: \$/(\S+)", rf"uses: {COPY}/\1@{COMMIT}", reusable.read_text())
@@ -99,6 +115,8 @@ class Act:
             "GITHUB_REPOSITORY": world.github.name,
             "FAKE_ORIGIN": world.github.folder,
             "FAKE_ARTIFACTS": self.artifacts,
+            "FAKE_CACHE": self.cache,
+            **({"FAKE_INSTALLED": ""} if shipped else {}),
         }
 
     def run(self, workflow, event, secrets=()):
@@ -140,8 +158,10 @@ class Act:
             }
             (self.folder / name).mkdir(parents=True)
             (self.folder / name / "action.yml").write_text(yaml.safe_dump(action))
-            yield re.search(rf"{name}@\w+", used)[0], self.folder / name
+            repository = "/".join(name.split("/")[:2])
+            yield repository + re.search(rf"{name}(@\w+)", used)[1], self.folder / repository
 
 
 _USERS = ("action.yml", ".github/workflows/patchwarden.yml")
-_VARIABLES = {"NAME": "name", "WHERE": "path"}
+_VARIABLES = {"NAME": "name", "WHERE": "path", "SUBMODULES": "submodules"}
+_VARIABLES |= {"KEY": "key", "PREFIXES": "restore-keys"}

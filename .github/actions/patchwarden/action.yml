@@ -32,8 +32,12 @@ inputs:
     description: Attempts in one run. Without it, `limits.max_attempts`.
   max-cost:
     description: US dollars for one run. Without it, `limits.max_cost`.
+  use-cache:
+    description: Whether to use GitHub's cache, `true` or `false`. Without it, on hosted runners.
   stage:
-    description: "`gate`, `work` or `deliver`, for one job each. Without it, all three."
+    description: >-
+      `gate`, `work` or `deliver`, for one job each. Without it, all three.
+      `warm` fills the cache, on a schedule or a push to the default branch.
   ticket:
     description: For `work` and `deliver`, the gate's output of this name.
   record-digest:
@@ -73,6 +77,8 @@ runs:
         PATCHWARDEN_LABEL: ${{ inputs.label }}
         PATCHWARDEN_KIND: ${{ inputs.kind }}
         PATCHWARDEN_ISSUES: ${{ inputs.issues }}
+        PATCHWARDEN_CONFIG: ${{ inputs.config }}
+        PATCHWARDEN_USE_CACHE: ${{ inputs.use-cache }}
         PATCHWARDEN_STAGE: ${{ inputs.stage }}
       run: exec bash "$GITHUB_ACTION_PATH/../../../src/patchwarden/action/install.sh"
 
@@ -84,6 +90,26 @@ runs:
       with:
         name: patchwarden-${{ inputs.record-digest }}
         path: ${{ runner.temp }}/patchwarden-${{ inputs.record-digest }}
+
+    - name: Restore the images
+      if: steps.install.outputs.images != ''
+      continue-on-error: true
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ runner.temp }}/patchwarden-cache/images
+        key: ${{ steps.install.outputs.images }}newest
+        restore-keys: ${{ steps.install.outputs.images }}
+
+    - name: Restore the baselines
+      if: steps.install.outputs.baselines != ''
+      continue-on-error: true
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ runner.temp }}/patchwarden-cache/baselines
+        key: ${{ steps.install.outputs.baselines }}newest
+        restore-keys: |
+          ${{ steps.install.outputs.baselines }}${{ steps.install.outputs.commit }}
+          ${{ steps.install.outputs.baselines }}
 
     # Only under `exec` does the signal that cancels a job reach Python.
     - name: Run Patchwarden
@@ -102,11 +128,28 @@ runs:
         PATCHWARDEN_CONFIG: ${{ inputs.config }}
         PATCHWARDEN_MAX_ATTEMPTS: ${{ inputs.max-attempts }}
         PATCHWARDEN_MAX_COST: ${{ inputs.max-cost }}
+        PATCHWARDEN_USE_CACHE: ${{ inputs.use-cache }}
         PATCHWARDEN_STAGE: ${{ inputs.stage }}
         PATCHWARDEN_TICKET: ${{ inputs.ticket }}
         PATCHWARDEN_RECORD_DIGEST: ${{ inputs.record-digest }}
         PATCHWARDEN_RECORD: ${{ runner.temp }}/patchwarden-${{ inputs.record-digest }}
       run: exec "$PYTHON" -I "$GITHUB_ACTION_PATH/../../../entrypoint.py"
+
+    - name: Save the images
+      if: inputs.stage == 'warm' && steps.run.outputs.save-images != ''
+      continue-on-error: true
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ runner.temp }}/patchwarden-cache/images
+        key: ${{ steps.run.outputs.save-images }}
+
+    - name: Save the baselines
+      if: inputs.stage == 'warm' && steps.run.outputs.save-baselines != ''
+      continue-on-error: true
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ runner.temp }}/patchwarden-cache/baselines
+        key: ${{ steps.run.outputs.save-baselines }}
 
     # Enterprise Server has no such upload, and one job does not need it.
     - name: Upload the record

@@ -42,10 +42,12 @@ class WorkflowEvent:
     """What the event that started the workflow asks for, and where."""
 
     triggers: tuple[Trigger, ...]
-    """More than one only for a dispatch that names several issues."""
+    """More than one only for a dispatch that names several issues, and none for warming."""
     repository: str
     branch: str
     """The branch that a pull request would go into; empty if the event does not say."""
+    cache_is_trusted: bool = True
+    """No patch can have written to the cache entries that this run sees."""
 
 
 class _Payload:
@@ -86,7 +88,7 @@ class _Payload:
 
 def read_event(inputs: Inputs) -> WorkflowEvent:
     """Return what the event asks for, or raise `Skipped`."""
-    parse = _PARSERS.get(inputs.event_name)
+    parse = _warming if inputs.stage == "warm" else _PARSERS.get(inputs.event_name)
     if parse is None:
         raise Skipped(f"Patchwarden does nothing for the event {inputs.event_name!r}.")
     try:
@@ -101,7 +103,27 @@ def read_event(inputs: Inputs) -> WorkflowEvent:
     branch = payload.text("repository.default_branch")
     if inputs.event_name == "workflow_dispatch" and payload.text("ref").startswith("refs/heads/"):
         branch = payload.text("ref").removeprefix("refs/heads/")
-    return WorkflowEvent(tuple(parse(payload, inputs)), _repository(payload, inputs), branch)
+    triggers = tuple(parse(payload, inputs))
+    trusted = _cache_is_trusted(payload, branch)
+    return WorkflowEvent(triggers, _repository(payload, inputs), branch, trusted)
+
+
+def _cache_is_trusted(payload: _Payload, branch: str) -> bool:
+    """Besides the default branch's entries, a run sees those that its own ref's CI wrote.
+
+    A person's pull request could as well change the workflow. A model's or a bot's could not.
+    """
+    ours = payload.text("pull_request.head.ref").startswith("patchwarden/")
+    by_bot = payload.text("pull_request.user.type") == "Bot"
+    return branch == payload.text("repository.default_branch") and not (ours or by_bot)
+
+
+def _warming(payload: _Payload, inputs: Inputs) -> list[Trigger]:
+    default = f"refs/heads/{payload.text('repository.default_branch')}"
+    pushed = inputs.event_name == "push" and payload.text("ref") == default
+    if not pushed and inputs.event_name != "schedule":
+        raise Skipped("Only a schedule, or a push to the default branch, warms the cache.")
+    return []
 
 
 def _issues(payload: _Payload, inputs: Inputs) -> list[Trigger]:

@@ -29,11 +29,14 @@ class Inputs:
     event_path: Path
     workspace: Path
     repository: str
+    commit: str
     run_id: int | None
     run_attempt: str
     temp: Path | None
     stage: str
-    """"gate", "work" or "deliver"; empty for all three in one job."""
+    """"gate", "work" or "deliver", or empty for all three in one job; or "warm"."""
+    cache: str
+    """"true" or "auto" if GitHub's cache is to be used, and else empty."""
     to_github: bool
     label: str
     kind: str
@@ -72,15 +75,19 @@ def read_inputs(environ: Mapping[str, str]) -> Inputs:
             raise InvalidInput(f"{name} is not set.", "Outside a workflow, use `patchwarden run`.")
     workspace = Path(environ.get("GITHUB_WORKSPACE", "")).absolute()
     run_id, temp = environ.get("GITHUB_RUN_ID", ""), environ.get("RUNNER_TEMP")
+    cache = choice("use-cache", "auto", "true", "false") or "auto"
+    keeps_its_own = environ.get("RUNNER_ENVIRONMENT") == "self-hosted"
     return Inputs(
         event_name=environ["GITHUB_EVENT_NAME"],
         event_path=Path(environ["GITHUB_EVENT_PATH"]),
         workspace=workspace,
         repository=environ.get("GITHUB_REPOSITORY", ""),
+        commit=environ.get("GITHUB_SHA", ""),
         run_id=int(run_id) if run_id.isdecimal() else None,
         run_attempt=environ.get("GITHUB_RUN_ATTEMPT", ""),
         temp=Path(temp) if temp else None,
-        stage=choice("stage", "gate", "work", "deliver"),
+        stage=choice("stage", "gate", "work", "deliver", "warm"),
+        cache="" if cache == "false" or (cache == "auto" and keeps_its_own) else cache,
         to_github=choice("delivery", "file", "github") == "github",
         label=given("label") or "patchwarden",
         kind=choice("kind", *CHECK_KINDS),

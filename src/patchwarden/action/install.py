@@ -14,6 +14,7 @@ import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
+from patchwarden.action.cache_keys import restore_keys
 from patchwarden.action.events import read_event
 from patchwarden.action.inputs import Inputs, read_inputs
 from patchwarden.action.runner import JobRunner, StepReport, publish
@@ -42,12 +43,12 @@ def main() -> int:
     runner = JobRunner(os.environ)
     try:
         inputs = read_inputs(os.environ)
-        read_event(inputs)
+        event = read_event(inputs)
     except PatchwardenError:
         runner.output({"python": sys.executable})
         return 0
     try:
-        runner.output({"python": str(install(inputs))})
+        runner.output({"python": str(install(inputs)), **restore_keys(event, inputs)})
     except PatchwardenError as error:
         return publish([StepReport.of(error)], runner)
     return 0

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from patchwarden.action import triggers
+from patchwarden.action.cache_keys import restore_keys
 from patchwarden.action.events import WorkflowEvent
 from patchwarden.action.inputs import Inputs
 from patchwarden.action.job import ActionJob, Ticket
@@ -57,6 +58,11 @@ def handle(event: WorkflowEvent, inputs: Inputs, runner: JobRunner) -> list[Step
     deadline = Deadline()
     with tempfile.TemporaryDirectory(prefix="patchwarden-job-") as scratch:
         job = ActionJob(event, inputs, runner, deadline, Path(scratch))
+        if inputs.stage == "warm":
+            from patchwarden.action.hosted_cache import warm
+
+            with cancel_on_signals(deadline):
+                return [warm(job)]
         try:
             tasks = _tasks(job)
         except InvalidInput as error:
@@ -84,6 +90,10 @@ def _work(task: AnyTask, ticket: str) -> StepReport:
     task.job.deadline.check()
     if task.job.inputs.stage:  # The run before this one in the queue may have answered it.
         task.admit()
+    if restore_keys(task.job.event, task.job.inputs):
+        from patchwarden.action.hosted_cache import restore
+
+        restore(task.job)
     request = task.trigger.request
     event = {
         "name": task.job.inputs.event_name,

@@ -129,7 +129,8 @@ def init(options: Options, uses: str | None = None) -> Result:
                 "Point --repo at a clone of it.",
             )
         config = _place_of(options.config, top, project)
-        workflow = workflow_for(project.settings.agent.model or SUGGESTED_MODEL, copy, config)
+        model = project.settings.agent.model or SUGGESTED_MODEL
+        workflow = workflow_for(model, copy, config, project.repository.default_branch())
         try:
             prepared = warm(run, project)
         except PreparationError:
@@ -153,7 +154,9 @@ def init(options: Options, uses: str | None = None) -> Result:
     return start_run("init", options, flow)
 
 
-def workflow_for(model: str, copy: Copy = PLACEHOLDER, config: str = CONFIG_PATH) -> str:
+def workflow_for(
+    model: str, copy: Copy = PLACEHOLDER, config: str = CONFIG_PATH, branch: str = "main"
+) -> str:
     """Return the text of a workflow that calls the user's copy with this model."""
     provider, _ = parse_model(AgentSettings(model=model))
     if provider is None:
@@ -165,6 +168,7 @@ def workflow_for(model: str, copy: Copy = PLACEHOLDER, config: str = CONFIG_PATH
     return Template(text).safe_substitute(
         uses=f"{copy.repository}/{WORKFLOW_PATH}@{copy.ref}",
         inputs="\n      ".join(f"{name}: {_scalar(value)}" for name, value in inputs.items()),
+        branch=_scalar(branch),
         key=provider.keys[0] if provider.keys else "",
     )
 

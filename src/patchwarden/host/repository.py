@@ -28,7 +28,7 @@ _DISK_FAILURE = re.compile(
     r"no space left|out of diskspace|quota exceeded|write error|unable to (write|create)", re.I
 )
 
-
+_ORIGIN = "refs/remotes/origin/"
 _NETWORK = ("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "GIT_SSL_CAINFO", "SSL_CERT_FILE")
 
 
@@ -97,13 +97,15 @@ class Repository:
 
     def branch(self) -> str | None:
         """Return the checkout's branch; when it is detached, its remote's default branch."""
-        for ref, prefix in (
-            ("HEAD", "refs/heads/"),
-            ("refs/remotes/origin/HEAD", "refs/remotes/origin/"),
-        ):
-            with suppress(GitFailed):
-                found = git(self.checkout, "symbolic-ref", "--quiet", ref)
-                return found.decode(errors="replace").rstrip("\n").removeprefix(prefix)
+        return self._head("refs/heads/", "HEAD") or self._head(_ORIGIN, f"{_ORIGIN}HEAD")
+
+    def default_branch(self) -> str:
+        return self._head(_ORIGIN, f"{_ORIGIN}HEAD") or self.branch() or "main"
+
+    def _head(self, prefix: str, ref: str) -> str | None:
+        with suppress(GitFailed):
+            found = git(self.checkout, "symbolic-ref", "--quiet", ref)
+            return found.decode(errors="replace").rstrip("\n").removeprefix(prefix)
         return None
 
     def origin(self) -> str:

@@ -71,6 +71,19 @@ def with_deadline(
     return future.result()
 
 
+_watchers: list[dict[str, str]] = []
+
+
+@contextmanager
+def images_in_use() -> Iterator[dict[str, str]]:
+    """Collect the id of each image that this process asks for by name, and no other image."""
+    _watchers.append(found := {})
+    try:
+        yield found
+    finally:
+        _watchers.pop()
+
+
 class Engine:
     """Safe to use from several threads. Nothing here reaches a registry: see images.py."""
 
@@ -96,6 +109,8 @@ class Engine:
         found = self._inspect(name)
         if found is None:
             return None
+        for watcher in _watchers if name != found["Id"] else ():
+            watcher[name] = found["Id"]
         repository = parse_repository_tag(name)[0]
         digests = sorted(found.get("RepoDigests") or (), key=lambda d: not d.startswith(repository))
         digest = digests[0].rpartition("@")[2] if digests else found["Id"]

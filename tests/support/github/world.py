@@ -94,6 +94,15 @@ class World:
             "issue_comment", "created", issue=self.issue | issue, comment=comment, **more
         )
 
+    def pushed(self, branch="main"):
+        return self.event(
+            "push",
+            None,
+            ref=f"refs/heads/{branch}",
+            after=self.github.branches[branch],
+            deleted=False,
+        )
+
     def dispatched(self, issues, **more):
         ref = f"refs/heads/{self.github.default_branch}"
         return self.event("workflow_dispatch", None, inputs={"issues": issues}, ref=ref, **more)
