@@ -9,11 +9,11 @@ from urllib.parse import quote
 
 from patchwarden.config.environment import EnvironmentSettings
 from patchwarden.languages.places import HOME, TOOLS, in_tree
-from patchwarden.languages.project import ProjectFolder
+from patchwarden.languages.project import ProjectFolder, is_within
 from patchwarden.languages.recipe import Member, Recipe
 from patchwarden.languages.rust import toolchain
 from patchwarden.languages.rust.arguments import Arguments
-from patchwarden.languages.rust.manifests import MANIFEST, Package, is_within, join, workspace_of
+from patchwarden.languages.rust.manifests import MANIFEST, Package, join, targets_of, workspace_of
 from patchwarden.languages.rust.modules import Sources
 
 LOCK = "Cargo.lock"
@@ -51,8 +51,8 @@ def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | No
         return None
     top, workspace, arguments = project.at(""), workspace_of(project), Arguments.of(settings.args)
     packages = [each for each in workspace.members if is_within(each.folder, project.root)]
-    facts = (each for package in packages for each in Sources(top, package.folder).own.values())
-    if not any(each.has_tests or each.has_examples for each in facts):
+    tested = {each.folder for each in packages if _has_tests(top, each)}
+    if not tested:
         return None
     all_features = not arguments.chooses_features and _tests_all_features(project)
     channel, vendors = toolchain.channel_of(project), vendored(top.files)
@@ -64,7 +64,12 @@ def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | No
         runner="cargo test",
         command=shlex.join(["cargo", "test", *shown, *settings.args]),
         members=tuple(
-            Member(folder=each.folder, name=each.name, needs=workspace.needs[each.folder])
+            Member(
+                folder=each.folder,
+                name=each.name,
+                needs=workspace.needs[each.folder],
+                has_tests=each.folder in tested,
+            )
             for each in packages
         ),
         toolchain=toolchain.toolchain(workspace, channel),
@@ -100,6 +105,12 @@ def spec_of(package: Package) -> str:
 def all_features_mark(package: Package) -> str:
     """Return the file which says that a package is tested with all of its features."""
     return f"{TOOLS}/all-features-{quote(package.name, safe='')}"
+
+
+def _has_tests(top: ProjectFolder, package: Package) -> bool:
+    facts = Sources(top, package.folder).own.values()
+    is_apart = any(target.kind == "test" for target in targets_of(top, package))
+    return is_apart or any(each.has_tests or each.has_examples for each in facts)
 
 
 def _tests_all_features(project: ProjectFolder) -> bool:

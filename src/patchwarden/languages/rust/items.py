@@ -131,7 +131,9 @@ class _Reader:
     partners: dict[int, int]
 
     def body(self, index: int, stop: int, depth: int) -> _Body:
-        items, inner, inner_docs = [], [], []
+        items: list[Item] = []
+        inner: list[Piece] = []
+        inner_docs: list[Piece] = []
         attributes: list[Piece] = []
         docs: list[Piece] = []
         while index < stop:
@@ -154,7 +156,8 @@ class _Reader:
         self, first: int, stop: int, depth: int, outer: tuple[Piece, ...], docs: tuple[Piece, ...]
     ) -> tuple[Item, int]:
         """Return an item, and the index of its last token."""
-        words, index, brace = [], first, None
+        words: list[str] = []
+        index, brace = first, None
         while index < stop and (text := self._text(index)) != ";":
             if text == "{" and self._text(index - 1) != "<":
                 brace, index = index, self.partners[index]

@@ -29,7 +29,8 @@ def results(output: str, examples: bool = False) -> list[Result] | None:
     if not first or not summaries:
         return None
     # Rustdoc may run twice. In any other output, an earlier summary is that of a test's child.
-    found, start = [], first.end()
+    found: list[Result] = []
+    start = first.end()
     for summary in summaries if examples else summaries[-1:]:
         passed, failed, ignored = map(int, summary.groups())
         block = list(_block(output[start : summary.start()], failed, ignored, examples))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from patchwarden.languages.project import ProjectFolder
+from patchwarden.languages.project import ProjectFolder, is_within
 
 MANIFEST = "Cargo.toml"
 DEPENDENCY_TABLES = re.compile(r"((dev|build)[-_])?dependencies")
@@ -74,10 +74,6 @@ def join(*parts: str) -> str:
     """Join paths. The top of the repository is empty."""
     path = posixpath.normpath(posixpath.join(*parts) or ".")
     return "" if path == "." else path
-
-
-def is_within(path: str, folder: str) -> bool:
-    return not folder or f"{path}/".startswith(f"{folder}/")
 
 
 def workspace_of(project: ProjectFolder) -> Workspace:

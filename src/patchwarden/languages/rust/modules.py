@@ -9,10 +9,10 @@ from functools import cached_property
 
 from patchwarden.host.repository import EXECUTABLE, FILE
 from patchwarden.host.text import to_text
-from patchwarden.languages.project import ProjectFolder
+from patchwarden.languages.project import ProjectFolder, is_within
 from patchwarden.languages.rust.inline import FENCE
 from patchwarden.languages.rust.items import Item, read_items
-from patchwarden.languages.rust.manifests import is_within, join
+from patchwarden.languages.rust.manifests import join
 
 ModulePath = tuple[str, ...]
 

@@ -6,13 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from patchwarden.languages.project import ProjectFolder
+from patchwarden.languages.project import ProjectFolder, is_within
 from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.rust.arguments import Arguments
 from patchwarden.languages.rust.manifests import (
     Package,
     Target,
-    is_within,
     join,
     targets_of,
     workspace_of,
