@@ -70,6 +70,8 @@ def require_loading(
     if excused:
         # Where files load together, as in a Go package, one with no passing test falls too.
         old |= {case.file for case in verification.baseline().cases}
+        causes = {failure.message for failure in run.load_failures if failure.file in old}
+        old |= {failure.file for failure in run.load_failures if failure.message in causes}
     if _unloaded(run) <= old:
         return
     on_base = verification.test(verification.candidate.base.tree, Selection())
