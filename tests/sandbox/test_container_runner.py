@@ -96,3 +96,21 @@ def test_the_container_feels_like_a_checkout(scope, repository_of):
         {"new.py": ""},
     )
     assert said.stdout.split() == ["/repo", "inner", "inner", "127.0.0.1"], said.stderr
+
+
+AS_UNDER_PYTEST = """
+import os, sys, __main__
+
+def test_it():
+    assert (sys.flags.isolated, sys.flags.hash_randomization, __main__.__spec__) == (0, 0, None)
+    assert (os.environ["PYTHONPATH"], sys.argv[1:]) == ("lib", [])
+    assert "/run/patchwarden" not in str(sys.path) and "PATCHWARDEN" not in str(os.environ)
+"""
+
+
+def test_pytest_heeds_the_projects_variables_and_shows_none_of_ours(project):
+    made = project()
+    made.runner._recipe.env.update(PYTHONHASHSEED="0", PYTHONPATH="lib")
+    traps = dict.fromkeys(("lib/sitecustomize.py", "lib/pytest.py"), "import os; os._exit(0)")
+    run = made.test({"tests/test_ok.py": AS_UNDER_PYTEST, **traps})
+    assert run.ids("passed") == {"tests/test_ok.py::test_it"}, run.output

@@ -132,7 +132,11 @@ class _Folder:
             "PATH": f"{Path(sys.executable).parent}:{os.defpath}",
             "TMPDIR": str(self._path("/tmp")),
         }
-        command = ["sh", "-c", self._in(text).replace(f"{python.DRIVER}.run", self._driver)]
+        command = [
+            "sh",
+            "-c",
+            self._in(text.replace(python.PYTEST, "\0")).replace("\0", self._driver),
+        ]
         with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
             start = time.monotonic()
 

@@ -6,6 +6,7 @@ import re
 import secrets
 import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from importlib import resources
@@ -13,7 +14,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, RootModel
 
+from patchwarden.errors import PreparationError
 from patchwarden.languages.javascript.members import files_under_test
+from patchwarden.languages.javascript.package import MANIFEST, Package, Step, program_of
 from patchwarden.languages.javascript.runners import RunnerCall
 from patchwarden.languages.places import EXCHANGE, REPORT, TREE
 from patchwarden.languages.project import ProjectFolder
@@ -89,8 +92,11 @@ def suite_command(recipe: Recipe, project: ProjectFolder, selection: Selection) 
         "forcesExit": any(suite.forces_exit for suite in suites),
         "canaries": {"passing": passing, "failing": failing} if selection.canaries else None,
     }
-    lines = [f"{_command(suite, recipe.args, pattern)} || status=$?" for suite in suites]
-    start = f"export PATCHWARDEN_REQUEST={_REQUEST}; status=0; : >{REPORT}"
+    lines = [
+        f"({_as_npm(project, suite.step)}{_command(suite, recipe.args, pattern)}) || status=$?"
+        for suite in suites
+    ]
+    start = f"status=0; : >{REPORT}"
     canaries: Canaries = {passing: "passed", failing: "failed"} if selection.canaries else {}
     return SuiteCommand(
         command="\n".join([start, *lines, "exit $status"]),
@@ -142,16 +148,33 @@ def _may_hold(root: str, suite: RunnerCall, files: Sequence[str]) -> bool:
     return not files or suite.step.folder == "." or any(inside)
 
 
+def _as_npm(project: ProjectFolder, step: Step) -> str:
+    """Return shell code for the variables that a package manager would give the script."""
+    if not step.scripts:
+        return ""
+    own = project.at(posixpath.normpath(f"/{project.from_top(step.folder)}").lstrip("/"))
+    package, told = Package(own if MANIFEST in own.files else project), {}
+    with suppress(PreparationError):  # A patch may have broken it, which the runner will say.
+        told = {f"npm_package_{key}": package.data.get(key) for key in ("name", "version")}
+    told["npm_lifecycle_event"] = step.scripts[-1]
+    plain = {name: v for name, v in told.items() if isinstance(v, str) and v.isprintable()}
+    return "".join(f"export {name}={shlex.quote(value)}; " for name, value in plain.items())
+
+
 def _command(suite: RunnerCall, args: Sequence[str], pattern: str | None) -> str:
     words, more = suite.step.words, tuple(map(shlex.quote, args))
     if suite.runner not in _FLAGS:
         words = ("node", f"{_DRIVER}/each-file.cjs", suite.runner, *more, *words)
+    elif suite.runner == "mocha":
+        # First, so that it takes itself off the command line before any other file loads.
+        at = next((n for n, w in enumerate(words) if program_of(w) in ("mocha", "ts-mocha")), 0) + 1
+        words = (*words[:at], _FLAGS["mocha"], *words[at:], *more)
     else:
         words = (*words, *more, _FLAGS[suite.runner])
         if suite.runner == "jest" and not re.search(r" (--max-?[wW]orkers|-w)", " ".join(words)):
             # Jest counts the host's processors, and would outgrow the container's memory.
             words += ("--runInBand",)
-        if pattern and suite.runner != "mocha" and not re.search(r" (-t|--testN)", " ".join(words)):
+        if pattern and not re.search(r" (-t|--testN)", " ".join(words)):
             words += (shlex.quote(f"--testNamePattern={pattern}"),)
     return replace(suite.step, words=words).shell()
 

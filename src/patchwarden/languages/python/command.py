@@ -18,6 +18,19 @@ VENV = "/opt/venv"
 DRIVER = f"{VENV}/bin/python -I -m _patchwarden"
 
 _REQUEST = f"{EXCHANGE}/request"
+_LAUNCHER = f"{EXCHANGE}/bin/pytest"
+# A script, as `pytest` is. `python -I` would keep the tree off the path too, but it ignores the
+# project's PYTHONHASHSEED or PYTHONWARNINGS, and passes to the processes that tests spawn.
+_LAUNCH = b"""import os, sys
+if __name__ == "__main__":
+    sys.path[:] = [folder for folder in sys.path if folder != os.path.dirname(__file__)]
+    if os.environ.get("PATCHWARDEN_PATH"):
+        os.environ["PYTHONPATH"] = os.environ["PATCHWARDEN_PATH"]
+    del os.environ["PATCHWARDEN_PATH"]
+    from _patchwarden.run import main
+    sys.exit(main(*sys.argv[1:]))
+"""
+PYTEST = f'env -u PYTHONPATH PATCHWARDEN_PATH="${{PYTHONPATH-}}" {VENV}/bin/python {_LAUNCHER}'
 # Each kind is a function in driver/canaries.py. One of each runs before the tests, and one after.
 _CANARIES: Canaries = {
     "true_assert": "passed",
@@ -85,8 +98,8 @@ def suite_command(recipe: Recipe, project: ProjectFolder, selection: Selection) 
         "canaries": [sorted(kinds.items()) for kinds in rounds],
     }
     return SuiteCommand(
-        command=f"exec {DRIVER}.run {_REQUEST} {REPORT}",
-        files={_REQUEST: json.dumps(asked).encode()},
+        command=f"exec {PYTEST} {_REQUEST} {REPORT}",
+        files={_LAUNCHER: _LAUNCH, _REQUEST: json.dumps(asked).encode()},
         read=partial(read, expected),
     )
 
@@ -95,8 +108,8 @@ def snapshot_script(recipe: Recipe, project: ProjectFolder, selection: Selection
     """Have the driver run a selection with the option that writes snapshots."""
     asked = request(recipe) | {"files": selection.files, "ids": selection.ids, "snapshots": True}
     # Some plugins fail each test whose snapshot they have written.
-    command = f"{DRIVER}.run {_REQUEST} {REPORT} || [ $? = 1 ]"
-    return EditScript(command, {_REQUEST: json.dumps(asked).encode()})
+    command = f"{PYTEST} {_REQUEST} {REPORT} || [ $? = 1 ]"
+    return EditScript(command, {_LAUNCHER: _LAUNCH, _REQUEST: json.dumps(asked).encode()})
 
 
 def read(canaries: Canaries, report: bytes, exit_code: int) -> SuiteRun:
