@@ -55,7 +55,7 @@ def build_command(tool: str, args: tuple[str, ...], preparing: bool = False) -> 
     goals = [] if tool == "mvn" and {"package", "verify"} & set(args) else ["test"]
     words = shlex.join([*goals, *args])
     if tool != "mvn":
-        return f"{_GRADLE} {words}"
+        return f"env 'GRADLE_OPTS={_QUICK}' {_GRADLE} {words}"
     archive = "ArchiveClassesAtExit" if preparing else "SharedArchiveFile"
     options = f"{_QUICK} -XX:{archive}={_HOME}/maven.jsa -Xlog:disable"
     return f'env "MAVEN_OPTS={options} $MAVEN_OPTS" {_MAVEN} {words}'
