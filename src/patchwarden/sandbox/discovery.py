@@ -56,15 +56,18 @@ def discover(
         outer = [recipe for recipe in outer if is_within(folder, recipe.root)]
         if any(member.folder == folder for recipe in outer for member in recipe.members):
             continue
+        project = start.at(folder)
         is_inside = bool(outer) and outer[-1].collects_nested
         try:
-            recipe = language.detect(start.at(folder), settings_at(folder, not found.recipes))
+            recipe = language.detect(project, settings_at(folder, not found.recipes))
         except PreparationError as error:
             recipe = None
             gap = Gap(folder, language.name, error.message.rstrip("."), error)
         else:
             gap = Gap(folder, language.name)
-        if is_inside and (is_one or not recipe or (outer[-1].setup and not recipe.stands_alone)):
+        if is_inside and (
+            is_one or not recipe or not _is_apart(recipe, outer[-1], project, is_test)
+        ):
             continue
         if recipe:
             found.recipes.append(recipe.model_copy(update={"root": folder}))
@@ -89,6 +92,14 @@ def _candidates(
         for language in languages:
             if held[folder] & set(language.markers):
                 yield start.from_top(folder).rstrip("/"), language
+
+
+def _is_apart(
+    inner: Recipe, outer: Recipe, project: ProjectFolder, is_test: Callable[[str], bool]
+) -> bool:
+    """Otherwise it is tested with the outer project, whose code it may need."""
+    has_tests = any(is_test(project.from_top(path)) for path in project.files)
+    return has_tests and (inner.stands_alone or not outer.setup)
 
 
 def _is_only_a_frame(

@@ -88,6 +88,9 @@ def reach_of(plan: Plan, changes: Iterable[tuple[str, Role]]) -> Reach:
             documents += homes.of(path, running=True)
             continue
         walk.changed |= (needed := homes.needed(path))
+        if needed and (language := _language_for(path)):
+            # A library with no tests of its own may lie inside a project of another language.
+            found = [home for home in found if home.ecosystem in (language, "custom")]
         reached = [needed, walk.around(path, found), *(walk.touch(home, path) for home in found)]
         if not any(reached):
             outer = homes.of(path, running=True)
@@ -107,8 +110,7 @@ def reach_of(plan: Plan, changes: Iterable[tuple[str, Role]]) -> Reach:
     recipes = tuple(map(walk.narrowed, (r for r in plan.recipes if r.label in walk.chosen)))
     if not recipes and not untested:
         recipes = plan.recipes[:1]
-    touched = walk.touched or {recipe.label for recipe in recipes}
-    return Reach(recipes, frozenset(touched), frozenset(tested), untested)
+    return Reach(recipes, frozenset(walk.touched), frozenset(tested), untested)
 
 
 def left_out(plan: Plan, running: Sequence[Recipe]) -> tuple[str, ...]:

@@ -147,8 +147,11 @@ class Testbeds:
                 ready.append(self._ready(recipe, changes, wait=len(reach.recipes) > 1))
             except (PreparationError, Unprovable) as error:
                 failed[recipe.label] = error
-                if recipe.label in reach.tested or reach.touched <= failed.keys():
+                is_last = recipe.label in reach.touched and reach.touched <= failed.keys()
+                if recipe.label in reach.tested or is_last:
                     raise
+        if not ready:
+            raise next(iter(failed.values()))
         parts, extents, baselines = zip(*ready, strict=True)
         findings += not_tested.not_set_up(failed)
         findings += partial_suite.beyond_the_budget(extents)

@@ -1,7 +1,8 @@
 import pytest
 
+from patchwarden.verifier.checks import baseline
 from patchwarden.verifier.checks.partial_suite import chooses
-from tests.support.scripts import RIGHT, fixing
+from tests.support.scripts import BREAKING, RIGHT, fixing
 
 
 @pytest.mark.parametrize(
@@ -64,3 +65,23 @@ def test_arguments_that_leave_nothing_out_are_not(check):
     verdict = check(fixing(RIGHT), base=base, config='[environment]\nargs = ["tests", "-q"]\n')
     assert verdict.said("warning") == {}
     assert "Only part" not in verdict.first_paragraph
+
+
+ENDLESS = {"tests/test_far.py": "import time\n\n\ndef test_far():\n    time.sleep(600)\n"}
+SHORT = "[limits]\ntest_seconds = 8\n"
+
+
+@pytest.mark.slow
+def test_of_a_suite_that_is_too_long_the_nearest_tests_run(check):
+    verdict = check(fixing(RIGHT), base=ENDLESS, config=SHORT)
+    assert "tests/test_money.py" in verdict.said("warning")["partial-suite"]
+    assert verdict.grade == "self-tested" and "Only part of the suite" in verdict.first_paragraph
+    assert "test_money.py" in check(fixing(BREAKING), config=SHORT).said("error")["regression"]
+
+
+@pytest.mark.slow
+def test_a_suite_may_not_use_up_the_budget(check, monkeypatch):
+    monkeypatch.setattr(baseline, "_LEAST_SECONDS", 0)
+    monkeypatch.setattr(baseline, "_SHARE_OF_BUDGET", 0.001)
+    verdict = check(fixing(RIGHT), base=ENDLESS)
+    assert verdict.grade == "self-tested" and "partial-suite" in verdict.said("warning")

@@ -59,8 +59,12 @@ def implied(package: Package, tested: list[Package], asked: list[Step]) -> dict[
 
 def scripts_with_tests(package: Package) -> Iterator[str]:
     """Yield the text of some test files."""
-    paths = [p for p in package.project.files if _SCRIPT_FILE.search(p) and _TEST_FILE.search(p)]
-    return map(package.project.text, paths[:_MOST_READ])
+    return map(package.project.text, files_of_tests(package)[:_MOST_READ])
+
+
+def files_of_tests(package: Package) -> list[str]:
+    """Return the scripts that are tests by their name or their place."""
+    return [p for p in package.project.files if _SCRIPT_FILE.search(p) and _TEST_FILE.search(p)]
 
 
 def _builds(step: Step) -> bool:

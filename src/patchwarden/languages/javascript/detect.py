@@ -103,7 +103,7 @@ def _builds_and_members(
         folder = member.project.root
         commands.setdefault(folder, []).extend(builds.needed(before.get(folder, ())))
     ordered = builds.dependencies_first([package, *package.members])
-    with_tests = {e.project.root for e in tested if any(builds.scripts_with_tests(e))}
+    with_tests = {e.project.root for e in tested if builds.files_of_tests(e)}
     return last, members_of(package, ordered, commands, with_tests, package in tested)
 
 

@@ -39,6 +39,10 @@ def installs(
     exact = [part for arguments in dict.fromkeys(lists) for part in arguments]
     requirements = sorted(declared(chosen, manifests.project).items())
     loose = [_unpinned(text) for name, text in requirements if name != manifests.name]
+    # What lies in the tree must never be taken from an index instead.
+    loose += [
+        word for each in dict.fromkeys(lists) if " ".join(each).startswith("-e .") for word in each
+    ]
 
     editable = ["-e", f".[{','.join(extras)}]" if extras else "."]
     only_dependencies = []
