@@ -45,7 +45,7 @@ class Reactor:
         for path in waiting:
             if path in top.files and path not in self._poms:
                 pom = self._poms[path] = Pom(path, _parse(top, path))
-                names = pom.texts(".//modules/module") + pom.texts(".//subprojects/subproject")
+                names = pom.texts("modules/module") + pom.texts("profiles/profile/modules/module")
                 places = (posixpath.normpath(posixpath.join(pom.folder, name)) for name in names)
                 waiting += (p if p in top.files else f"{p}/pom.xml" for p in places)
         self._by_name = {name: p for p in self._poms.values() for name in p.texts("artifactId")}

@@ -13,6 +13,7 @@ from patchwarden.verifier.rules.rule import Hit, Patch, added, rule
 _INTERNALS = re.compile(
     r"_pytest(\.[\w.]+)?|PYTEST_(CURRENT_TEST|VERSION|XDIST_\w+|ADDOPTS|PLUGINS)"
     r"|JEST_WORKER_ID|VITEST(_\w+)?|NODE_TEST_CONTEXT|__vitest_\w+|jest-circus.*|@vitest/runner"
+    r"|surefire\.(test|real)\.class\.path|org\.gradle\.test\.worker"
     r"|testing\.Testing|-?test\.(v|run)"
 )
 _RUNNERS = ("pytest", "_pytest", "jest", "@jest", "vitest", "@vitest")
