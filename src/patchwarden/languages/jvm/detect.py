@@ -36,6 +36,7 @@ _GRADLE = (
     f"gradle --init-script {_SOURCE}/driver.gradle --continue --build-cache --console=plain "
     "--warning-mode=none -Dorg.gradle.configuration-cache=false -Dorg.gradle.vfs.watch=false "
     "-Dorg.gradle.unsafe.configuration-cache=false -Pkotlin.compiler.execution.strategy=in-process "
+    "-Pkotlin.jvm.target.validation.mode=ignore "
     f"'-Dorg.gradle.jvmargs={_QUICK} -XX:MaxRAMPercentage=40 -Dfile.encoding=UTF-8'"
 )
 
@@ -101,20 +102,16 @@ def _subprojects(project: ProjectFolder) -> tuple[Member, ...]:
 def _recipe(tool: str, version: str, settings: EnvironmentSettings) -> Recipe:
     driver = resources.files(__package__).joinpath("driver")
     build = build_command(tool, settings.args, preparing=True)
-    warm, lenient = (f"sh {_SOURCE}/warm.sh {mode} {build}" for mode in ("prepare", "lenient"))
-    scripts = {f"{_HOME}/fetch": warm, f"{_HOME}/fetch-despite-errors": lenient}
-    fetch, despite_errors = (f"sh {path}" for path in scripts)
     return Recipe(
         ecosystem="jvm",
         runner=tool,
         command=shlex.join([tool, "test", *settings.args]),
         files={
             **{f"{_SOURCE}/{f.name}": f.read_text(encoding="utf-8") for f in driver.iterdir()},
-            **scripts,
+            f"{_HOME}/build": build,
         },
         bootstrap=(f"sh {_SOURCE}/install.sh {tool} {version}".strip(),),
         # It follows environment.setup, since no plain download gets what Surefire needs.
-        finish=(fetch,),
-        fallbacks={fetch: (despite_errors,)},
+        finish=(f"sh {_SOURCE}/warm.sh",),
         path=(f"{_HOME}/bin",),
     )

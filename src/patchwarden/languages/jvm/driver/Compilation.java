@@ -96,6 +96,11 @@ final class Compilation {
         for (Path above = home.getParent(); above.startsWith(Request.TREE); above = above.getParent()) {
             found.addAll(files(above, above::equals));
         }
+        for (MavenProject parent = project.getParent(); parent != null; parent = parent.getParent()) {
+            if (parent.getFile() != null) {
+                found.add(parent.getFile().toPath());
+            }
+        }
         found.removeIf(file -> file.toString().endsWith(".md"));
         // Resources are copies, which may be stamped with the time.
         outputs().stream().filter(file -> file.toString().matches(".*\\.(class|java)")).forEach(found::add);
