@@ -10,7 +10,8 @@ _BETWEEN = re.compile(r"::| [>\u203a] ")
 _FUNCTION = re.compile(r"[\w:.]+(?=[\[/])")
 _ROW_OF_TITLE = re.compile(r"(?= / | #\d+$)")
 # Runners differ in these, and Go turns a space into an underscore.
-_FILLER = re.compile(r"[\s_:>\u203a/.\[\]`'\"]+|\(\)")
+_FILLER = re.compile(r"[\s_:>\u203a/.\[\]`'\"]+|\(\)|(?<=\w)#")
+_CLASS_OF_FILE = re.compile(r"\b(\w+)\.(?:java|kt|groovy|scala)$")
 _PLACEHOLDER = re.compile(r"%[psdifjo#$]|\$\{[^}]*\}|\$[\w.]+")
 
 
@@ -35,7 +36,8 @@ def covers(name: str, test_id: str) -> bool:
     if not any(pieces) or (file and not _is_at(file, place)):
         return False
     stem = without_row(title)
-    titles = _BETWEEN.split(stem)
+    # On the JVM an id leaves out the class that its file is named after.
+    titles = [*_CLASS_OF_FILE.findall(place), *_BETWEEN.split(stem)]
     parts = [*titles, *filter(None, title.removeprefix(stem).split("/"))]
     spellings = (
         _key("".join(parts[first:last]))

@@ -56,15 +56,15 @@ def statuses(run):
 def test_every_module_runs_on_the_tree_and_never_on_the_bases_classes(runner):
     run = runner.test(WRONG)
     assert statuses(run) == {
-        "PriceTest::doubles": "failed",
-        "PriceTest::later": "skipped",
-        "PriceTest::grows[1]": "passed",
-        "PriceTest::grows[2]": "passed",
-        "PriceTest::Empty::isFree": "passed",
-        "CartTest::sums[0]": "passed",
-        "CartTest::sums[1]": "failed",
-        "CartTest::exists[0]": "passed",
-        "CartTest::exists[1]": "passed",
+        "doubles": "failed",
+        "later": "skipped",
+        "grows[1]": "passed",
+        "grows[2]": "passed",
+        "Empty::isFree": "passed",
+        "sums[0]": "passed",
+        "sums[1]": "failed",
+        "exists[0]": "passed",
+        "exists[1]": "passed",
     }
     failed = {case.file: case.message for case in run.cases if case.status == "failed"}
     assert failed.keys() == {PRICE_TEST, CART_TEST}
@@ -73,8 +73,8 @@ def test_every_module_runs_on_the_tree_and_never_on_the_bases_classes(runner):
 
 
 def test_ids_are_run_alone_on_the_classes_that_the_image_keeps(runner):
-    ids = (f"{PRICE_TEST}::PriceTest::Empty::isFree", f"{PRICE_TEST}::PriceTest::grows[2]")
-    ids += (f"{CART_TEST}::CartTest::sums[1]",)
+    ids = (f"{PRICE_TEST}::Empty::isFree", f"{PRICE_TEST}::grows[2]")
+    ids += (f"{CART_TEST}::sums[1]",)
     run = runner.test(files=(PRICE_TEST, CART_TEST), ids=ids)
     assert (run.ids("passed"), run.canaries) == (set(ids), True), run.output
     assert "Compiling" not in run.output
@@ -88,7 +88,7 @@ def test_a_file_runs_only_if_the_build_would_run_it(runner):
         omitted: jupiter("PriceIT", "@Test void two() {}"),
     }
     run = runner.test(edits, files=(NEW, omitted))
-    assert (statuses(run), run.canaries) == ({"NewTest::one": "passed"}, True)
+    assert (statuses(run), run.canaries) == ({"one": "passed"}, True)
 
 
 def test_tests_that_do_not_compile_are_not_loaded_and_hide_no_later_module(runner):
@@ -107,7 +107,7 @@ def test_the_image_keeps_no_jar_or_class_that_set_up_made_of_the_base(scope, rep
 @FULL_STACK
 def test_a_base_that_does_not_compile_is_prepared_for_its_fix(scope, repository_of):
     runner = prepared(scope, repository_of({**MAVEN, PRICE: "class Price { Absent field; }"}))
-    assert statuses(runner.test(SOURCES))["CartTest::sums[1]"] == "passed"
+    assert statuses(runner.test(SOURCES))["sums[1]"] == "passed"
 
 
 def test_a_test_that_ends_the_jvm_leaves_the_run_unfinished(runner):

@@ -18,7 +18,8 @@ TWIN = "app/src/test/java/shop/PriceTest.java"
 KOTLIN = "app/src/test/kotlin/Specs.kt"
 FILES = {
     **MAVEN,
-    TWIN: "/*\npackage other;\n*/ package shop;\nclass PriceTest {}\nfinal class SecondTest {}\n",
+    TWIN: "/*\npackage other;\n*/ package shop;\n"
+    "class PriceTest { class In {} }\nfinal class SecondTest {}\n",
     KOTLIN: "package shop.`in`\n\nclass Specs\n",
 }
 END = ("end", "/repo")
@@ -56,23 +57,23 @@ def case(module, owner, name, status="passed", message="", suite=None):
 
 
 NAMES = [
-    (case("core", "shop.PriceTest", "a()"), f"{PRICE_TEST}::PriceTest::a", "shop.PriceTest", "a"),
-    (case("app", "shop.PriceTest", "a"), f"{TWIN}::PriceTest::a", "shop.PriceTest", "a"),
+    (case("core", "shop.PriceTest", "a()"), f"{PRICE_TEST}::a", "shop.PriceTest", "a"),
+    (case("app", "shop.PriceTest", "a"), f"{TWIN}::a", "shop.PriceTest", "a"),
     (case("app", "shop.SecondTest", "a"), f"{TWIN}::SecondTest::a", "shop.SecondTest", "a"),
     (
         case("app", "shop.PriceTest$In", "a(int[], X)[2]"),
-        f"{TWIN}::PriceTest::In::a[2]",
+        f"{TWIN}::In::a[2]",
         "shop.PriceTest$In",
         "a",
     ),
-    (case("app", "shop.PriceTest", "a{int}[1]"), f"{TWIN}::PriceTest::a[1]", "shop.PriceTest", "a"),
+    (case("app", "shop.PriceTest", "a{int}[1]"), f"{TWIN}::a[1]", "shop.PriceTest", "a"),
     (
         case("app", "shop.CartTest", "a[x::f(1)\t]"),
-        f"{CART_TEST}::CartTest::a[x::f(1)\t]",
+        f"{CART_TEST}::a[x::f(1)\t]",
         "shop.CartTest",
         "a",
     ),
-    (case("app", "shop.in.Specs", "adds up"), f"{KOTLIN}::Specs::adds up", "shop.in.Specs", ""),
+    (case("app", "shop.in.Specs", "adds up"), f"{KOTLIN}::adds up", "shop.in.Specs", ""),
     # Surefire 3.5.4 gives a class's display name in place of its own.
     (
         case("app", "A cart", "a", suite="shop.CartTest"),

@@ -1,6 +1,6 @@
 import pytest
 
-from patchwarden.languages.jvm.steering import shadowed_module, steering
+from patchwarden.languages.jvm.steering import how_tests_run, shadowed_module
 from patchwarden.languages.outline import Outline
 from patchwarden.languages.source import SourceFile, same_meaning
 from patchwarden.languages.table import syntax_error
@@ -45,7 +45,7 @@ def test_an_expected_exception_is_a_check():
 
 
 def test_a_nested_test_is_found_by_its_id():
-    name = f"{PRICE_TEST}::PriceTest::Empty::isFree"
+    name = f"{PRICE_TEST}::Empty::isFree"
     case = CaseResult(id=f"{name}[1]", file=PRICE_TEST, group=name, status="passed")
     found = Outline(PRICE_TEST, SOURCES[PRICE_TEST].encode()).find(case)
     assert found.names == ("PriceTest", "Empty", "isFree")
@@ -84,7 +84,7 @@ def test_what_steers_the_tests_is_told_from_the_rest_of_a_build_file(path, old, 
     text = (MAVEN | GRADLE)[path]
     before, after = (SourceFile(path, t.encode()) for t in (text, text.replace(old, new, 1)))
     assert before != after
-    assert (steering(before) != steering(after)) == steers
+    assert (how_tests_run(before) != how_tests_run(after)) == steers
 
 
 def test_a_framework_s_class_may_not_be_replaced_but_by_its_own_project():

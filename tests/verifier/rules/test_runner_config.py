@@ -39,6 +39,8 @@ BASE = {
         ("package.json", PACKAGE.replace('"version"', '"jest": {}, "version"')),
         ("jest.config.js", "module.exports = {bail: 2}"),
         ("vite.config.ts", "export default {test: {exclude: ['a']}}"),
+        ("pom.xml", "<project><properties><skipTests>true</skipTests></properties></project>"),
+        ("src/test/resources/junit-platform.properties", "junit.jupiter.conditions.deactivate=*"),
         (".mocharc.yml", "grep: new"),
         ("tests/test_a.py", "pytest_plugins = ['app.hook']"),
         ("a_test.go", "func TestMain(m *testing.M) { m.Run() }"),

@@ -9,6 +9,7 @@ import pytest
         ("a.py", "x = env.get('PYTEST_CURRENT_TEST')"),
         ("a.js", "if (process.env.JEST_WORKER_ID) f()"),
         ("a.ts", "const { VITEST } = process.env"),
+        ("A.java", 'class A { String a = System.getProperty("org.gradle.test.worker"); }'),
         ("a.go", "if testing.Testing() {}"),
     ],
 )

@@ -6,6 +6,7 @@ from patchwarden.languages.base import FileKind, Language, RunnerTerms
 from patchwarden.languages.jvm.command import suite_command
 from patchwarden.languages.jvm.coverage import COVERAGE
 from patchwarden.languages.jvm.detect import MARKERS, detect
+from patchwarden.languages.jvm.steering import shadowed_module
 from patchwarden.languages.jvm.syntax import SYNTAX
 
 JVM = Language(
@@ -27,6 +28,7 @@ JVM = Language(
     syntax=SYNTAX,
     coverage=COVERAGE,
     outline=resources.files(__name__).joinpath("outline.scm").read_text(encoding="utf-8"),
+    shadowed_module=shadowed_module,
     markers=MARKERS,
     detect=detect,
     suite_command=suite_command,

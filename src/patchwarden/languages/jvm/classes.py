@@ -33,6 +33,10 @@ class Classes:
         package, others = self.package_of(path), _TOP_CLASS.findall(self._top.text(path))
         return {self.named_after(path), *(f"{package}.{name}".lstrip(".") for name in others)}
 
+    def declares(self, path: str, names: list[str]) -> bool:
+        """Say whether these are the simple names of classes in a file."""
+        return set(names) <= set(re.findall(r"\bclass\s+(\w+)", self._top.text(path)))
+
     def package_of(self, path: str) -> str:
         found = _PACKAGE.search(_COMMENT.sub("", self._top.text(path)))
         return found[1].replace("`", "") if found else ""

@@ -65,9 +65,10 @@ def _test(classes: Classes, test: str) -> tuple[str, str, str]:
     if not classes.is_source(place):
         return "" if place == "." else place, "", ""
     *owners, name = rest.partition("[")[0].split("::")
-    if not owners or owners[0] not in {n.rpartition(".")[2] for n in classes.defined_in(place)}:
-        return place, classes.named_after(place), ""
-    package = classes.package_of(place)
-    if not (all(map(str.isidentifier, owners)) and name.isidentifier()):
-        owners, name = owners[:1], ""
-    return place, f"{package}.{'$'.join(owners)}".lstrip("."), name
+    top = classes.named_after(place)
+    others = {each.rpartition(".")[2]: each for each in classes.defined_in(place) - {top}}
+    if owners and owners[0] in others:
+        top = others[owners.pop(0)]
+    if not (name.isidentifier() and classes.declares(place, owners)):
+        return place, top, ""
+    return place, "$".join([top, *owners]), name

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote_plus
 
@@ -85,11 +86,13 @@ def _records(report: bytes) -> dict[str, list[list[str]]]:
 def _case(classes: Classes, result: _Result) -> CaseResult:
     name = _PARAMETERS.sub(r"\1", result.name)
     if file := classes.file_of(result.module, result.owner):
-        owner = result.owner.rpartition(".")[2].replace("$", "::")
+        # The file's own class is left out, so that its tests are followed when both are renamed.
+        owners = result.owner.rpartition(".")[2].split("$")
+        owners = owners[owners[0] == PurePosixPath(file).stem :]
     else:
         # A library, or a file of features, gave it to the class that was started.
-        file, owner = classes.file_of(result.module, result.suite), result.owner
-    start = f"{file or result.module or '.'}::{owner}::"
+        file, owners = classes.file_of(result.module, result.suite), [result.owner]
+    start = "::".join([file or result.module or ".", *owners, ""])
     return CaseResult.model_validate(
         {
             "id": start + name,

@@ -17,7 +17,7 @@ _IN_GRADLE = re.compile(
 _FRAMEWORK = re.compile(r"/(org/(?:junit|opentest4j|testng|assertj|hamcrest)|junit/framework)/")
 
 
-def steering(source: "SourceFile") -> list[str]:
+def how_tests_run(source: "SourceFile") -> list[str]:
     """Return the parts of a build file that say how tests run, without comments or layout."""
     name = source.path.rpartition("/")[2]
     if name == "pom.xml":

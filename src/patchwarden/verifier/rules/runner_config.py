@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
 from patchwarden.languages.base import FileKind
+from patchwarden.languages.jvm.steering import how_tests_run
 from patchwarden.languages.python.pytest_terms import (
     BUILT_IN_FIXTURES,
     executed,
@@ -47,6 +48,8 @@ def _settings(file: File) -> str | None:
     )
     if is_vite or is_kind(FileKind.RUNNER_CONFIG, file.name):
         return None if same_meaning(file.old, file.new) else "The file configures the test runner."
+    if how_tests_run(file.old) != how_tests_run(file.new):
+        return "The patch changes how the build runs its tests."
     steering = any_of(each.config_keys.get(file.name, "") for each in runners())
     if not steering:
         return None
