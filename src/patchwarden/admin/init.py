@@ -11,6 +11,7 @@ from pathlib import Path
 from string import Template
 from urllib.parse import unquote, urlsplit
 
+from patchwarden.admin.drafting import draft_settings
 from patchwarden.admin.prepare import warm
 from patchwarden.agent.providers import SUGGESTED_MODEL, parse_model
 from patchwarden.config.settings import CONFIG_PATH, AgentSettings
@@ -131,14 +132,20 @@ def init(options: Options, uses: str | None = None) -> Result:
         config = _place_of(options.config, top, project)
         model = project.settings.agent.model or SUGGESTED_MODEL
         workflow = workflow_for(model, copy, config, project.repository.default_branch())
+        drafted = ""
         try:
+            if found := draft_settings(run, project):
+                if options.config is None and not project.configuration.hidden:
+                    drafted, project = found.text, found.project
+                else:
+                    _warn(run, "More settings are needed.", f"Add to {config}:\n{found.text}")
             prepared = warm(run, project)
         except PreparationError:
             if options.config is None:
                 starter = (_STARTERS / "patchwarden.toml").read_text()
                 _write(run, top, CONFIG_PATH, starter, "Fill it in, and commit it.")
             raise
-        _save_settings(run, project, prepared.root, top, config)
+        _save_settings(run, project, prepared.root, top, config, drafted)
         _write(run, top, WORKFLOW_PATH, workflow, _next_steps(workflow, copy))
         if copy == PLACEHOLDER:
             _warn(
@@ -191,12 +198,12 @@ def _place_of(config: Path | None, top: Path, project: Project) -> str:
     return CONFIG_PATH
 
 
-def _save_settings(run: RunContext, project: Project, root: str, top: Path, name: str) -> None:
+def _save_settings(run: RunContext, project: Project, root: str, top: Path, name: str, drafted: str) -> None:
     given = run.options.config
     if given and not given.is_file():
         _warn(run, f"{given} is no file, so it was not saved.", f"Put its settings in {name}.")
         return
-    text = tried = decode(given.read_bytes(), str(given)) if given else ""
+    text = tried = decode(given.read_bytes(), str(given)) if given else drafted
     if root and project.repository.prefix and project.settings.environment.root is None:
         # --repo chose the project, and a workflow has no such option.
         line = f"root = {json.dumps(root, ensure_ascii=False)}\n"
