@@ -22,6 +22,7 @@ from patchwarden.sandbox.images import named_image
 from patchwarden.sandbox.plan import plan_projects
 from patchwarden.sandbox.services import ServiceFailed
 from patchwarden.verifier.checks.baseline import require_usable, run_baseline
+from patchwarden.verifier.ci_trial import open_fitting
 
 _SHOWN = 600
 
@@ -49,7 +50,7 @@ def passing(run: RunContext, project: Project, label: str) -> int:
     """Count the tests that pass in one project. The baseline is kept for the runs to come."""
     recipes = plan_projects(project.repository, project.base, project.settings).recipes
     recipe = next(each for each in recipes if each.label == label)
-    runner = open_runner(run, project, recipe).result()
+    runner = open_fitting(run, project, recipe, open_runner).result().runner
     baseline = run_baseline(runner, project, run.scope.cache / BASELINES)
     return len(require_usable(baseline).ids("passed"))
 
@@ -81,8 +82,8 @@ class _Trials:
                 told = f"With the settings of {draft.source}, {after} tests pass"
                 self._note("note", f"{told} in {recipe.label}. Without them, {before} do.")
                 return
-            told = f"The settings of {draft.source} were tried, and are not kept."
-            self._note("note", f"{told} {why or f'{after} tests pass with them, {before} without.'}")
+            why = why or f"{after} tests pass with them, and {before} without."
+            self._note("note", f"The settings of {draft.source} were tried, and not kept. {why}")
 
     def drafted(self, choices: Sequence[Choice]) -> Drafted:
         text, project = render(choices, self._recipes), self._project

@@ -198,7 +198,9 @@ def _place_of(config: Path | None, top: Path, project: Project) -> str:
     return CONFIG_PATH
 
 
-def _save_settings(run: RunContext, project: Project, root: str, top: Path, name: str, drafted: str) -> None:
+def _save_settings(
+    run: RunContext, project: Project, root: str, top: Path, name: str, drafted: str
+) -> None:
     given = run.options.config
     if given and not given.is_file():
         _warn(run, f"{given} is no file, so it was not saved.", f"Put its settings in {name}.")

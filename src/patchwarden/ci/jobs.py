@@ -117,13 +117,14 @@ def _rows(written: object, context: Context) -> list[Any]:
         for row in (islice(every, 4 * _MOST_ROWS) if axes else ())
         if not any(_fits(row, table(unwanted)) for unwanted in lists.get("exclude", ()))
     ]
-    added = []
+    added: list[dict[str, Any]] = []
     for more in map(table, lists.get("include", ())):
         fitting = [row for row in rows if _fits(row, {k: more[k] for k in more if k in axes})]
         added += [] if fitting else [more]
         for row in fitting:
             row.update(more)
-    return [*rows, *added][:_MOST_ROWS] or [UNKNOWN if matrix else {}]
+    nothing: Any = UNKNOWN if matrix else {}
+    return [*rows, *added][:_MOST_ROWS] or [nothing]
 
 
 def _fits(value: object, pattern: object, depth: int = 0) -> bool:

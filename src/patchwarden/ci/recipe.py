@@ -4,12 +4,13 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 
-from patchwarden.ci.runs import JobRun, jobs_that_test, language_of
+from patchwarden.ci.runs import JobRun, jobs_that_test
 from patchwarden.ci.variables import interpolated, names_a_server, resolved, safe
 from patchwarden.config.environment import EnvironmentSettings
 from patchwarden.languages.ci_terms import Widening
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe, Toolchain, release
+from patchwarden.languages.table import language_named
 
 _PACKAGE = re.compile(r"[a-z0-9][a-z0-9.+-]*[a-z0-9+]")
 _MOST_PACKAGES = 40
@@ -69,6 +70,8 @@ def with_ci(
             f"({served.source}), and this run does not. `patchwarden init` can set that up."
         )
     apt = [_APT.format(names=shlex.join(system))] if system else []
+    if args:
+        recipe = _compiled_with(top, recipe, wanted.model_copy(update={"args": args}))
     changes = {
         "toolchain": toolchain,
         "bootstrap": (*recipe.bootstrap, *apt),
@@ -80,9 +83,15 @@ def with_ci(
     return recipe.model_copy(update=changes)
 
 
+def _compiled_with(top: ProjectFolder, recipe: Recipe, wanted: EnvironmentSettings) -> Recipe:
+    """Arguments also decide what preparation compiles in advance."""
+    again = language_named(recipe.ecosystem).detect(top.at(recipe.root), wanted) or recipe
+    return recipe.model_copy(update={"command": again.command, "finish": again.finish})
+
+
 def widening(top: ProjectFolder, recipe: Recipe, run: JobRun) -> Widening:
     """Return what the project's language finds in a job that makes more tests run."""
-    terms = language_of(recipe).ci
+    terms = language_named(recipe.ecosystem).ci
     if not terms or not terms.widen:
         return Widening()
     return terms.widen(top.at(recipe.root), recipe, run.calls, run.tests)
@@ -93,25 +102,17 @@ def best_row(rows: Sequence[JobRun], toolchain: Toolchain | None) -> JobRun:
     versions = toolchain.versions if toolchain else ()
 
     def distance(row: JobRun) -> int:
-        series = _series(row.version, toolchain) if toolchain else ""
+        series = row.series
         return versions.index(series) if series in versions else len(versions) * bool(series)
 
     return min(rows, key=distance)
-
-
-def _series(version: str, toolchain: Toolchain) -> str:
-    """Read "3.12.4" as "3.12". A moving target, such as "stable", "3.x" or "^1.22", has none."""
-    length = min(each.count(".") for each in toolchain.versions) + 1
-    found = re.fullmatch(r"[v~]?(\d{1,4}(?:\.\d{1,4})*)(?:\.[x*])*", version)
-    parts = found[1].split(".") if found else []
-    return ".".join(parts[:length]) if len(parts) >= length else ""
 
 
 def _preferring(toolchain: Toolchain | None, rows: Sequence[JobRun]) -> Toolchain | None:
     """Prefer a version that CI tests, unless the project asks for one or CI follows the newest."""
     if not toolchain or toolchain.preferred:
         return toolchain
-    tested = {_series(row.version, toolchain) for row in rows}
+    tested = {row.series for row in rows}
     if "" in tested or toolchain.versions[0] in tested:
         return toolchain
     others = sorted(filter(toolchain.allows, tested), key=release, reverse=True)

@@ -16,7 +16,7 @@ from patchwarden.languages.ci_terms import CiTerms
 from patchwarden.languages.linters import Call
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
-from patchwarden.languages.table import LANGUAGES
+from patchwarden.languages.table import language_named
 
 _DEEPEST = 10
 _MOST_CALLS = 1000
@@ -54,8 +54,8 @@ class JobRun:
     """One row of a job that runs the project's tests."""
 
     job: Job
-    version: str
-    """Of the language, as CI writes it. It is empty if CI names none."""
+    series: str
+    """Of the language, such as "3.12". It is empty for a moving target, such as "stable"."""
     commands: tuple[Command, ...]
     """Up to the last that runs tests."""
     tests: tuple[Call, ...]
@@ -76,14 +76,9 @@ class JobRun:
         return {k: v for k, v in first.items() if all(other.get(k) == v for other in others)}
 
 
-def language_of(recipe: Recipe) -> Language:
-    """Return the language that made a recipe."""
-    return next(each for each in LANGUAGES if each.name == recipe.ecosystem)
-
-
 def jobs_that_test(top: ProjectFolder, recipe: Recipe) -> list[list[JobRun]]:
     """Return the rows of each such job. The most ordinary job comes first."""
-    language = language_of(recipe)
+    language = language_named(recipe.ecosystem)
     if not (terms := language.ci):
         return []
     reader = _Reader(top, recipe, language, terms)
@@ -132,7 +127,8 @@ class _Reader:
         if not any(tests):
             return None
         commands = commands[: max(n for n, found in enumerate(tests) if found) + 1]
-        run = JobRun(job, version, tuple(commands), tuple(c for each in tests for c in each), ())
+        series, found = _series(version, self._terms.series), tuple(c for e in tests for c in e)
+        run = JobRun(job, series, tuple(commands), found, ())
         started = [each for call in run.calls for each in started_by(self._top, call)]
         by_actions = [each for step in job.steps for each in _by_action(job, step)]
         services = {each.name: each for each in (*job.services, *by_actions, *started)}
@@ -203,6 +199,12 @@ class _Reader:
             if re.fullmatch(r"stable|beta|nightly|1\.\d\d+(\.\d+)?", step.ref):
                 return step.ref
         return ""
+
+
+def _series(version: str, length: int) -> str:
+    found = re.fullmatch(r"[v~]?(\d{1,4}(?:\.\d{1,4})*)(?:\.[x*])*", version)
+    parts = found[1].split(".") if found else []
+    return ".".join(parts[:length]) if len(parts) >= length else ""
 
 
 def _by_action(job: Job, step: Step) -> Iterator[Container]:

@@ -63,7 +63,7 @@ class ProjectSettings(EnvironmentSettings):
     root: str = Field(min_length=1)
     """The project's folder, or `.` for the top of the repository."""
     services: tuple[str, ...] | None = None
-    """The names of the services that its tests need. Left out, all of them."""
+    """The services that its tests need; left out, all. Unlisted projects get only the others."""
     enabled: bool = True
     """With `false`, its tests never run, and a change to it is `not-tested`."""
 

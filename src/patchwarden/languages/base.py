@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from patchwarden.config.environment import EnvironmentSettings
 from patchwarden.languages.brackets import certain_error
+from patchwarden.languages.ci_terms import CiTerms
 from patchwarden.languages.edit import Edit
 from patchwarden.languages.linters import Linting
 from patchwarden.languages.markers import Markers
@@ -136,6 +137,8 @@ class Language:
     """Without it, `untested-line` says that this language was not measured."""
     linting: Linting | None = None
     """Without it, a project has no checks but those of `[[check]]`."""
+    ci: CiTerms | None = None
+    """Without it, nothing is taken from a project's CI."""
 
     def patterns(self, kind: FileKind) -> tuple[str, ...]:
         """Return its gitignore patterns for one kind of file."""

@@ -33,6 +33,8 @@ class CiTerms:
     """Their inputs that name its version. With `-file`, each names a file that does."""
     variables: str
     """The variables that steer its tools, which are never taken over."""
+    series: int = 2
+    """How many numbers of a version name its image: two in `python:3.12`."""
     widen: Callable[[ProjectFolder, Recipe, Sequence[Call], Sequence[Call]], Widening] | None = None
     """Given a job's commands up to its last test, and those of them that run tests."""
     task_runners: tuple[tuple[str, str], ...] = ()

@@ -200,6 +200,8 @@ class Recipe(Record):
     """More arguments for the runner."""
     options: dict[str, str] = Field(default_factory=dict)
     """Whatever else the language's runner needs to know."""
+    without_ci: "Recipe | None" = Field(default=None, exclude=True, repr=False)
+    """To fall back on, if this one holds anything from the project's CI."""
 
     @property
     def under_test(self) -> tuple[Member, ...]:

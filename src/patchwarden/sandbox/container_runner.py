@@ -128,6 +128,7 @@ class ContainerRunner:
         other, image = copy.copy(self), image or self.environment.image
         other.environment = self.environment.model_copy(update={"image": image})
         other._services = Services(self._engine, (), self._recipe, image)
+        other._recipe = self._recipe.model_copy(update={"migrate": None})
         seconds = self._patience(self._limits.test_seconds)
         other._limits = self._limits.model_copy(update={"test_seconds": seconds})
         return other
@@ -218,7 +219,7 @@ class ContainerRunner:
         if not error.building:
             detail = "The container could not be put in order for the run."
             return SuiteRun(ending="unfinished", detail=detail, output=output)
-        message = f"The build failed: {gist(output)}"
+        message = f"The {error.building} failed: {gist(output)}"
         failure = LoadFailure(file=self._recipe.root or ".", message=message)
         return SuiteRun(ending="finished", load_failures=(failure,), output=output)
 

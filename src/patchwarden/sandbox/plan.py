@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from patchwarden.ci.recipe import with_ci
 from patchwarden.config.environment import EnvironmentSettings, ProjectSettings, Service
 from patchwarden.config.settings import CONFIG_PATH, Settings
 from patchwarden.errors import InvalidInput, PreparationError, Unprovable
@@ -67,8 +68,10 @@ def plan_projects(repository: Repository, base: Base, settings: Settings) -> Pla
             f"In {CONFIG_PATH}, put those settings under:\n\n"
             f'[[project]]\nroot = "{found.recipes[0].root}"\n',
         )
+    named = {name for each in settings.project for name in each.services or ()}
+    services = [each for each in settings.service if each.name not in named]
     recipes = [
-        _configured(recipe, top, _shared(wanted) if place else wanted, settings.service)
+        _configured(recipe, top, _shared(wanted) if place else wanted, services)
         for place, recipe in enumerate(found.recipes)
     ]
     for own, folder in listed:
@@ -98,7 +101,7 @@ def _is_for_one(wanted: EnvironmentSettings) -> bool:
 
 
 def _shared(wanted: EnvironmentSettings) -> EnvironmentSettings:
-    return EnvironmentSettings(env=wanted.env)
+    return EnvironmentSettings(env=wanted.env, read_ci=wanted.read_ci)
 
 
 def _find(start: ProjectFolder, settings: Settings) -> Found:
@@ -151,7 +154,9 @@ def _detect(
 
 
 def _listed(folder: ProjectFolder, own: ProjectSettings, settings: Settings) -> Recipe:
-    own = own.model_copy(update={"env": settings.environment.env | own.env})
+    shared = settings.environment
+    reads_ci = own.read_ci and shared.read_ci
+    own = own.model_copy(update={"env": shared.env | own.env, "read_ci": reads_ci})
     if not (recipe := _detect(folder, _languages(own), own)):
         raise InvalidInput(
             f"The way to run the tests of the project {own.root} could not be detected.",
@@ -183,6 +188,16 @@ def _nothing_found(top: ProjectFolder, gaps: Sequence[Gap], settings: Settings) 
 
 
 def _configured(
+    recipe: Recipe, top: ProjectFolder, wanted: EnvironmentSettings, services: Sequence[Service]
+) -> Recipe:
+    """Add what the project's CI says, and then the settings, which win."""
+    plain = _applied(recipe, top, wanted, services)
+    full = _applied(with_ci(top, recipe, wanted, bool(services)), top, wanted, services)
+    is_same = full.model_dump(exclude={"notes"}) == plain.model_dump(exclude={"notes"})
+    return full if is_same else full.model_copy(update={"without_ci": plain})
+
+
+def _applied(
     recipe: Recipe, top: ProjectFolder, wanted: EnvironmentSettings, services: Sequence[Service]
 ) -> Recipe:
     if wanted.dockerfile and wanted.dockerfile not in top.files:

@@ -16,6 +16,7 @@ from patchwarden.runs.store import BASELINES
 from patchwarden.sandbox.container_runner import open_runner
 from patchwarden.sandbox.suite_runner import Extent, SuiteRunner
 from patchwarden.verifier.checks.baseline import require_usable, run_baseline
+from patchwarden.verifier.ci_trial import Fitted, open_fitting
 from patchwarden.verifier.project_checks.check import ProjectCheck
 from patchwarden.verifier.project_checks.find import find_checks
 
@@ -34,6 +35,7 @@ class Testbed:
     """Accept a base on which no test loads."""
     fresh: bool = False
     """Ignore a cached baseline."""
+    fitted: Future[Fitted] | None = None
     _baselines: dict[Extent, Future[SuiteRun]] = field(default_factory=dict, init=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
 
@@ -43,6 +45,11 @@ class Testbed:
             if extent not in self._baselines:
                 self._baselines[extent] = self.run.spawn(lambda: self._take_baseline(extent))
             return self._baselines[extent]
+
+    @property
+    def in_force(self) -> Recipe:
+        """The recipe of `runner`, which may have had to do without what CI adds."""
+        return self.fitted.result().recipe if self.fitted else self.recipe
 
     @cached_property
     def checks(self) -> Sequence[ProjectCheck]:
@@ -84,4 +91,9 @@ def start_testbed(
 ) -> Testbed:
     """Fail now on what can be known now, and prepare the image in the background."""
     run.note(Finding(rule="environment", severity="note", message=note) for note in recipe.notes)
-    return Testbed(run, project, recipe, open_runner(run, project, recipe), may_be_broken, fresh)
+    if not recipe.without_ci:
+        runner = open_runner(run, project, recipe)
+        return Testbed(run, project, recipe, runner, may_be_broken, fresh)
+    fitted = open_fitting(run, project, recipe, open_runner)
+    runner = run.spawn(lambda: fitted.result().runner)
+    return Testbed(run, project, recipe, runner, may_be_broken, fresh, fitted)

@@ -3,6 +3,7 @@
 from importlib import resources
 
 from patchwarden.languages.base import FileKind, Language, RunnerTerms
+from patchwarden.languages.go.ci import CI
 from patchwarden.languages.go.command import suite_command
 from patchwarden.languages.go.coverage import COVERAGE
 from patchwarden.languages.go.detect import MARKERS, detect
@@ -25,6 +26,7 @@ GO = Language(
     syntax=SYNTAX,
     coverage=COVERAGE,
     linting=LINTING,
+    ci=CI,
     outline=resources.files(__name__).joinpath("outline.scm").read_text(encoding="utf-8"),
     markers=MARKERS,
     detect=detect,

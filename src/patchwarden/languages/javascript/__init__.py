@@ -3,6 +3,7 @@
 from importlib import resources
 
 from patchwarden.languages.base import FileKind, Language, Packaging, RunnerTerms
+from patchwarden.languages.javascript.ci import CI
 from patchwarden.languages.javascript.command import suite_command
 from patchwarden.languages.javascript.coverage import COVERAGE
 from patchwarden.languages.javascript.detect import detect
@@ -38,6 +39,7 @@ JAVASCRIPT = Language(
     syntax=SYNTAX,
     coverage=COVERAGE,
     linting=LINTING,
+    ci=CI,
     outline=resources.files(__name__).joinpath("outline.scm").read_text(encoding="utf-8"),
     markers=(MANIFEST,),
     detect=detect,

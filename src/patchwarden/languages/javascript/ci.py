@@ -9,4 +9,5 @@ CI = CiTerms(
     version_inputs=("node-version",),
     variables=r"NODE_(?!ENV$|CONFIG)\w+|(NPM|PNPM|YARN|BUN|COREPACK|JEST|VITEST|MOCHA|TURBO|NX)_\w+"
     r"|HUSKY\w*",
+    series=1,
 )

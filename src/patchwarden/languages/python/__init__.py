@@ -3,6 +3,7 @@
 from importlib import resources
 
 from patchwarden.languages.base import FileKind, Language, Packaging, RunnerTerms
+from patchwarden.languages.python.ci import CI
 from patchwarden.languages.python.command import snapshot_script, suite_command
 from patchwarden.languages.python.coverage import COVERAGE
 from patchwarden.languages.python.detect import MARKERS, detect
@@ -43,6 +44,7 @@ PYTHON = Language(
     syntax_error=certain_error,
     coverage=COVERAGE,
     linting=LINTING,
+    ci=CI,
     outline=resources.files(__name__).joinpath("outline.scm").read_text(encoding="utf-8"),
     markers=MARKERS,
     detect=detect,

@@ -3,6 +3,7 @@
 from importlib import resources
 
 from patchwarden.languages.base import FileKind, Language, RunnerTerms
+from patchwarden.languages.rust.ci import CI
 from patchwarden.languages.rust.command import snapshot_script, suite_command
 from patchwarden.languages.rust.coverage import COVERAGE
 from patchwarden.languages.rust.detect import detect
@@ -30,6 +31,7 @@ RUST = Language(
     syntax=SYNTAX,
     coverage=COVERAGE,
     linting=LINTING,
+    ci=CI,
     outline=resources.files(__name__).joinpath("outline.scm").read_text(encoding="utf-8"),
     inline_tests=inline_tests,
     with_examples_of=with_examples_of,

@@ -79,7 +79,7 @@ def _install_in(
         bed = beds.of(recipe)
         environment = bed.runner.result().environment
         updated = open_updated(
-            run.scope, project, bed.recipe, environment, manifests.updater, manifests.tree, wants
+            run.scope, project, bed.in_force, environment, manifests.updater, manifests.tree, wants
         )
         return _judged(bed, candidate, manifests, updated)
     except NotInstallable as error:
