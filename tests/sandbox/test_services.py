@@ -1,7 +1,9 @@
 import pytest
 
 from patchwarden.errors import PreparationError
+from patchwarden.records.suite import Command
 from patchwarden.sandbox.engine import Engine
+from tests.support.repos import tree_with
 from tests.support.runners import PLAIN, containers_of, prepared
 
 pytestmark = pytest.mark.engine
@@ -76,3 +78,24 @@ def test_a_service_that_dies_under_the_tests_is_an_error(beside):
     made = beside({"name": "db", "command": command, "health": ["test", "-e", "/tmp/up"]})
     with pytest.raises(PreparationError, match="db exited with 5"):
         made.shell("python -c \"import socket; socket.create_connection(('db', 8000))\"; sleep 3")
+
+
+def test_each_tree_is_migrated_once_beside_the_services(scope, repository_of):
+    # It listens late, and answers with the number of its callers.
+    serve = "import socket, time; time.sleep(1); s = socket.create_server(('', 8000))\n"
+    serve += "for n in range(1, 9): s.accept()[0].send(b'%d' % n)"
+    ask = "import socket; print(socket.create_connection(('db', 8000)).recv(9).decode())"
+    made = prepared(
+        scope,
+        repository_of({**PLAIN, "ask.py": ask, "up.sh": "python ask.py >state"}),
+        service=[{"name": "db", "command": ["python", "-c", serve], "port": 8000}],
+        environment={"build": "touch built", "migrate": "test -e built && sh up.sh"},
+    )
+    tree = tree_with(made.repository, {"up.sh": "python ask.py >state; echo new >>state"})
+    show = Command(argv=("sh", "-c", "cat state; rm state"))
+    assert [run.stdout for run in made.runner.execute(tree, [show, show])] == ["1\nnew\n"] * 2
+    (linted,) = made.runner.for_checks().execute(tree, [Command(argv=("ls", "built", "state"))])
+    assert linted.stdout == "built\n"
+    run = made.test({"up.sh": "echo no such column; exit 1"})
+    assert (run.ending, run.cases) == ("finished", ())
+    assert run.load_failures[0].message.startswith("The migration failed: no such column")

@@ -150,7 +150,7 @@ def _texts(mapping: object, context: Context) -> dict[str, str]:
 
 
 def _job(top: ProjectFolder, path: str, name: str, workflow: Any, context: Context) -> Job:
-    job = workflow["jobs"][name]
+    job = table(workflow, "jobs", name)
     env = _texts(workflow.get("env"), context)
     context = {**context, "env": env}
     services = tuple(_services(path, table(job, "services"), context))

@@ -3,6 +3,7 @@
 from importlib import resources
 
 from patchwarden.languages.base import FileKind, Language, RunnerTerms
+from patchwarden.languages.jvm.ci import CI
 from patchwarden.languages.jvm.command import suite_command
 from patchwarden.languages.jvm.coverage import COVERAGE
 from patchwarden.languages.jvm.detect import MARKERS, detect
@@ -32,6 +33,7 @@ JVM = Language(
     markers=MARKERS,
     detect=detect,
     suite_command=suite_command,
+    ci=CI,
     runners=RunnerTerms(
         programs="mvnw?|gradlew?",
         filters=r"-D(test|groups|excludedGroups|surefire\.(in|ex)cludes)=|--tests\b",
