@@ -13,6 +13,7 @@ from patchwarden.records.finding import Finding
 from patchwarden.records.patch import Counts
 from patchwarden.runs.context import RunContext
 from patchwarden.runs.store import BASELINES
+from patchwarden.sandbox.prepare import digest
 from patchwarden.sandbox.suite_runner import SuiteRunner
 from patchwarden.verifier.checks.baseline import SuiteTooLong, require_usable, run_baseline
 
@@ -73,7 +74,9 @@ def _better(
     # The version and system packages that CI itself tests with need only be had.
     if (recipe.env, recipe.args, recipe.finish) == (plain.env, plain.args, plain.finish):
         return Fitted(recipe, runner)
-    verdict = run.scope.cache / BASELINES / f"ci-{runner.environment.key}"
+    # The answer holds for later commits too, which then run only as much as their change needs.
+    key = digest(runner.environment.key, str(project.repository.checkout.resolve()))
+    verdict = run.scope.cache / BASELINES / f"ci-{key}"
     with suppress(OSError):
         why = verdict.read_text("utf-8")
         return fall_back(why) if why else Fitted(recipe, runner)
@@ -85,6 +88,8 @@ def _better(
                 other = opener(run, project, plain).result()
                 if (more := _result(run, project, other)[0]) > passed:
                     why = f"{passed} tests pass with it, and {more} without."
+        if not (passed or why):
+            return Fitted(recipe, runner)  # A broken base decides nothing.
     with suppress(OSError, PatchwardenError):
         write_atomically(verdict, why.encode())
     return fall_back(why, other) if why else Fitted(recipe, runner)
