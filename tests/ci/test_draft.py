@@ -7,13 +7,13 @@ from patchwarden.sandbox.plan import plan_projects
 from tests.support.repos import base_of
 from tests.support.workflows import POSTGRES, compose, workflow
 
-PYTHON = {"setup.py": "", "tests/test_a.py": ""}
+PYTHON = ("setup.py", "tests/test_a.py")
 
 
 @pytest.fixture
 def drafted(repository_of):
-    def read(files):
-        repository = repository_of(PYTHON | files)
+    def read(files, folder=""):
+        repository = repository_of({f"{folder}{path}": "" for path in PYTHON} | files)
         base = base_of(repository)
         (recipe,) = plan_projects(repository, base, Settings()).recipes
         return drafts(ProjectFolder(repository, base, ""), recipe)
@@ -125,3 +125,7 @@ def test_without_a_workflow_the_developers_databases_are_tried(drafted):
     (draft,) = drafted(compose(db={"image": "postgres"}, ui={"image": "adminer", "ports": ["80"]}))
     assert services(draft) == [{"name": "db", "image": "postgres", "port": 5432}]
     assert not drafted(compose(db={"image": "postgres"}) | workflow("pytest"))
+    assert not drafted(compose(db={"image": "postgres"}), "api/")
+    api = {"build": "./api", "environment": ["DB_HOST=db"]}
+    (draft,) = drafted(compose(db={"image": "postgres"}, api=api), "api/")
+    assert draft.env == {"DB_HOST": "db"}

@@ -90,7 +90,7 @@ def test_variables_come_through_actions_scripts_and_called_workflows(recipes):
         "inputs": {"level": {"default": "1"}},
         "runs": {"steps": [{"run": 'echo "LEVEL=${{ inputs.level }}" >> "$GITHUB_ENV"'}]},
     }
-    inner = job({"uses": "./.github/set"}, "bash t.sh", env={"SIZE": "${{ inputs.size }}"})
+    inner = job({"uses": "./.github/set"}, "poetry run ./t.sh", env={"SIZE": "${{ inputs.size }}"})
     caller = {"uses": "./.github/workflows/inner.yml", "with": {"size": "big"}}
     files = {
         CI: json.dumps({"on": "push", "jobs": {"a": caller}}),
@@ -112,6 +112,7 @@ def test_no_secret_and_nothing_that_steers_a_tool_is_taken(taken):
         "ROW": "${{ matrix.row }}",
         "API": "https://api.example.io/v1",
         "CACHE_URL": "redis://localhost:6379",
+        "CONNECTION": "host=127.0.0.1 user=a",
         "NODE_ENV": "production",
         "bad name": "1",
     }

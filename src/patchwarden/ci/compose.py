@@ -61,15 +61,19 @@ class Compose:
 
     def inside(self, name: str, call: Call) -> Call:
         """Return a command as it runs in a service that is built from the repository."""
+        env = tuple(self._environment(name).items())
+        return replace(call, folder=self._built_from(name), env=env)
+
+    def variables_for(self, root: str) -> dict[str, str] | None:
+        """Return those of the project in a folder, or None if the files are not about it."""
+        built = (name for name, service in self._services.items() if "build" in service)
+        name = next((name for name in built if self._built_from(name) == root), "")
+        return self._environment(name) if name or self._folder == root else None
+
+    def _built_from(self, name: str) -> str:
         build = self._services.get(name, {}).get("build")
         context = self._text(table(build).get("context", ".") if table(build) else build or ".")
-        folder = self._at(context) if "$" not in context else ""
-        return replace(call, folder=folder, env=tuple(self._environment(name).items()))
-
-    def of_the_project(self) -> dict[str, str]:
-        """Return the variables of the first service that is built from the repository."""
-        built = (name for name, service in self._services.items() if "build" in service)
-        return self._environment(next(built, ""))
+        return self._at(context) if "$" not in context else ""
 
     def _visit(self, name: str, order: dict[str, None], seen: set[str]) -> None:
         if name in self._services and name not in seen:

@@ -87,8 +87,9 @@ def _variables(env: Mapping[str, str], services: Sequence[Found], recipe: Recipe
 def _from_compose(top: ProjectFolder, recipe: Recipe) -> Draft:
     """Where no workflow tells, take the databases that the project's developers start."""
     compose = Compose(top, Call(("docker", "compose"), recipe.root, ""))
+    if (env := compose.variables_for(recipe.root)) is None:
+        return Draft("", (), {})
     services = services_of([e for e in compose.started() if family(e.image) in USUAL_PORTS])
-    env = compose.of_the_project()
     source = services[0].source if services else ""
     return Draft(source, services, _variables(env, services, recipe))
 

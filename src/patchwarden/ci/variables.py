@@ -30,6 +30,7 @@ _HERE = re.compile(
     r"|localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\]|(.+\.)?(example\.\w+|test|invalid)"
 )
 _PLACE = re.compile(r"(^|_|PG)(HOST|HOSTNAME|PORT|ADDR|ADDRESS|SERVER|ENDPOINT)S?$", re.I)
+_ADDRESS = re.compile(r"localhost|\b\d+(\.\d+){3}\b|\b(host|server)=", re.I)
 _REFERENCE = re.compile(r"\$(?:(\$)|(\w+)|\{(\w+)(?:(:?[-?])([^{}]*))?\})")
 _LINE = re.compile(
     r"""^[ \t]*(?:export +)?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(.*?)(?:[ \t]+#.*)?[ \t]*$)""",
@@ -93,4 +94,4 @@ def _hosts(name: str, value: str) -> list[str]:
 
 def names_a_server(name: str, value: str) -> bool:
     """Say whether a variable tells the tests of something that must be running."""
-    return bool(_PLACE.search(name) or any(_HOST.findall(value)) or "localhost" in value)
+    return bool(_PLACE.search(name) or any(_HOST.findall(value)) or _ADDRESS.search(value))

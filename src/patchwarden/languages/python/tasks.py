@@ -89,7 +89,8 @@ def _wrapped(project: ProjectFolder, wrapper: Call, call: Call) -> list[Call]:
         *own.values("--with", "--from", "--spec"),
         *_named(project, own.values("--group", "--only-group", "--extra")),
     )
-    call = replace(call, words=(name, *call.words[1:]), packages=packages)
+    program = call.words[0] if name == call.program else name
+    call = replace(call, words=(program, *call.words[1:]), packages=packages)
     if script := _script(PythonManifests(project), wrapper.program, name):
         return list(call.script(script, f"{wrapper.program} {name}"))
     return [replace(call, version=version if version[:1].isdigit() else "")]
