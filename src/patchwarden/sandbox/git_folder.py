@@ -35,7 +35,7 @@ _CONFIG = f"""[core]
 
 
 def add_git_folder(tar: Path, repository: Repository, tree: str, with_content: bool) -> None:
-    """Append `.git` to a tar. Without content, Git can compare files but cannot show old ones."""
+    """Append `.git` to a tar. Without content, `status` and `log` work, but `diff` may not."""
     parts = tar.with_suffix(".git")
     parts.mkdir(exist_ok=True)
     repository.git("read-tree", tree, env={"GIT_INDEX_FILE": str(parts / "index")})
