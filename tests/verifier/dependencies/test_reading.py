@@ -215,3 +215,9 @@ def test_commands_of_the_configuration_install_nothing_for_a_patch(read):
     manifests, entering = read(files, ("uv.lock", "1.1.0", "1.2.0"))
     assert not entering
     assert "environment.setup" in manifests.refused["uv.lock"]
+
+
+def test_the_manifest_of_a_member_that_is_installed_enters_too(read):
+    top = '[tool.uv.workspace]\nmembers = ["a"]\n'
+    files = {"test_a.py": "", "pyproject.toml": top, "a/pyproject.toml": PYPROJECT}
+    assert read(files, ("a/pyproject.toml", "1.1.0", "1.2.0"))[1] == {"a/pyproject.toml"}

@@ -12,6 +12,7 @@ from patchwarden.languages.python.detect import PINS, UV
 from patchwarden.languages.python.installs import find_lock, installs, pins
 from patchwarden.languages.python.manifests import PythonManifests
 from patchwarden.languages.python.sources import for_tests, included, sources
+from patchwarden.languages.python.workspace import needed_folders
 from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.update import CONFLICT, NotInstallable, Update, Updater, Want
 
@@ -26,8 +27,12 @@ _MOVED = "the project's compiled extensions cannot be kept when it is installed 
 
 
 def _inputs(project: ProjectFolder) -> set[str]:
-    lists = included(for_tests(sources(PythonManifests(project)), project), project)
-    paths = {posixpath.normpath(project.from_top(name)) for name in (*_OWN, *lists)}
+    manifests = PythonManifests(project)
+    chosen = for_tests(sources(manifests), project)
+    names = (*_OWN, *included(chosen, project))
+    paths = {posixpath.normpath(project.from_top(name)) for name in names}
+    others = needed_folders(manifests, [line for source in chosen for line in source.lines])
+    paths |= {project.at(folder).from_top("pyproject.toml") for folder in others}
     lock = find_lock(project)
     return paths | ({lock[0].from_top(lock[1])} if lock else set())
 
