@@ -148,10 +148,13 @@ def test_only_the_names_of_system_packages_reach_the_shell(taken):
         ("pip install -e '.[all,docs]'", "packages orjson"),
         ("uv sync --all-extras", "packages orjson"),
         ("pip install --extra-index-url https://corp.example.com ours", ""),
+        ("pip install -r private.txt", ""),
+        ("rm -f a && pip install numpy", "packages numpy"),
     ],
 )
 def test_what_ci_installs_for_python_s_tests_is_installed(taken, install, packages):
-    assert taken(PYTHON | {"pyproject.toml": EXTRAS} | workflow(install, "pytest")) == packages
+    files = {"pyproject.toml": EXTRAS, "private.txt": "-i https://corp.example.com\nours\n"}
+    assert taken(PYTHON | files | workflow(install, "pytest")) == packages
 
 
 @pytest.mark.parametrize("files", [{}, workflow("tox"), workflow("tox -e py313-wide")])

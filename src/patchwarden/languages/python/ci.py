@@ -12,7 +12,13 @@ from patchwarden.languages.linters import Call
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.python.detect import PINS
 from patchwarden.languages.python.manifests import PythonManifests, requirement
-from patchwarden.languages.python.sources import RequirementSet, declared, for_tests, sources
+from patchwarden.languages.python.sources import (
+    RequirementSet,
+    declared,
+    for_tests,
+    included,
+    sources,
+)
 from patchwarden.languages.python.tasks import installs
 from patchwarden.languages.recipe import Recipe
 
@@ -20,6 +26,7 @@ _MOST = 30
 _SECONDS = 180
 _MISSED = "patchwarden: CI also installs $each, which could not be had."
 _INSTALLED = "/tmp/patchwarden-installed.txt"
+_INSTALLER = re.compile(r"pip3?|uv|poetry|pdm")
 _OTHER_INDEX = re.compile(r"(?<!\S)(-i|-f|--[\w-]*(index|find-links))|(PIP|UV)_\w*(INDEX|LINKS)")
 _FOR_OTHER_WORK = {"dev", "doc", "docs", "lint", "linting", "typing", "types", "build", "release"}
 # They install, launch, lint or measure, or else change how pytest behaves.
@@ -34,13 +41,16 @@ _NO_TEST = r"(?!.*-[es] ?(lint|style|format|fmt|typ|mypy|flake|pep8|ruff|docs?|b
 def _widen(
     project: ProjectFolder, recipe: Recipe, calls: Sequence[Call], tests: Sequence[Call]
 ) -> Widening:
-    # A name that CI finds in another index may be a stranger's package in ours.
-    if any(_OTHER_INDEX.search(" ".join((*call.words, *dict(call.env)))) for call in calls):
-        return Widening()
     manifests = PythonManifests(project)
     lists = sources(manifests)
     asked = [each for call in calls for each in _asked(call, lists, project)]
     asked += [RequirementSet("", call.packages) for call in tests]
+    said = [" ".join(call.words) for call in calls if _INSTALLER.fullmatch(call.program)]
+    said += [name for call in calls for name, _ in call.env]
+    said += [line for each in asked for line in each.lines]
+    # A name that CI finds in another index may be a stranger's package in ours.
+    if any(map(_OTHER_INDEX.search, (*said, *map(project.text, included(asked, project))))):
+        return Widening()
     known = {
         *declared(for_tests(lists, project), project),
         *map(canonicalize_name, _from_elsewhere(manifests)),
@@ -77,7 +87,7 @@ def _asked(
     call: Call, lists: Sequence[RequirementSet], project: ProjectFolder
 ) -> Iterator[RequirementSet]:
     """Yield the lists of requirements that a command installs."""
-    if not re.fullmatch(r"pip3?|uv|poetry|pdm", call.program) or "tool" in call.arguments[:1]:
+    if not _INSTALLER.fullmatch(call.program) or "tool" in call.arguments[:1]:
         return
     if call.folder == project.root:
         lines = (line for line in installs(call) if "$" not in line and not line.endswith(".whl"))
