@@ -96,6 +96,6 @@ def test_each_tree_is_migrated_once_beside_the_services(scope, repository_of):
     assert [run.stdout for run in made.runner.execute(tree, [show, show])] == ["1\nnew\n"] * 2
     (linted,) = made.runner.for_checks().execute(tree, [Command(argv=("ls", "built", "state"))])
     assert linted.stdout == "built\n"
-    run = made.test({"up.sh": "echo no such column; exit 1"})
+    run = made.test({"up.sh": "echo frames; echo DataError: no column; exit 1"})
     assert (run.ending, run.cases) == ("finished", ())
-    assert run.load_failures[0].message.startswith("The migration failed: no such column")
+    assert run.load_failures[0].message.startswith("The migration failed: DataError: no column")

@@ -111,6 +111,12 @@ def gist(output: str) -> str:
     return output[start : start + MESSAGE_CHARACTERS]
 
 
+def from_its_error(text: str) -> str:
+    """Drop what comes before the first error, such as the end of a traceback."""
+    found = _ERROR.search(text)
+    return text[found.start() :] if found else text
+
+
 def _unique(cases: Iterable[CaseResult]) -> Iterable[CaseResult]:
     """Number the later bearers of one id, so that no result hides another."""
     count: Counter[str] = Counter()

@@ -16,7 +16,13 @@ from patchwarden.languages import table
 from patchwarden.languages.places import EXCHANGE, MARKS, PROBE, REPORT
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
-from patchwarden.languages.suite import MESSAGE_CHARACTERS, SuiteCommand, Unfinished, gist
+from patchwarden.languages.suite import (
+    MESSAGE_CHARACTERS,
+    SuiteCommand,
+    Unfinished,
+    from_its_error,
+    gist,
+)
 from patchwarden.project import Project
 from patchwarden.records.finding import Finding
 from patchwarden.records.patch import Base
@@ -219,7 +225,9 @@ class ContainerRunner:
         if not error.building:
             detail = "The container could not be put in order for the run."
             return SuiteRun(ending="unfinished", detail=detail, output=output)
-        message = f"The {error.building} failed: {gist(output)}"
+        # A compiler says where before it says what. A migration's frames are a library's.
+        said = gist(output) if error.building == "build" else from_its_error(gist(output))
+        message = f"The {error.building} failed: {said}"
         failure = LoadFailure(file=self._recipe.root or ".", message=message)
         return SuiteRun(ending="finished", load_failures=(failure,), output=output)
 
