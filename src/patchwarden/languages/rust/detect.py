@@ -3,7 +3,7 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from importlib import resources
 from urllib.parse import quote
 
@@ -35,14 +35,9 @@ _ENV = {
     # Debugging information would take most of a container's memory.
     "CARGO_PROFILE_DEV_DEBUG": "0",
     "CARGO_PROFILE_TEST_DEBUG": "0",
-    # Where there is no lock, the newest release of a crate may need a newer Rust.
-    "CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS": "fallback",
 }
 # A file, so that later steps of preparation can override it by a variable.
 _GO_OFFLINE = r"mkdir -p /.cargo && printf '[net]\noffline = true\n' >/.cargo/config.toml"
-_WARM = "{test} || cargo build --tests --keep-going {options} || true"
-_WARM_ALL_FEATURES = """if {test} --all-features; then touch {mark}
-else echo {note}; {otherwise}; fi"""
 
 
 def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | None:
@@ -73,12 +68,16 @@ def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | No
             for each in packages
         ),
         toolchain=toolchain.toolchain(workspace, channel),
-        files={f"{TOOLS}/cargo-keep.sh": script_text("keep.sh")},
+        files={f"{TOOLS}/cargo-{name}": script_text(name) for name in ("keep.sh", "warm.sh")},
         bootstrap=(toolchain.select(channel),),
         setup=(_FETCH_LOCKED if is_locked else _FETCH,),
         fallbacks={_FETCH_LOCKED: (_FETCH,)},
         unlocked=(_FETCH,) * is_locked,
-        finish=(*_warm(wanted, arguments.cargo, all_features), KEEP, _GO_OFFLINE),
+        finish=(
+            *(_warm(each, arguments.cargo, all_features, is_locked) for each in wanted),
+            KEEP,
+            _GO_OFFLINE,
+        ),
         setup_env={"CARGO_NET_OFFLINE": "false"},
         manifests=tuple(p for p in top.files if _INPUTS.fullmatch(p) or p.startswith(vendors)),
         env=_ENV,
@@ -120,17 +119,7 @@ def _tests_all_features(project: ProjectFolder) -> bool:
     return any(map(_TESTS_ALL_FEATURES.search, texts))
 
 
-def _warm(packages: Iterable[Package], flags: Sequence[str], all_features: bool) -> Iterator[str]:
-    """Compile each member by itself, as it is tested, since that decides its crates' features."""
-    for package in packages:
-        options = shlex.join(["-p", spec_of(package), *flags])
-        test = f"cargo test --no-run {options}"
-        plain = _WARM.format(test=test, options=options)
-        note = (
-            f"patchwarden: {package.name} does not build with all features, and gets the default."
-        )
-        mark = shlex.quote(all_features_mark(package))
-        both = _WARM_ALL_FEATURES.format(
-            test=test, mark=mark, note=shlex.quote(note), otherwise=plain
-        )
-        yield both if all_features else plain
+def _warm(package: Package, flags: Sequence[str], all_features: bool, is_locked: bool) -> str:
+    """Compile a member by itself, as it is tested, since that decides its crates' features."""
+    facts = (package.name, all_features_mark(package) * all_features, "locked" * is_locked)
+    return shlex.join(("sh", f"{TOOLS}/cargo-warm.sh", *facts, "-p", spec_of(package), *flags))
