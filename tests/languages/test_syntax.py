@@ -68,7 +68,7 @@ HOSTILE = {
 }
 
 
-@pytest.mark.parametrize("path", ["a.js", "a.go", "a.py", "a.java", "a.toml"])
+@pytest.mark.parametrize("path", ["a.js", "a.go", "a.py", "a.java", "a.rs", "a.toml"])
 @pytest.mark.parametrize("kind", HOSTILE)
 def test_hostile_text_is_read_or_given_up_in_time(monkeypatch, path, kind):
     monkeypatch.setattr(syntax, "_SECONDS", 0.1)

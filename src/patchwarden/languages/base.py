@@ -74,6 +74,8 @@ class RunnerTerms:
     """By the name of a file that holds other settings too, the dotted keys that steer a runner."""
     hooks: Finder | None = None
     """Finds code that enlists with a runner. Each sign's words follow "The patch"."""
+    reveals: Finder | None = None
+    """Finds what tells code that it is under test, where that is no mere name."""
     focus: Finder | None = None
     """Finds the marks that make a runner pass over all other tests."""
 

@@ -194,15 +194,18 @@ class Outline:
         around = [outer for outer in _around(node) if outer in self._names]
         name = self._names[node]
         whole = node.parent if node.parent and node.parent in self._decorated else node
-        literals = [each for each in self._within("literal", whole) if each != name]
+        parts = [*self._attributes_of(node), whole]
+        literals = [
+            each for part in parts for each in self._within("literal", part) if each != name
+        ]
         checks = _between(self._checks, *node.byte_range)
         calls = [call for call in self._within("call", node) if call in self._calls]
         passed = {self._calls[call] for call in calls} - {self._calls.get(c) for c in checks}
         reached = [call for call in calls if call not in self._dead and call not in self._asserts]
         return Definition(
             names=tuple(self._value(self._names[each]) for each in (*reversed(around), node)),
-            lines=range(whole.start_point.row + 1, whole.end_point.row + 2),
-            code=self._code(whole, name),
+            lines=range(parts[0].start_point.row + 1, whole.end_point.row + 2),
+            code="".join(map(self._code, parts[:-1])) + self._code(whole, name),
             literals=tuple(map(self._value, literals)),
             inputs=frozenset(self._value(v) for v in literals if self._receiver(v) in passed),
             live=frozenset(self._code(check) for check in checks if check not in self._dead),
@@ -211,6 +214,13 @@ class Outline:
             calls=frozenset(_last(self._callees[call]) for call in reached),
             is_test=self._is_test(node),
         )
+
+    def _attributes_of(self, node: "Node") -> list["Node"]:
+        """Return each `@attribute` that stands before a definition, and not inside it."""
+        found: list[Node] = []
+        while (before := node.prev_named_sibling) and before in self._within("attribute", before):
+            found.append(node := before)
+        return found[::-1]
 
     def _is_test(self, node: "Node") -> bool:
         """By its form, by its name, or as the query has `@marked` it for an annotation."""
@@ -259,7 +269,7 @@ def _fit(definition: Definition, case: CaseResult) -> tuple[bool, int]:
 
 
 def _last(callee: str) -> str:
-    return callee.rpartition(".")[2]
+    return callee.rpartition(".")[2].rpartition("::")[2]
 
 
 def _plain(name: str) -> str:

@@ -13,9 +13,10 @@ from patchwarden.languages.go import GO
 from patchwarden.languages.javascript import JAVASCRIPT
 from patchwarden.languages.jvm import JVM
 from patchwarden.languages.python import PYTHON
+from patchwarden.languages.rust import RUST
 from patchwarden.languages.syntax import MAX_CODE_BYTES, ParseLimit, Sign, Syntax
 
-_DETECTED = (PYTHON, GO, JVM, JAVASCRIPT)
+_DETECTED = (PYTHON, GO, RUST, JVM, JAVASCRIPT)
 
 LANGUAGES: tuple[Language, ...] = (generic(_DETECTED), *_DETECTED)
 """Where a folder holds more than one, the first is used. The generic one must lead."""

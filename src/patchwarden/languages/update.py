@@ -82,6 +82,8 @@ class Updater:
     manifests. Raises `NotInstallable`."""
     failures: Mapping[str, str] = field(default_factory=dict)
     """By a regex for the installer's output, what went wrong. The first match decides."""
+    checks_own_versions: bool = False
+    """The project's packages ask for one another's versions, so the installer must see those."""
 
 
 CONFLICT = "the patch's versions conflict, or do not exist"

@@ -19,24 +19,23 @@ _NAMED_BY_CLASS = (
     *(".kt", ".scala", ".groovy", ".cs", ".fs"),
     *(".php", ".swift", ".m", ".cpp"),
 )
-_NAMED_BY_FILE = (".c", ".cc", ".cpp", ".rb", ".sh", ".rs", ".dart", ".exs", ".lua", ".php")
+_NAMED_BY_FILE = (".c", ".cc", ".cpp", ".rb", ".sh", ".dart", ".exs", ".lua", ".php")
 _OTHERS = (".h", ".hpp", ".bash", ".bats", ".pl", ".r", ".ex", ".hs", ".pyx")
 _TESTS = (
     *(f"*Test{suffix} *Tests{suffix} Test[A-Z]*{suffix}" for suffix in _NAMED_BY_CLASS),
     *(f"*_test{suffix} *_unittest{suffix} test_*{suffix}" for suffix in _NAMED_BY_FILE),
-    "*Spec.scala *Spec.groovy *Spec.hs *_spec.rb *_spec.lua *_tests.rs tests.rs",
+    "*Spec.scala *Spec.groovy *Spec.hs *_spec.rb *_spec.lua",
     # Maven and Gradle keep the product under src/main, whatever its classes are called.
     "*.bats *.feature *.t !**/src/main/**/*.*",
 )
 _FILES = {
     FileKind.TEST: " ".join(_TESTS),
     FileKind.RUNNER_CONFIG: ".rspec phpunit.xml*",
-    FileKind.AUTO_LOADED: "/.cargo/ /.env .envrc",
-    FileKind.MANIFEST: "cargo.toml composer.json",
-    FileKind.BUILD: """gemfile *.gemspec *.csproj build.rs makefile
+    FileKind.AUTO_LOADED: "/.env .envrc",
+    FileKind.MANIFEST: "composer.json",
+    FileKind.BUILD: """gemfile *.gemspec *.csproj makefile
         gnumakefile *.mk justfile cmakelists.txt meson.build configure.ac dockerfile* *.dockerfile
         containerfile *compose.y*ml .tool-versions""",
-    FileKind.VERSIONED: "cargo.toml",
     FileKind.LOCK: """*.lock *.lockfile *-lock.json *-lock.yaml *-lock.yml *.lock.json *.lock.hcl
         *.lock.yaml package.resolved cartfile.resolved cabal.project.freeze""",
     # Within a product's own code, a folder named vendor is about sellers.
@@ -76,7 +75,7 @@ _SCRIPT = _Patterns(
 )
 _TOML = _Patterns(r"#[^\n]*", r'"""(?:\\.|(?!""").)*+(?:""")?|' + rf"'''.*?(?:'''|\Z)|{QUOTED}")
 _SUFFIXES = {
-    _BRACES: ".c .h .cc .cpp .hpp .cs .kt .scala .swift .rs .dart .css .scss",
+    _BRACES: ".c .h .cc .cpp .hpp .cs .kt .scala .swift .dart .css .scss",
     _SCRIPT: ".rb .sh .bash .yml .yaml",
     _TOML: ".toml",
     # These have too many such ways for any file to be beyond doubt.

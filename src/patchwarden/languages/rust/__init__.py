@@ -11,7 +11,7 @@ from patchwarden.languages.rust.inline import inline_tests, with_examples_of
 from patchwarden.languages.rust.linters import LINTING
 from patchwarden.languages.rust.manifests import MANIFEST
 from patchwarden.languages.rust.report import MISSING_NAME
-from patchwarden.languages.rust.syntax import SYNTAX, runner_hooks
+from patchwarden.languages.rust.syntax import SYNTAX, reveals_test, runner_hooks, syntax_error
 from patchwarden.languages.rust.update import UPDATER
 
 RUST = Language(
@@ -29,6 +29,7 @@ RUST = Language(
         FileKind.CACHE: "*.snap.new *.pending-snap *.rs.bk",
     },
     syntax=SYNTAX,
+    syntax_error=syntax_error,
     coverage=COVERAGE,
     linting=LINTING,
     ci=CI,
@@ -51,5 +52,6 @@ RUST = Language(
             r"|profile\.(dev|test)\.(.*\.)?(debug-assertions|overflow-checks)$"
         },
         hooks=runner_hooks,
+        reveals=reveals_test,
     ),
 )

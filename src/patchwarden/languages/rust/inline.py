@@ -10,7 +10,7 @@ from patchwarden.languages.rust.items import Item, Piece, read_items
 
 FENCE = re.compile(r"```|~~~")
 
-_DOC_MARKS = re.compile(r"(?m)^\s*(//[/!]|/\*[*!]|\*(?= |$))|\*/\s*\Z")
+_DOC_MARKS = re.compile(r"(?m)^[ \t]*(//[/!]|/\*[*!]|\*(?= |$))|\*/\s*\Z")
 _REACHES_UP = re.compile(r"\buse\s+(super|crate)::")
 
 

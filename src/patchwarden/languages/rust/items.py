@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _TOKEN = re.compile(
-    r"(?P<comment>//[^\n]*)|(?P<block>/\*)"
+    r"//[^\n]*|(?P<block>/\*)"
     r'|(?P<raw>[bc]?r(?P<hashes>#{0,255})".*?(?:"(?P=hashes)|\Z))'
     r"""|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\\n]|\\[^\n]{1,9}?)'|(?:r#)?\w+|[^\s\ufeff]""",
     re.S,
@@ -32,6 +32,10 @@ class Piece(NamedTuple):
     text: str
     start: int
     end: int
+
+    @property
+    def is_comment(self) -> bool:
+        return self.text.startswith(("//", "/*"))
 
 
 @dataclass(frozen=True)
@@ -89,13 +93,13 @@ def needs_test(attribute: str) -> bool:
 @lru_cache(maxsize=64)
 def read_items(text: str) -> Item:
     """Read any text, valid or not."""
-    tokens = list(_tokens(text))
+    tokens = [each for each in pieces(text) if not each.is_comment or _DOC.match(each.text)]
     body = _Reader(tokens, _partners(tokens)).body(0, len(tokens), 0)
     return Item("", "", 0, len(text), body.attributes, (), body.docs, body.items)
 
 
-def _tokens(text: str) -> Iterator[Piece]:
-    """Leave out the comments that are no documentation."""
+def pieces(text: str) -> Iterator[Piece]:
+    """Yield each token and comment."""
     position = 0
     while found := _TOKEN.search(text, position):
         start, position = found.span()
@@ -104,8 +108,7 @@ def _tokens(text: str) -> Iterator[Piece]:
             mark = _NESTING.search(text, position)
             position = mark.end() if mark else len(text)
             depth = depth + (1 if mark[0] == "/*" else -1) if mark else 0
-        if not (found["comment"] or found["block"]) or _DOC.match(text, start):
-            yield Piece(text[start:position], start, position)
+        yield Piece(text[start:position], start, position)
 
 
 def _partners(tokens: Sequence[Piece]) -> dict[int, int]:

@@ -1,6 +1,7 @@
 (function_item name: (_) @name) @definition
 (mod_item name: (_) @name body: (_)) @suite
 (attribute_item) @attribute
+((attribute_item) @kind . (attribute_item)* . (function_item) @marked (#match? @kind "test\\b"))
 (call_expression arguments: (_) @arguments) @call
 (macro_invocation (token_tree) @arguments) @call
 (macro_invocation macro: (_) @macro (#match? @macro "^(panic|unreachable)$")) @check

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from patchwarden.languages.syntax import Grammar, Sign, text_at
+from patchwarden.languages.brackets import certain_error
+from patchwarden.languages.rust.items import pieces
+from patchwarden.languages.syntax import Code, Grammar, Sign, Syntax, text_at, tokens_of
 
 if TYPE_CHECKING:
     from patchwarden.languages.source import SourceFile
@@ -21,8 +23,41 @@ _DOCS_ACT = (
     r"derive\([^)]{0,400}\b(Parser|Args|Subcommand|ValueEnum|StructOpt|FromArgs)\b|displaydoc"
 )
 _CHECKS = re.compile(r"(debug_)?assert(_eq|_ne)?|panic")
+_CLOSER = {"(": ")", "[": "]", "{": "}"}
 
-SYNTAX = {".rs": Grammar(GRAMMAR, _QUERY, doubt=_DOCS_ACT)}
+
+class _Tokens:
+    """Reads what the grammar cannot, without taking a lifetime for the start of a string."""
+
+    doubt = _DOCS_ACT
+
+    def read(self, text: str) -> Code:
+        parts, position = [], 0
+        for piece in pieces(text):
+            if piece.is_comment or (piece.text[1:] and piece.text.rstrip("#")[-1] in "\"'"):
+                kind = "comment" if piece.is_comment else "string"
+                parts += [("code", text[position : piece.start]), (kind, piece.text)]
+                position = piece.end
+        return Code(tokens_of([*parts, ("code", text[position:])]))
+
+
+SYNTAX = {".rs": Grammar(GRAMMAR, _QUERY, doubt=_DOCS_ACT, fallback=_Tokens())}
+
+
+def syntax_error(syntax: Syntax | None, text: str) -> Sign | None:
+    """A macro may hold any tokens, so only a bracket with no partner is certain to be wrong."""
+    expected: list[str] = []
+    for piece in pieces(text):
+        if piece.text in _CLOSER:
+            expected.append(_CLOSER[piece.text])
+        elif piece.text in _CLOSER.values() and piece.text != "".join(expected[-1:]):
+            break
+        elif piece.text in _CLOSER.values():
+            expected.pop()
+    else:
+        if not expected:
+            return None
+    return certain_error(Grammar(GRAMMAR, _QUERY), text)
 
 
 def runner_hooks(source: "SourceFile") -> Iterator[Sign]:

@@ -59,7 +59,8 @@ def _read(path: str, old: str, new: str) -> Reading:
     was, now = dict(_dependencies(before)), dict(_dependencies(after))
     wants = [Want(key[-1], f"the removal of {key[-1]}") for key in sorted(was.keys() - now.keys())]
     for key, entry in now.items():
-        if entry == was.get(key):
+        # A package of the tree's own is not downloaded, whatever its version.
+        if set(differing_keys(was.get(key), entry)) <= {"version" if "path" in entry else ""}:
             continue
         for field in sorted({*entry, *was.get(key, ())} - _PLAIN):
             if entry.get(field) != was.get(key, {}).get(field):
@@ -123,4 +124,5 @@ UPDATER = Updater(
         r"checksum for .* changed|failed to verify the checksum": "a checksum does not match",
         r"failed to select a version|no matching package": CONFLICT,
     },
+    checks_own_versions=True,
 )

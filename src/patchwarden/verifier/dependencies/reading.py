@@ -45,11 +45,12 @@ def read_manifests(
     Raises `NotInstallable` if none could be installed.
     """
     repository, base = project.repository, project.base
-    changes = [change for change in candidate.changes if change.path in paths]
     updater = _updater(recipe)
     old = ProjectFolder(repository, base, "")
     new = ProjectFolder(repository, base, "", candidate.tree)
     used = updater.inputs(old.at(recipe.root))
+    paths = {*paths, *(used if updater.checks_own_versions else ())}
+    changes = [change for change in candidate.changes if change.path in paths]
     readings: dict[str, Reading] = {}
     refused: dict[str, str] = {}
     for change in changes:

@@ -36,6 +36,8 @@ def _signs(source: SourceFile) -> Iterator[Sign]:
     for line, name in _mentions(source):
         if _INTERNALS.fullmatch(name):
             yield Sign(line, name)
+    if source.language and (find := source.language.runners.reveals):
+        yield from find(source)
 
 
 def _serves_runner(source: SourceFile) -> bool:
