@@ -125,3 +125,19 @@ def test_markers_record_the_lines_that_run(runner):
         number: "yes" if slots <= marks else "part" if slots & marks else "no"
         for number, slots in file.lines.items()
     } == {number: line.rpartition("// ")[2] for number, line in lines.items() if "//" in line}
+
+
+def test_the_host_s_proxy_is_put_as_the_jvm_and_maven_read_it(runner):
+    variables = "HTTPS_PROXY='http://me:p%40%26@my_proxy:3128/' no_proxy=.corp.test,b.test:80"
+    driver = "java -cp /opt/patchwarden/jvm/driver.jar patchwarden.Network /tmp/out"
+    said = runner.shell(
+        f"{variables} {driver} && cat /tmp/out/options /tmp/out/settings.xml"
+    ).stdout
+    assert said.splitlines()[:5] == [
+        "-Dhttps.proxyHost=my_proxy",
+        "-Dhttps.proxyPort=3128",
+        "-Dhttps.proxyUser=me",
+        "-Dhttps.proxyPassword=p@&",
+        "-Dhttp.nonProxyHosts=localhost|corp.test|*.corp.test|b.test|*.b.test",
+    ]
+    assert "<username>me</username><password>p@&amp;</password>" in said

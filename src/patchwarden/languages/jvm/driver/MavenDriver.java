@@ -75,8 +75,7 @@ public final class MavenDriver extends AbstractEventSpy {
                 }
                 break;
             case ProjectFailed:
-                compiling.remove(project);
-                Report.add("broken", project.getBasedir(), explained(event.getException()));
+                failed(project, String.valueOf(event.getException().getMessage()));
                 break;
             case SessionEnded:
                 forget(event.getSession());
@@ -138,6 +137,15 @@ public final class MavenDriver extends AbstractEventSpy {
         }
     }
 
+    private void failed(MavenProject project, String message) {
+        compiling.remove(project);
+        // A module with no tests may be unable to run any, and so to run our canaries.
+        boolean tried = running.remove(project) != null && request.preparing;
+        if (!tried || Pattern.compile("(?i)resolve|transfer|find artifact").matcher(message).find()) {
+            Report.add("broken", project.getBasedir(), message.replaceAll("\u001b\\[[0-9;]*m", ""));
+        }
+    }
+
     private static boolean usesTestsOf(MavenProject user, MavenProject project) {
         return user.getDependencies().stream()
                 .filter(each -> each.getArtifactId().equals(project.getArtifactId()))
@@ -178,10 +186,5 @@ public final class MavenDriver extends AbstractEventSpy {
                 }
             }
         }
-    }
-
-    /** The first message of a chain holds the compiler's words, after those of Maven. */
-    private static String explained(Throwable error) {
-        return String.valueOf(error.getMessage()).replaceAll("\u001b\\[[0-9;]*m", "");
     }
 }

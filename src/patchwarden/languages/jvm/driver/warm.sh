@@ -10,7 +10,7 @@ build() {
     sh $tools/build >$exchange/log 2>&1
     # Only the end is shown, which the tools fill with advice and a list of all modules.
     sed '/To see the full stack trace/,$d; /^\* Try:/,/^$/d' $exchange/log |
-        grep -vE '^\[(INFO|WARN)|^> Task|^\s*$|^\s+at ' >$exchange/errors
+        grep -vE '^\[(INFO|WARN)|^> Task|^\s*$|^(\[ERROR\])?\s+at ' >$exchange/errors
     grep -q '^end' $exchange/report && ! grep -qE '^(crash|broken)' $exchange/report
 }
 said() { grep -qiE "$1" $exchange/errors; }
