@@ -92,3 +92,8 @@ def test_the_users_own_settings_are_tried_with_the_draft_and_never_written_over(
 
     text, said, _ = set_up(PYTHON | ci("pytest") | {CONFIG_PATH: own}, suite)
     assert text == own and "[[service]]" in said
+
+
+def test_a_compose_file_that_cannot_be_read_is_named(set_up):
+    text, said, _ = set_up(PYTHON | {"compose.yml": "services:\n\tdb: {}"}, lambda recipe: 1)
+    assert not text and "compose.yml is not valid YAML" in said

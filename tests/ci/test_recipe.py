@@ -10,6 +10,7 @@ from tests.support.workflows import CI, POSTGRES, job, workflow
 PYTHON = {"tests/test_a.py": ""}
 GO = {"go.mod": "module a\ngo 1.21\n", "a_test.go": "package a\n"}
 NODE = {"package.json": '{"scripts": {"test": "node --test"}}', "test/a.test.js": ""}
+RUST = {"Cargo.toml": '[package]\nname = "a"\n', "src/lib.rs": "#[test]\nfn a() {}\n"}
 JAVA = {
     "pom.xml": "<project><artifactId>a</artifactId></project>",
     "src/test/java/ATest.java": "class ATest { @Test void a() {} }",
@@ -63,6 +64,7 @@ def setup(language, version):
         (NODE, setup("node", "20"), "npm test", "20"),
         (JAVA, setup("java", "21"), "./mvnw -B verify", "21"),
         (JAVA, setup("java", "21"), "mvn package -DskipTests", "17"),
+        (RUST, {"uses": "dtolnay/rust-toolchain@1.85.0"}, "cargo test", "1.85"),
     ],
 )
 def test_the_version_that_ci_tests_is_preferred(recipes, files, step, command, version):
@@ -172,6 +174,8 @@ deps =\n  wide: wcwidth\n  !wide: other\nextras = wide: fast"""
     [
         (GO, ['go test -race -short -tags "a b" ./...'], ("-tags=a,b",)),
         (GO, ["go test ./...", "go test -tags=purego ./..."], ()),
+        (RUST, ["cargo test", "cargo test --lib --features 'a b'"], ("--features=a,b",)),
+        (RUST, ["cargo +nightly test -F a", "cargo test --no-default-features -F b"], ()),
     ],
 )
 def test_only_arguments_that_widen_the_suite_are_taken(recipes, files, commands, args):

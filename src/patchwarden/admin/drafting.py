@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from patchwarden.admin.draft_text import Choice, render
+from patchwarden.ci.compose import unreadable
 from patchwarden.ci.draft import Draft, drafts
 from patchwarden.config.load import validate
 from patchwarden.config.settings import Settings
@@ -39,6 +40,10 @@ def draft_settings(run: RunContext, project: Project) -> Drafted | None:
     """Return what makes more tests pass, for the projects that have no services yet."""
     top = ProjectFolder(project.repository, project.base, "")
     recipes = plan_projects(project.repository, project.base, project.settings).recipes
+    run.note(
+        Finding(rule="init", severity="note", message=f"{path} is not valid YAML, and is not read.")
+        for path in unreadable(top)[:5]
+    )
     trials = _Trials(run, project, recipes)
     for recipe in recipes:
         if not (recipe.services or recipe.migrate):

@@ -133,6 +133,12 @@ class Compose:
         return Call((), self._folder, "").at(path).folder
 
 
+def unreadable(top: ProjectFolder) -> list[str]:
+    """Return the compose files that are not valid YAML."""
+    paths = filter(re.compile(r"(.*/)?(docker-)?compose[^/]*\.ya?ml").fullmatch, top.files)
+    return [path for path in paths if read_yaml(top, path) is None]
+
+
 def _usual(top: ProjectFolder, folder: str) -> list[str]:
     """Find the file and its override as Compose does, in a folder or above it."""
     for name in _NAMES:
@@ -193,7 +199,8 @@ def _run(call: Call) -> Iterator[Container]:
     rest = replace(call, words=words).after_options(2, _RUN_VALUES).words
     options = words[2 : len(words) - len(rest)]
     if rest and any(re.fullmatch(r"-[it]*d[it]*|--detach", word) for word in options):
-        name = replace(call, words=("run", *options)).values("--name") or [family(rest[0])]
+        names = replace(call, words=("run", *options)).values("--name")
+        name = [each for each in (*names, family(rest[0])) if "$" not in each] or ["service"]
         yield Container(
             name[0], rest[0], call.source, {}, command=rest[1:], options=shlex.join(options)
         )

@@ -121,10 +121,11 @@ def _unwrapped(command: Command) -> Call:
 
 
 def _script(calls: Sequence[Call], run: JobRun, services: Sequence[Found], recipe: Recipe) -> str:
-    lines = []
+    lines, hosts = [], [each.service.name for each in services]
     for call in calls:
         own = {k: v for k, v in resolved(call.env).items() if run.env.get(k) != v}
-        given = [f"{k}={shlex.quote(v)}" for k, v in _variables(own, services, recipe).items()]
+        own = safe({k: reachable(k, v, services) for k, v in own.items()}, hosts, for_tests=False)
+        given = [f"{name}={shlex.quote(value)}" for name, value in own.items()]
         line = " ".join((*given, *(reachable("", word, services) for word in call.words)))
         folder = shlex.quote(posixpath.relpath(f"/{call.folder}", f"/{recipe.root}"))
         lines.append(line if folder == "." else f"(cd {folder} && {line})")

@@ -64,7 +64,7 @@ def interpolated(text: str, known: Mapping[str, str], unset: str = UNKNOWN) -> s
 
 def dotenv(text: str) -> list[tuple[str, str]]:
     """Return the assignments of a `.env` file."""
-    return [(name, "".join(forms)) for name, *forms in _LINE.findall(text)]
+    return [(name, "".join(forms)) for name, *forms in _LINE.findall(text.replace("\r", "\n"))]
 
 
 def is_plain(value: str) -> bool:
@@ -73,14 +73,17 @@ def is_plain(value: str) -> bool:
     return known and Secrets().redact(value) == value
 
 
-def safe(env: Mapping[str, str], hosts: Iterable[str] = ()) -> dict[str, str]:
+def safe(
+    env: Mapping[str, str], hosts: Iterable[str] = (), for_tests: bool = True
+) -> dict[str, str]:
     """Keep the project's own variables. `hosts` are the services' names, which they may use."""
     tools = (language.ci.variables for language in LANGUAGES if language.ci)
     steering, near = re.compile("|".join((*_STEERING, *tools)), re.I), set(hosts)
     return {
         name: value
         for name, value in env.items()
-        if _NAME.fullmatch(name) and not steering.fullmatch(name) and not _NARROWING.search(name)
+        if _NAME.fullmatch(name) and not steering.fullmatch(name)
+        if not (for_tests and _NARROWING.search(name))
         if is_plain(value) and (name != "NODE_ENV" or value != "production")
         # Preparation has a network, and may load the project's code.
         if all(host in near or _HERE.fullmatch(host) for host in _hosts(name, value))
