@@ -92,7 +92,7 @@ def test_tests_inside_compose_get_that_services_variables_and_needs(drafted):
 @pytest.mark.parametrize(
     "step",
     [
-        "docker run -d --rm -p 6379:6379 redis:7",
+        "docker run -d --name $NAME --rm -p 6379:6379 redis:7",
         {"uses": "someone/redis-action@v1", "with": {"redis-version": "7"}},
     ],
 )
@@ -108,8 +108,8 @@ def test_a_command_or_an_action_may_start_a_service(drafted, step):
     [
         ("uv run bash start.sh", ("bash start.sh", "alembic upgrade head")),
         (
-            "cd db && ROLE=owner alembic upgrade head",
-            ("(cd db && ROLE=owner alembic upgrade head)",),
+            "cd db && SKIP_X=1 alembic upgrade head",
+            ("(cd db && SKIP_X=1 alembic upgrade head)",),
         ),
         ("pip install migrate && python manage.py makemigrations --check", ()),
         ("alembic -x key=${{ secrets.KEY }} upgrade head", ()),
