@@ -72,6 +72,13 @@ def test_an_entry_point_is_built_if_the_tests_load_it(recipe_of, loads, built):
     assert bool(recipe_of(manifest, {"test/a.js": f"require('{loads}')"}).build) == built
 
 
+@pytest.mark.parametrize(("target", "built"), [("./src/a.ts", False), ("./dist/src/a.js", True)])
+def test_nothing_is_built_where_the_runner_maps_the_name_to_the_sources(recipe_of, target, built):
+    manifest = {"name": "own", "main": "dist/a.js", **scripted("vitest", build="rollup -c")}
+    files = {"test/a.js": "require('own')", "vitest.config.ts": f"alias: {{ own: '{target}' }}"}
+    assert bool(recipe_of(manifest, files).build) == built
+
+
 def test_workspaces(recipe_of):
     app = {"name": "app", "dependencies": {"core": "*"}, **scripted("jest")}
     core = {"name": "core", "main": "dist/a.js", **scripted("mocha", build="tsc")}

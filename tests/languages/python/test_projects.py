@@ -49,9 +49,9 @@ def test_stale_code_is_never_tested(scope, repository_of, setup):
     # Of the same size, which is all that Python itself would check of kept bytecode.
     source = "lib/src/sample/__init__.py"
     changed = made.test({source: COMPILED[source].replace("1", "2")})
-    assert changed.ids("failed") == {"tests/test_sample.py::test_python"}
+    assert changed.ids("failed") == {"lib/tests/test_sample.py::test_python"}
     changed = made.test({"lib/src/sample/fast.c": EXTENSION.replace('", 1)', '", 2)')})
-    assert changed.ids("failed") == {"tests/test_sample.py::test_c"}
+    assert changed.ids("failed") == {"lib/tests/test_sample.py::test_c"}
     broken = made.test({"lib/src/sample/fast.c": "not C"})
     assert (broken.cases, len(broken.load_failures)) == ((), 1)
 
@@ -123,5 +123,5 @@ dependencies = ["six==1.15.0"]
 
 def test_plain_python_that_cannot_be_built_is_tested_from_the_tree(scope, repository_of):
     made = prepared(scope, repository_of(UNBUILDABLE))
-    assert made.test().ids("passed") == {"tests/test_sample.py::test_six"}
+    assert made.test().ids("passed") == {"lib/tests/test_sample.py::test_six"}
     assert made.test({"src/sample/__init__.py": "VERSION = 2\n"}).ids("passed") == set()

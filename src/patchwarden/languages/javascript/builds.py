@@ -17,6 +17,7 @@ _COMPILERS = re.compile(
 )
 _SCRIPT_FILE = re.compile(r"\.[cm]?[jt]sx?$")
 _TEST_FILE = re.compile(r"(^|[/._-])(tests?|specs?)(__)?[/._-]")
+_RUNNER_CONFIG = re.compile(r"(vitest|jest)\.config\.\w+")
 _MOST_READ = 100
 
 
@@ -89,9 +90,19 @@ def _outputs(package: Package) -> set[str]:
 
 def _tests_load(package: Package, outputs: set[str]) -> bool:
     built = "|".join(outputs)
-    own = re.escape(package.name or "..")
+    own = re.escape(package.name if package.name and not _is_aliased(package, built) else "..")
     mention = re.compile(rf"""["'`]((\.\./)*\.\./?["'`]|{own}["'`/]|[./]*({built})["'`./])""")
     return any(map(mention.search, scripts_with_tests(package)))
+
+
+def _is_aliased(package: Package, built: str) -> bool:
+    """Say whether the runner takes the package's own name to mean its sources."""
+    configs = filter(_RUNNER_CONFIG.fullmatch, package.project.files)
+    lines = [line for path in configs for line in package.project.text(path).splitlines()]
+    named = [line for line in lines if re.search(rf"(?<![\w-]){re.escape(package.name)}\b", line)]
+    return any(re.search(r"\bsrc\b", line) for line in named) and not any(
+        re.search(rf"\b({built})\b", line) for line in named
+    )
 
 
 def dependencies_first(packages: list[Package]) -> list[Package]:
