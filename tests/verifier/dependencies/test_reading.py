@@ -221,3 +221,14 @@ def test_the_manifest_of_a_member_that_is_installed_enters_too(read):
     top = '[tool.uv.workspace]\nmembers = ["a"]\n'
     files = {"test_a.py": "", "pyproject.toml": top, "a/pyproject.toml": PYPROJECT}
     assert read(files, ("a/pyproject.toml", "1.1.0", "1.2.0"))[1] == {"a/pyproject.toml"}
+
+
+def test_a_crate_s_new_version_enters_with_the_manifest_that_asks_for_it(read):
+    files = {
+        "Cargo.toml": '[package]\nname = "a"\n[dependencies]\nb = { path = "b", version = "=1" }',
+        "b/Cargo.toml": '[package]\nname = "b"\nversion = "1.0.0"',
+        "tests/a.rs": "",
+    }
+    release = {"b/Cargo.toml": files["b/Cargo.toml"].replace("1.0.0", "2.0.0")}
+    manifests, entering = read(files, ("Cargo.toml", "=1", "=2"), more=release)
+    assert (manifests.refused, entering) == ({}, {"Cargo.toml", "b/Cargo.toml"})
