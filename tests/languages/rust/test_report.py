@@ -182,3 +182,10 @@ test result: FAILED. 1 passed; 1 failed; 1 ignored; 0 measured
         ("c", "failed", "panicked at src/lib.rs:1:2:\nwrong"),
     ]
     assert results(text.replace("1 passed", "2 passed")) is None
+
+
+def test_doctests_alone_do_not_stand_for_a_suite_whose_canaries_do_not_compile(suite_of):
+    broken = (101, "src/a.rs:1:2: error: no")
+    run = read(suite_of(canaries=True), broken, broken, output("src/a.rs - a (line 1) ... ok"))
+    assert (run.ending, run.cases) == ("finished", ())
+    assert "src/a.rs" in {each.file for each in run.load_failures}

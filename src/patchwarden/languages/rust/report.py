@@ -75,6 +75,14 @@ class _Tally:
         found += [Result(name, "failed", "It has overflowed its stack.") for name in overflows]
         return [_case(step, each) for each in found]
 
+    def leave_unvouched_out(self) -> None:
+        """If no target with canaries compiles, the doctests alone do not stand for the suite."""
+        harnessed = (s for s in self.plan.steps if s.target.harness and s.target.kind != "doc")
+        causes = (self.unloaded.get(file) for step in harnessed for file in step.holders)
+        if cause := next(filter(None, causes), None):
+            self.unloaded = dict.fromkeys((case.file for case in self.cases), cause) | self.unloaded
+            self.cases = []
+
     def take_build(self, step: Step, entry: _Entry) -> None:
         """An example, or a program with no tests, can fail `cargo test` too."""
         if entry.status and self.plan.is_whole and step.package.folder not in self.broken:
@@ -105,6 +113,8 @@ def read(plan: Plan, canaries: Canaries, report: bytes, exit_code: int) -> Suite
     for index, step in enumerate(plan.steps):
         for entry in entries.get(-index - 1, ()):
             tally.take_build(step, entry)
+    if canaries and plan.is_whole and not planted:
+        tally.leave_unvouched_out()
     failures = [LoadFailure(file=file, message=text) for file, text in tally.unloaded.items()]
     failures += plan.undeclared()
     cases = _merged(tally.cases, canaries)
