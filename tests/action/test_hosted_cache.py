@@ -13,9 +13,11 @@ from patchwarden.action.cache_keys import restore_keys
 from patchwarden.action.events import read_event
 from patchwarden.action.inputs import read_inputs
 from patchwarden.errors import EngineError
+from patchwarden.host.deadline import Deadline
 from patchwarden.host.files import cache_folder
 from patchwarden.records.result import Result
 from patchwarden.sandbox.engine import Engine
+from patchwarden.sandbox.transfer import load_images
 from tests.support.repos import ROOT
 
 
@@ -138,3 +140,10 @@ def test_a_broken_cache_or_engine_fails_no_job(warming, monkeypatch):
     step = warming.run()
     assert (step.code, "It is gone." in step.summary) == (0, True)
     assert not [name for name in step.outputs if name.startswith("save-")]
+
+
+@pytest.mark.engine
+def test_the_engine_s_refusal_of_a_broken_archive_is_noticed(tmp_path):
+    (tmp_path / "images.tar").write_bytes(b"cut short" * 99)
+    with pytest.raises(EngineError, match="load images"):
+        load_images(Engine.connect(), tmp_path / "images.tar", Deadline(60))

@@ -77,7 +77,8 @@ _watchers: list[dict[str, str]] = []
 @contextmanager
 def images_in_use() -> Iterator[dict[str, str]]:
     """Collect the id of each image that this process asks for by name, and no other image."""
-    _watchers.append(found := {})
+    found: dict[str, str] = {}
+    _watchers.append(found)
     try:
         yield found
     finally:

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from docker.errors import DockerException
-from docker.utils.json_stream import json_stream
 
 from patchwarden.host.deadline import Deadline
 from patchwarden.sandbox.engine import Engine, engine_errors, with_deadline
@@ -39,10 +38,9 @@ def load_images(engine: Engine, tar: Path, deadline: Deadline) -> None:
     with engine_errors("load images"), tar.open("rb") as file:
         url = _url(engine, "load")
         answer = with_deadline(deadline, lambda: engine.api.post(url, data=file))
-        for event in json_stream([answer.text]):
-            if problem := event.get("errorDetail", event).get("message"):
-                raise DockerException(problem)
-        answer.raise_for_status()
+        # A failure may come after the status line.
+        if not answer.ok or '"errorDetail"' in answer.text:
+            raise DockerException(answer.text.strip()[-300:])
 
 
 def _url(engine: Engine, verb: str) -> str:
