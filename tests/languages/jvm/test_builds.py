@@ -83,12 +83,15 @@ def test_ids_are_run_alone_on_the_classes_that_the_image_keeps(runner):
 
 def test_a_file_runs_only_if_the_build_would_run_it(runner):
     omitted = "core/src/test/java/shop/PriceIT.java"
+    set_up = "@BeforeAll static void start() { fail(); } @Test void three() {}"
     edits = {
+        PRICE_TEST: jupiter("PriceTest", set_up),
         NEW: jupiter("NewTest", "@Test void one() {}"),
         omitted: jupiter("PriceIT", "@Test void two() {}"),
     }
-    run = runner.test(edits, files=(NEW, omitted))
+    run = runner.test(edits, files=(NEW, omitted, PRICE_TEST))
     assert (statuses(run), run.canaries) == ({"one": "passed"}, True)
+    assert [each.file for each in run.load_failures] == [PRICE_TEST]
 
 
 def test_tests_that_do_not_compile_are_not_loaded_and_hide_no_later_module(runner):
