@@ -118,3 +118,14 @@ def test_a_refactoring_is_told_of_unrun_lines_an_emptied_test_and_its_linters(tm
     assert "changed-test: The existing tests > full is emptied" in said
     assert "src/count.rs:5: error: unneeded `return` statement" in said
     assert "The project's check rustfmt complains" in said
+
+
+def test_a_renamed_function_takes_its_tests_along_though_the_old_ones_cannot_compile(tmp_path):
+    # The tests of this file never run here, but fall with the others of their target.
+    elsewhere = {
+        "src/lib.rs": f"{LIB}\nmod other;\n",
+        "src/other.rs": "#[cfg(windows)]\n#[test]\nfn a() {}\n",
+    }
+    edits = {p: CRATE[p].replace("pages(", "sheets(") for p in ("src/count.rs", "tests/plain.rs")}
+    result = check(tmp_path, edits, "refactor", elsewhere)
+    assert (result.outcome, result.grade) == ("verified", "suite-checked"), result.findings
