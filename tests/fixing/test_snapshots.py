@@ -7,11 +7,10 @@ from patchwarden.fixing.moves import BadRequest
 from patchwarden.fixing.snapshots import Snapshots
 from patchwarden.project import read_project
 from patchwarden.runs.context import Options
-from patchwarden.sandbox.plan import plan
 from patchwarden.sandbox.suite_runner import Part
 from tests.support.projects import FIXED, GO_MODULE, SAMPLES
 from tests.support.repos import commit, tree_with
-from tests.support.runners import prepared
+from tests.support.runners import plan, prepared
 from tests.support.scripts import GOLDEN_OPTION, GOLDEN_TESTS, RIGHT, fixing, money_with, writing
 
 ASK = "UPDATE SNAPSHOTS: `/tests/test_golden.py::test_golden`"

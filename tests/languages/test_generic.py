@@ -6,9 +6,8 @@ from patchwarden.languages.generic import command
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.suite import Unfinished
 from patchwarden.records.suite import Selection
-from patchwarden.sandbox.plan import plan
 from tests.support.repos import base_of
-from tests.support.runners import prepared
+from tests.support.runners import plan, prepared
 
 PASSES = b'<testsuite><testcase name="a"/></testsuite>'
 MIXED = b"""<?xml version="1.0"?>

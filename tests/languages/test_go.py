@@ -5,10 +5,9 @@ import pytest
 from patchwarden.config.settings import Settings
 from patchwarden.languages.go.command import read
 from patchwarden.records.suite import Selection
-from patchwarden.sandbox.plan import plan
 from tests.support.projects import GO_MODULE, go_tests
 from tests.support.repos import base_of
-from tests.support.runners import prepared
+from tests.support.runners import plan, prepared
 
 TABLE = """func TestRows(t *testing.T) {
 	t.Run("good row", func(t *testing.T) {})

@@ -8,8 +8,8 @@ import pytest
 import patchwarden
 from patchwarden.config.settings import Settings
 from patchwarden.languages.python.drift import drifted
-from patchwarden.sandbox.plan import plan
 from tests.support.repos import VERDICTS, base_of, commit
+from tests.support.runners import plan
 
 ONE_DOCUMENT = "lockfileVersion: '9.0'\n"
 TWO_DOCUMENTS = f"""---

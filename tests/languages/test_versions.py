@@ -8,8 +8,8 @@ from patchwarden.config.settings import Settings
 from patchwarden.errors import PreparationError
 from patchwarden.sandbox.engine import Image
 from patchwarden.sandbox.images import base_image
-from patchwarden.sandbox.plan import plan
 from tests.support.repos import base_of
+from tests.support.runners import plan
 
 
 def node(wanted="", **more):

@@ -7,9 +7,9 @@ import pytest
 
 from patchwarden.config.settings import CONFIG_PATH, Settings
 from patchwarden.sandbox.engine import Engine
-from patchwarden.sandbox.plan import plan
 from tests.support.cli import leftovers, patchwarden
 from tests.support.repos import ROOT, base_of, commit
+from tests.support.runners import plan
 from tests.support.tools import FULL_STACK
 
 EXAMPLE = ROOT / "examples/event-indexing"

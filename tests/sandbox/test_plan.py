@@ -3,9 +3,8 @@ import pytest
 from patchwarden.config.settings import Settings
 from patchwarden.errors import InvalidInput, PreparationError, Unprovable
 from patchwarden.host.repository import Repository
-from patchwarden.sandbox.plan import plan
 from tests.support.repos import base_of
-from tests.support.runners import PLAIN
+from tests.support.runners import PLAIN, plan
 
 
 def project_in(folder):

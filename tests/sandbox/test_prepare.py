@@ -13,10 +13,9 @@ from patchwarden.sandbox.engine import Engine
 from patchwarden.sandbox.forwarded import forwarded
 from patchwarden.sandbox.images import base_image, unmet_preference
 from patchwarden.sandbox.install import warnings_of
-from patchwarden.sandbox.plan import plan
 from patchwarden.sandbox.prepare import prepare
 from tests.support.repos import base_of, commit
-from tests.support.runners import PLAIN, containers_of
+from tests.support.runners import PLAIN, containers_of, plan
 
 PASSWORD = "an-Index-passw0rd"
 

@@ -8,7 +8,7 @@ from patchwarden.host.scope import OWNER_LABEL
 from patchwarden.records.suite import Command, Selection
 from patchwarden.sandbox.container_runner import ContainerRunner
 from patchwarden.sandbox.engine import Engine
-from patchwarden.sandbox.plan import plan
+from patchwarden.sandbox.plan import plan_projects
 from patchwarden.sandbox.prepare import prepare
 from tests.support.fast_runner import FastRunner
 from tests.support.repos import base_of, tree_with
@@ -16,6 +16,11 @@ from tests.support.repos import base_of, tree_with
 PASSING = "def test_ok():\n    pass\n"
 PLAIN = {"tests/test_ok.py": PASSING}
 """The smallest project. All that add no manifest to it share one prepared image."""
+
+
+def plan(repository, base, settings):
+    """Return the recipe of a repository's first project."""
+    return plan_projects(repository, base, settings).recipes[0]
 
 
 def containers_of(scope):

@@ -22,7 +22,7 @@ from patchwarden.records.incident import Incident
 from patchwarden.records.result import Result
 from patchwarden.runs.context import Conclusion, Options, RunContext
 from patchwarden.runs.lifecycle import start_run
-from patchwarden.sandbox.plan import plan as plan_environment
+from patchwarden.sandbox.plan import plan_projects
 
 _UNDIAGNOSED = Finding(
     rule="no-capability",
@@ -75,7 +75,7 @@ class FixPlanner:
             )
         project = self.project
         # Raises if there are no tests to run, before anyone is asked for anything.
-        plan_environment(project.repository, project.base, project.settings)
+        plan_projects(project.repository, project.base, project.settings)
         diagnosis = require_diagnosis(self.run, self._inquire())
         if not diagnosis.action.changes_files:
             return Conclusion(

@@ -42,11 +42,6 @@ class Plan:
     """False if the projects lie side by side, and the first is first only by its name."""
 
 
-def plan(repository: Repository, base: Base, settings: Settings) -> Recipe:
-    """Return the recipe of the first project."""
-    return plan_projects(repository, base, settings).recipes[0]
-
-
 def plan_projects(repository: Repository, base: Base, settings: Settings) -> Plan:
     """Detect the projects and how their tests run, and apply the settings to that."""
     wanted, top = settings.environment, ProjectFolder(repository, base, "")

@@ -8,8 +8,8 @@ from patchwarden.config.settings import Settings
 from patchwarden.errors import PreparationError
 from patchwarden.languages.javascript.detect import allows
 from patchwarden.languages.javascript.runners import RunnerCall
-from patchwarden.sandbox.plan import plan
 from tests.support.repos import base_of
+from tests.support.runners import plan
 
 
 @pytest.fixture

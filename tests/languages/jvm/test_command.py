@@ -10,9 +10,9 @@ from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.suite import Unfinished
 from patchwarden.languages.table import missing_name
 from patchwarden.records.suite import Selection
-from patchwarden.sandbox.plan import plan
 from tests.support.jvm import CART_TEST, MAVEN, PRICE, PRICE_TEST
 from tests.support.repos import base_of
+from tests.support.runners import plan
 
 TWIN = "app/src/test/java/shop/PriceTest.java"
 KOTLIN = "app/src/test/kotlin/Specs.kt"

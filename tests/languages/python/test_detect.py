@@ -5,9 +5,8 @@ import pytest
 from patchwarden.config.settings import Settings
 from patchwarden.errors import PreparationError
 from patchwarden.languages.python.manifests import poetry_specifier
-from patchwarden.sandbox.plan import plan
 from tests.support.repos import base_of, git
-from tests.support.runners import PLAIN
+from tests.support.runners import PLAIN, plan
 
 PROJECT = '[project]\nname = "app"\n'
 PINS = "/opt/patchwarden/locked.txt"

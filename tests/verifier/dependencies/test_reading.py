@@ -6,10 +6,10 @@ import pytest
 
 from patchwarden.project import read_project
 from patchwarden.runs.context import Options
-from patchwarden.sandbox.plan import plan
 from patchwarden.verifier.dependencies.reading import UNUSED, read_manifests
 from tests.support.projects import GO_MODULE
 from tests.support.repos import candidate_with, commit
+from tests.support.runners import plan
 
 HOME, AWAY = "https://index.invalid", "https://other.invalid"
 PYPROJECT = """[build-system]

@@ -4,9 +4,9 @@ import pytest
 
 from patchwarden.config.load import load_configuration
 from patchwarden.project import Project
-from patchwarden.sandbox.plan import plan
 from patchwarden.verifier.project_checks.find import find_checks
 from tests.support.repos import base_of
+from tests.support.runners import plan
 
 PYTHON = {"tests/test_a.py": "", "src/a.py": "", "docs/conf.py": ""}
 GO = {"go.mod": "module a\n", "a_test.go": "package a\n"}
