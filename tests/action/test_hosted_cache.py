@@ -57,7 +57,8 @@ def test_what_a_patchs_own_ci_could_have_cached_is_not_restored(world):
         return keys(world, (name, payload))
 
     assert pull("topic", "User")["commit"] == world.github.branches["main"]
-    assert not pull("patchwarden/issue-7", "User") and not pull("bot/issue-7", "Bot")
+    assert not pull("patchwarden/issue-7", "User") and not pull("bump", "Bot")
+    assert not pull("our-prefix/issue-7", "User")
     name, payload = world.dispatched("7")
     assert not keys(world, (name, payload | {"ref": "refs/heads/patchwarden/issue-7"}))
 

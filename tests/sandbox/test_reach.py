@@ -5,7 +5,7 @@ import json
 import pytest
 
 from patchwarden.config.settings import Layout, Settings
-from patchwarden.errors import InvalidInput
+from patchwarden.errors import InvalidInput, PreparationError
 from patchwarden.languages.roles import role_of
 from patchwarden.sandbox.plan import plan_projects
 from patchwarden.sandbox.reach import left_out, reach_of
@@ -53,6 +53,12 @@ GO_WORK = {
     **go("b", code='package b\nimport "m.test/a/inner"\n'),
     **go("c"),
 }
+THROUGH_AN_ALIAS = {
+    "tsconfig.json": '{"compilerOptions": {"paths": {"~ui/*": ["./p/ui/*"]}}}',
+    "p/lone/i.ts": 'import "~ui/x"',
+}
+THROUGH_SHARED_CODE = {"lib/x.js": "require('@x/ui')", "p/lone/i.js": "require('../../lib/x')"}
+ON_THE_PATH = '[tool.pytest.ini_options]\npythonpath = ["../a/src"]\n'
 SIDE_BY_SIDE = {**python("backend", "api"), **node("frontend", "web"), "compose.yml": ""}
 
 
@@ -132,6 +138,12 @@ def test_a_change_reaches_what_it_touches_and_the_dependants(plan_of, files, cas
         (UV | {"libs/lone/tests/test_it.py": "import core.x\n"}, "libs/core/x.py", "libs/lone"),
         (NPM | {"p/lone/index.js": "require('@x/ui/x')"}, "p/ui/x.js", "p/lone"),
         (NPM | {"p/lone/src/a.ts": 'import "../../ui/x"'}, "p/ui/x.js", "p/lone"),
+        (NPM | THROUGH_AN_ALIAS, "p/ui/x.js", "p/lone"),
+        (NPM | THROUGH_SHARED_CODE, "p/ui/x.js", "p/lone"),
+        (node("a", "a") | node("b", "b") | {"b/i.js": "require('../a/i')"}, "a/i.js", "b"),
+        (node("a", "a", None) | node("b", "b"), "a/i.js", "b"),
+        (python("b", "b") | {"a/requirements.txt": ""}, "a/x.py", "b"),
+        (python("a", "a") | python("b", "b", ON_THE_PATH), "a/src/a/x.py", "b"),
     ],
 )
 def test_an_import_counts_though_no_manifest_declares_it(plan_of, files, path, user):
@@ -141,6 +153,39 @@ def test_an_import_counts_though_no_manifest_declares_it(plan_of, files, path, u
 def test_a_library_without_tests_is_not_taken_for_the_workspace_around_it(plan_of):
     files = {path: text for path, text in (UV | NPM).items() if "core/tests" not in path}
     assert running(plan_of(files), "libs/core/x.py") == {"libs/text", "app"}
+
+
+@pytest.mark.parametrize(
+    "path", ["uv.lock", ".env", "scripts/x.py", "scripts/start.sh", "api.json"]
+)
+def test_a_workspace_at_the_top_does_not_take_the_loose_files_of_another(plan_of, path):
+    assert "app" in running(plan_of(UV | NPM), path)
+
+
+@pytest.mark.parametrize(
+    ("path", "runs"),
+    [
+        ("ui/index.html", True),
+        ("pkg/web/a.js", True),
+        ("ui/a.js", False),
+        ("ui/package.json", False),
+    ],
+)
+def test_an_outer_project_runs_for_what_it_may_embed(plan_of, path, runs):
+    plan = plan_of(go("") | {"pkg/a.go": ""} | node("ui", "ui") | node("pkg/web", "web"))
+    assert ("" in running(plan, path)) == runs
+
+
+def test_a_project_on_the_sidelines_is_named_and_runs_only_if_it_is_alone(plan_of):
+    assert [recipe.root for recipe in plan_of(python("demo", "demo")).recipes] == ["demo"]
+    plan = plan_of(python("demo", "demo") | python("apps/a", "a") | {"apps/tests/test_x.py": ""})
+    assert left_out(plan, plan.recipes) == ("apps/tests", "demo")
+
+
+def test_another_project_does_not_get_the_settings_of_a_broken_one(plan_of):
+    files = {"pyproject.toml": "[", "test_a.py": "", **node("web", "web")}
+    with pytest.raises(PreparationError, match="not valid TOML"):
+        plan_of(files, environment={"setup": ["pip install ."]})
 
 
 def test_what_is_left_out_is_named(plan_of):

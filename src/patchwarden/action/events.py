@@ -113,7 +113,9 @@ def _cache_is_trusted(payload: _Payload, branch: str) -> bool:
 
     A person's pull request could as well change the workflow. A model's or a bot's could not.
     """
-    ours = payload.text("pull_request.head.ref").startswith("patchwarden/")
+    head = payload.text("pull_request.head.ref")
+    # The settings are not read yet, so any prefix may be the configured one.
+    ours = re.search(r"^patchwarden/|(issue-\d+|(ci|patch)-[0-9a-f]{12})$", head)
     by_bot = payload.text("pull_request.user.type") == "Bot"
     return branch == payload.text("repository.default_branch") and not (ours or by_bot)
 

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Collection, Iterator, Sequence
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from patchwarden.config.environment import EnvironmentSettings
@@ -13,12 +14,15 @@ from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.table import language_of
 
 _NOT_PROJECTS = (
-    *(".*/", "_*/", "node_modules/", "vendor/", "third_party/", "examples/", "example/"),
-    *("docs/", "doc/", "tests/", "test/", "testdata/", "fixtures/", "templates/", "template/"),
-    *("samples/", "demo/", "demos/", "bench*/", "fuzz/", "e2e/", "playground/", "*{{*/"),
-    "**/src/main/",
-    "**/src/it/",
+    *(".*/", "node_modules/", "vendor/", "third_party/", "examples/", "example/"),
+    *("docs/", "doc/", "tests/", "test/", "testdata/", "fixtures/"),
 )
+_SIDELINES = (
+    *("_*/", "templates/", "template/", "*{{*/", "samples/", "demo/", "demos/", "playground/"),
+    *("bench/", "benches/", "benchmark/", "benchmarks/", "fuzz/", "e2e/"),
+    *("**/src/main/", "**/src/it/"),
+)
+"""A project there counts only where there is no other."""
 _MOST_FOLDERS = 300
 
 
@@ -52,6 +56,8 @@ def discover(
     """
     found = Found([], [])
     for folder, language in _candidates(start, languages):
+        if found.recipes and _is_sideline(start, folder):
+            continue
         outer = [r for r in found.recipes if r.ecosystem == language.name]
         outer = [recipe for recipe in outer if is_within(folder, recipe.root)]
         if any(member.folder == folder for recipe in outer for member in recipe.members):
@@ -88,10 +94,16 @@ def _candidates(
         if name in markers and not (folder and matches(_NOT_PROJECTS, path)):
             held.setdefault(folder, set()).add(name)
     depth = {folder: folder.count("/") + bool(folder) for folder in held}
-    for folder in sorted(held, key=lambda name: (depth[name], name))[:_MOST_FOLDERS]:
+    last = {folder: _is_sideline(start, start.from_top(folder)) for folder in held}
+    for folder in sorted(held, key=lambda name: (last[name], depth[name], name))[:_MOST_FOLDERS]:
         for language in languages:
             if held[folder] & set(language.markers):
                 yield start.from_top(folder).rstrip("/"), language
+
+
+def _is_sideline(start: ProjectFolder, folder: str) -> bool:
+    below = folder.removeprefix(start.root).strip("/")
+    return bool(below) and matches(_SIDELINES, f"{below}/manifest")
 
 
 def _is_apart(
@@ -125,3 +137,26 @@ def _is_only_a_frame(
         and is_test(path)
         for path in files
     )
+
+
+def code_folders(recipes: Sequence[Recipe], paths: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Yield what `Plan.code_folders` holds, given the paths of all code."""
+    for path in paths:
+        language = language_of(path).name
+        for recipe in (r for r in recipes if r.ecosystem == language and is_within(path, r.root)):
+            folder, inside, _ = path.removeprefix(recipe.root).lstrip("/").partition("/")
+            if inside:
+                yield recipe.label, folder
+
+
+def stray_tests(
+    recipes: Sequence[Recipe], paths: Sequence[str], is_test: Callable[[str], bool]
+) -> tuple[str, ...]:
+    """Return the topmost folders that hold tests and no project."""
+    found = set()
+    for path in paths:
+        if not any(is_within(path, recipe.root) for recipe in recipes) and is_test(path):
+            above = [str(folder) for folder in reversed(PurePosixPath(path).parents)][1:]
+            free = (f for f in above if not any(is_within(r.root, f) for r in recipes))
+            found.add(next(free, path))
+    return tuple(sorted(found))

@@ -274,6 +274,8 @@ class Installer:
             remedy = "Check that the engine's disk has room, or set another environment.image"
         elif command in self._recipe.bootstrap:
             remedy = "Check the way to the package registry, or set environment.image"
+        elif command in self._recipe.finish and " environment." in self._end_of(outcome):
+            remedy = "The last lines name the setting. Put it"
         else:
             remedy = "Give commands that install the dependencies as environment.setup"
         end = self._end_of(outcome)

@@ -18,7 +18,7 @@ from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.roles import role_of
 from patchwarden.records.patch import Base
-from patchwarden.sandbox.discovery import Found, Gap, discover
+from patchwarden.sandbox.discovery import Found, Gap, code_folders, discover, stray_tests
 
 _FOR_ONE = {"image", "dockerfile", "setup", "manifests", "build", "args"}
 """The keys of [environment] that describe how one project is installed and run."""
@@ -40,6 +40,10 @@ class Plan:
     gaps: tuple[Gap, ...] = ()
     has_lead: bool = True
     """False if the projects lie side by side, and the first is first only by its name."""
+    code_folders: frozenset[tuple[str, str]] = frozenset()
+    """Each project's label, with each of its topmost folders that holds code in its language."""
+    strays: tuple[str, ...] = ()
+    """Folders of tests that lie outside every project."""
 
 
 def plan_projects(repository: Repository, base: Base, settings: Settings) -> Plan:
@@ -77,7 +81,10 @@ def plan_projects(repository: Repository, base: Base, settings: Settings) -> Pla
             found.gaps.extend(Gap(folder.root, name, "it is switched off") for name in names)
     if not recipes:
         raise _nothing_found(top, found.gaps, settings)
-    return Plan(tuple(recipes), tuple(found.gaps), has_lead)
+    code = [start.from_top(path) for path in start.files if table.is_code(path)]
+    folders = frozenset(code_folders(recipes, code) if len(recipes) > 1 else ())
+    strays = stray_tests(recipes, code, lambda path: role_of(path, settings.layout) == "test")
+    return Plan(tuple(recipes), tuple(found.gaps), has_lead, folders, strays)
 
 
 def _folder(top: ProjectFolder, root: str, setting: str) -> ProjectFolder:
@@ -115,7 +122,7 @@ def _find(start: ProjectFolder, settings: Settings) -> Found:
     )
     for gap in found.gaps:
         # Another project must not quietly take the place of the one that leads.
-        if gap.error and gap.root == start.root and not found.recipes:
+        if gap.error and gap.root == start.root and (_is_for_one(wanted) or not found.recipes):
             raise gap.error
     if not found.recipes and (recipe := _detect(start, languages, wanted)):
         found.recipes.append(recipe)

@@ -71,52 +71,37 @@ class Homes:
         own = {home.folder for home in self.of(path)} & self._needed
         return own | {folder for folder in self._loose if is_within(path, folder)}
 
-    def encloses_another(self, home: Home) -> bool:
-        others = (each.folder for each in self._homes if each.recipe and each.folder != home.folder)
-        return any(is_within(folder, home.folder) for folder in others)
+    def inside(self, home: Home) -> list[Recipe]:
+        """Return the projects that have a folder below this one, its own included."""
+        below = (e for e in self._homes if e.folder != home.folder and e.recipe)
+        return [e.recipe for e in below if e.recipe and is_within(e.folder, home.folder)]
 
 
 def reach_of(plan: Plan, changes: Iterable[tuple[str, Role]]) -> Reach:
     """Follow the changed paths. In doubt a project runs."""
-    homes, walk = Homes(plan.recipes, plan.gaps), _Walk(plan)
+    homes = Homes(plan.recipes, plan.gaps)
+    walk, documents = _Walk(plan, homes), list[Home]()
     tested: set[str] = set()
-    untested: dict[str, Gap] = {}
-    documents: list[Home] = []
     for path, role in changes:
-        found = homes.of(path)
         if role == "docs":
             documents += homes.of(path, running=True)
-            continue
-        walk.changed |= (needed := homes.needed(path))
-        if needed and (language := _language_for(path)):
-            # A library with no tests of its own may lie inside a project of another language.
-            found = [home for home in found if home.ecosystem in (language, "custom")]
-        reached = [needed, walk.around(path, found), *(walk.touch(home, path) for home in found)]
-        if not any(reached):
-            outer = homes.of(path, running=True)
-            for home in found:
-                is_apart = not outer and not homes.encloses_another(home)
-                if home.gap and (is_apart or home.ecosystem == language_of(path).name):
-                    untested[path] = home.gap
-            for home in (found := outer):
-                walk.touch(home, path)
-            walk.is_lost |= not outer and path not in untested
-        tested |= {home.recipe.label for home in found if home.recipe and role == "test"}
+        elif (owners := walk.follow(path)) and role == "test":
+            tested |= {home.recipe.label for home in owners if home.recipe}
     walk.spread()
     # A changelog at the top is no reason to test everything.
-    inner = [home for home in documents if not homes.encloses_another(home)]
+    inner = [home for home in documents if not homes.inside(home)]
     for home in inner if inner or walk.chosen else documents:
         walk.touch(home, "")
     recipes = tuple(map(walk.narrowed, (r for r in plan.recipes if r.label in walk.chosen)))
-    if not recipes and not untested:
+    if not recipes and not walk.untested:
         recipes = plan.recipes[:1]
-    return Reach(recipes, frozenset(walk.touched), frozenset(tested), untested)
+    return Reach(recipes, frozenset(walk.touched), frozenset(tested), walk.untested)
 
 
 def left_out(plan: Plan, running: Sequence[Recipe]) -> tuple[str, ...]:
     """Name the projects, and the members of those that run, whose tests do not."""
     chosen = {recipe.label: recipe.under_test for recipe in running}
-    names = []
+    names = list(plan.strays)
     for recipe in plan.recipes:
         if recipe.label in chosen:
             others = (m for m in recipe.members if m.has_tests and m not in chosen[recipe.label])
@@ -127,14 +112,39 @@ def left_out(plan: Plan, running: Sequence[Recipe]) -> tuple[str, ...]:
 
 
 class _Walk:
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._members = [(recipe, m) for recipe in plan.recipes for m in recipe.under_test]
+    def __init__(self, plan: Plan, homes: Homes) -> None:
+        self._plan, self._homes = plan, homes
         self.chosen: dict[str, set[str]] = {}
         self.touched: set[str] = set()
-        self.is_lost = False
-        """A file lies outside every project, so any may read it."""
+        self.untested: dict[str, Gap] = {}
         self.changed: set[str] = set()
+
+    def follow(self, path: str) -> list[Home]:
+        """Take in all that may read a file, and return where it belongs."""
+        language, found = _language_for(path), self._homes.of(path)
+        own = [home for home in found if home.ecosystem in (language, "custom")]
+        self.changed |= (needed := self._homes.needed(path))
+        # A library with no tests of its own may lie inside a project of another language.
+        is_placed = bool(own or (needed and is_code(path)))
+        found = own if is_placed else found
+        reached = [needed, self._around(path, found), *(self.touch(home, path) for home in found)]
+        if not is_placed and all(self._holds_others(home) for home in found):
+            self._suspect(self._plan.recipes)
+        if any(reached):
+            return found
+        outer = self._homes.of(path, running=True)
+        for home in found:
+            inside = self._homes.inside(home)
+            is_its_code = home.ecosystem == language and is_code(path)
+            is_mere_frame = any(recipe.ecosystem == home.ecosystem for recipe in inside)
+            if home.gap and not is_mere_frame and (is_its_code or not (outer or inside)):
+                self.untested[path] = home.gap
+            # Scripts can be loaded from anywhere, with no manifest to say so.
+            kin = (r for r in self._plan.recipes if r.ecosystem == home.ecosystem)
+            self._suspect(r for r in kin if r.collects_nested or r in inside)
+        for home in outer:
+            self.touch(home, path)
+        return outer
 
     def touch(self, home: Home, path: str) -> bool:
         if not (recipe := home.recipe):
@@ -147,28 +157,39 @@ class _Walk:
         self._add(recipe, {home.folder} & set(folders))
         return True
 
-    def around(self, path: str, found: Sequence[Home]) -> bool:
-        """Take in the outer projects that collect the file, or compile it."""
-        own = {home.recipe.label for home in found if home.recipe}
-        kinds, builds = {home.ecosystem for home in found}, False
-        for recipe in self._plan.recipes:
-            if recipe.label in own or not is_within(path, recipe.root):
-                continue
-            folders = [member.folder for member in recipe.under_test]
-            if recipe.build_inputs and matches(recipe.build_inputs, path):
-                self._add(recipe, folders)
-                builds = True
-            elif recipe.ecosystem in kinds and recipe.collects_nested:
-                self.chosen.setdefault(recipe.label, set()).update(folders)
-        return builds
-
     def spread(self) -> None:
-        waiting = self._members
-        while due := [(r, m) for r, m in waiting if self.is_lost or self.changed & {*m.needs}]:
+        waiting = [(recipe, m) for recipe in self._plan.recipes for m in recipe.under_test]
+        while due := [(r, member) for r, member in waiting if self.changed & {*member.needs}]:
             waiting = [each for each in waiting if each not in due]
             for recipe, member in due:
                 self.chosen.setdefault(recipe.label, set()).add(member.folder)
                 self.changed.add(member.folder)
+
+    def _around(self, path: str, found: Sequence[Home]) -> bool:
+        """Take in the outer projects that may collect a file, embed it, or compile it."""
+        own = {home.recipe.label for home in found if home.recipe}
+        language, builds = _language_for(path), False
+        for recipe in self._plan.recipes:
+            if recipe.label in own or not is_within(path, recipe.root):
+                continue
+            folder = path.removeprefix(recipe.root).lstrip("/").partition("/")[0]
+            if recipe.build_inputs and matches(recipe.build_inputs, path):
+                self._add(recipe, [member.folder for member in recipe.under_test])
+                builds = True
+            elif (
+                recipe.collects_nested
+                if recipe.ecosystem == language
+                else not language or (recipe.label, folder) in self._plan.code_folders
+            ):
+                self._suspect([recipe])
+        return builds
+
+    def _holds_others(self, home: Home) -> bool:
+        return any(recipe is not home.recipe for recipe in self._homes.inside(home))
+
+    def _suspect(self, recipes: Iterable[Recipe]) -> None:
+        for recipe in recipes:
+            self.chosen.setdefault(recipe.label, set()).update(m.folder for m in recipe.under_test)
 
     def narrowed(self, recipe: Recipe) -> Recipe:
         chosen = self.chosen[recipe.label]

@@ -1,5 +1,6 @@
 """Going without what was taken from CI, where the project does better so."""
 
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -20,6 +21,7 @@ from patchwarden.verifier.checks.baseline import SuiteTooLong, require_usable, r
 Opener = Callable[[RunContext, Project, Recipe], Future[SuiteRunner]]
 
 _SHOWN = 500
+_TRUSTED_SECONDS = 7 * 24 * 60 * 60
 _PASSES_FOR_A_FAILURE = 10
 
 
@@ -31,21 +33,24 @@ class Fitted(NamedTuple):
 
 
 def open_fitting(
-    run: RunContext, project: Project, recipe: Recipe, opener: Opener
+    run: RunContext, project: Project, recipe: Recipe, opener: Opener, compare: bool = True
 ) -> Future[Fitted]:
-    """Open a recipe, or else its `without_ci`. Like `opener`, it fails now on what it can."""
+    """Open a recipe, or else its `without_ci`. Like `opener`, it fails now on what it can.
+
+    Without `compare`, failing tests are no reason: they may be the very ones that fail in CI.
+    """
     plain = recipe.without_ci
     try:
         first = opener(run, project, recipe)
     except PreparationError as error:
         if not plain:
             raise
-        second = open_fitting(run, project, plain, opener)
+        second = open_fitting(run, project, plain, opener, compare)
         _tell(run, error.message)
         return second
     if not plain:
         return run.spawn(lambda: Fitted(recipe, first.result()))
-    return run.spawn(lambda: _better(run, project, recipe, plain, first, opener))
+    return run.spawn(lambda: _better(run, project, recipe, plain, first, opener, compare))
 
 
 def _tell(run: RunContext, why: str) -> None:
@@ -61,6 +66,7 @@ def _better(
     plain: Recipe,
     first: Future[SuiteRunner],
     opener: Opener,
+    compare: bool,
 ) -> Fitted:
     def fall_back(why: str, runner: SuiteRunner | None = None) -> Fitted:
         fitted = Fitted(plain, runner or opener(run, project, plain).result())
@@ -72,14 +78,16 @@ def _better(
     except PreparationError as error:
         return fall_back(error.message)
     # The version and system packages that CI itself tests with need only be had.
-    if (recipe.env, recipe.args, recipe.finish) == (plain.env, plain.args, plain.finish):
+    same = (recipe.env, recipe.args, recipe.finish) == (plain.env, plain.args, plain.finish)
+    if same or not compare:
         return Fitted(recipe, runner)
     # The answer holds for later commits too, which then run only as much as their change needs.
     key = digest(runner.environment.key, str(project.repository.checkout.resolve()))
     verdict = run.scope.cache / BASELINES / f"ci-{key}"
     with suppress(OSError):
-        why = verdict.read_text("utf-8")
-        return fall_back(why) if why else Fitted(recipe, runner)
+        if time.time() - verdict.stat().st_mtime < _TRUSTED_SECONDS:
+            why = verdict.read_text("utf-8")
+            return fall_back(why) if why else Fitted(recipe, runner)
     why, other = "", None
     with suppress(SuiteTooLong):
         passed, is_sound = _result(run, project, runner)

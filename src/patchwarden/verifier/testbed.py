@@ -94,6 +94,6 @@ def start_testbed(
     if not recipe.without_ci:
         runner = open_runner(run, project, recipe)
         return Testbed(run, project, recipe, runner, may_be_broken, fresh)
-    fitted = open_fitting(run, project, recipe, open_runner)
+    fitted = open_fitting(run, project, recipe, open_runner, compare=not may_be_broken)
     runner = run.spawn(lambda: fitted.result().runner)
     return Testbed(run, project, recipe, runner, may_be_broken, fresh, fitted)

@@ -8,7 +8,7 @@ from patchwarden.config.environment import EnvironmentSettings
 from patchwarden.languages.javascript import builds
 from patchwarden.languages.javascript.command import options
 from patchwarden.languages.javascript.managers import PREFIX, manager_of, manifests, unread_locks
-from patchwarden.languages.javascript.members import local_needs, members_of
+from patchwarden.languages.javascript.members import imported_packages, local_needs, members_of
 from patchwarden.languages.javascript.package import MANIFEST, Package, Step, steps
 from patchwarden.languages.javascript.runners import RunnerCall, script_suite, suite_of
 from patchwarden.languages.places import TOOLS, TREE, in_tree
@@ -96,7 +96,8 @@ def _builds_and_members(
     commands = builds.implied(package, tested, [step for each in before.values() for step in each])
     last = builds.needed(before.get(root, ()))
     if not package.members:
-        needs = {*local_needs(package), *(each.project.root for each in package.top.members)}
+        needs = {*local_needs(package), *imported_packages(package)}
+        needs |= {each.project.root for each in package.top.members}
         lone = (Member(folder=root, needs=tuple(sorted(needs - {root}))),) if needs else ()
         return [*(command for own in commands.values() for command in own), *last], lone
     for member in package.members:

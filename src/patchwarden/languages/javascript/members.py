@@ -2,9 +2,9 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from patchwarden.languages.javascript.package import Package
+from patchwarden.languages.javascript.package import MANIFEST, Package
 from patchwarden.languages.project import ProjectFolder, is_within
 from patchwarden.languages.recipe import Member, Recipe
 
@@ -19,6 +19,8 @@ _READ = (
     "*.svelte",
     "*config*.json",
 )
+_UPWARDS = r"['\"]\.\./[^'\"]*"
+_NO_ALIAS = ("include", "exclude", "files")
 _LOCAL = re.compile(r"(?:file|link|portal):(.*)|(\.\.?/.*)")
 
 
@@ -59,6 +61,19 @@ def local_needs(package: Package) -> list[str]:
     return sorted({folder for folder in folders if folder is not None} - {package.project.root})
 
 
+def imported_packages(package: Package) -> list[str]:
+    """Return the packages outside of this one that it imports by path."""
+    project, found = package.project, set()
+    for path, text in project.search(_UPWARDS, *_READ) if project.root else ():
+        folder = _target(path, text)
+        while folder and not folder.startswith("..") and not is_within(folder, project.root):
+            if posixpath.join(folder, MANIFEST) in project.at("").files:
+                found.add(folder)
+                break
+            folder = posixpath.dirname(folder)
+    return sorted(folder for folder in found if not is_within(project.root, folder))
+
+
 def files_under_test(recipe: Recipe, project: ProjectFolder) -> tuple[str, ...]:
     """Return the files of the chosen members, since one runner at the top may serve them all."""
     if not recipe.chosen:
@@ -75,15 +90,40 @@ def _mentions(
     project: ProjectFolder, by_name: Mapping[str, str], folders: Sequence[str]
 ) -> dict[str, set[str]]:
     """Packages are hoisted, so one may import another by name or by path, and not declare it."""
-    plain = (name for name in by_name if re.fullmatch(r"[\w@/.-]+", name))
-    names = "".join(f"|{name.replace('.', '[.]')}['\"/]" for name in plain)
+    by_name = {**dict(_aliases(project, folders)), **by_name}
+    plain = (name for name in by_name if re.fullmatch(r"[\w@/.~#-]+", name))
+    names = "".join(f"|['\"]{name.replace('.', '[.]')}['\"/]" for name in plain)
+
+    def place(path: str) -> str:
+        """What no member owns is told apart by its topmost folder."""
+        first = path.removeprefix(project.from_top("")).partition("/")[0]
+        return _owner(path, folders) or f"/{first}"
+
     uses: dict[str, set[str]] = {}
-    for path, text in project.search(rf"['\"](\.\./[^'\"]*{names})", *_READ):
-        target = posixpath.normpath(posixpath.join(posixpath.dirname(path), text[1:]))
-        used = _owner(target, folders) if text[1:].startswith("../") else by_name.get(text[1:-1])
-        if used and (user := _owner(path, folders)):
-            uses.setdefault(user, set()).add(used)
-    return uses
+    for path, text in project.search(_UPWARDS + names, *_READ):
+        used = place(_target(path, text)) if text[1:4] == "../" else by_name.get(text[1:-1])
+        uses.setdefault(place(path), set()).update([used] if used else [])
+    for places in uses.values():
+        # Shared code stands for the members that it uses in turn.
+        seen: set[str] = set()
+        while shared := {each for each in places if each.startswith("/")} - seen:
+            seen |= shared
+            places.update(*(uses.get(each, ()) for each in shared))
+    return {user: places & set(folders) for user, places in uses.items()}
+
+
+def _aliases(project: ProjectFolder, folders: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Yield the names that TypeScript's `paths` give to members. Such a file may hold comments."""
+    for path in filter(re.compile(r"[jt]sconfig[^/]*\.json").fullmatch, project.files):
+        for name, target in re.findall(
+            r'"([^"*]+?)(?:/\*)?"\s*:\s*\[\s*"([^"]+)"', project.text(path)
+        ):
+            if (member := _owner(project.beside(target) or "", folders)) and name not in _NO_ALIAS:
+                yield name, member
+
+
+def _target(path: str, quoted: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(path), quoted[1:]))
 
 
 def _owner(path: str, folders: Sequence[str]) -> str | None:

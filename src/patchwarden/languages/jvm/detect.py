@@ -24,9 +24,10 @@ _GRADLE_INPUT = re.compile(
     r"\.gradle(\.kts)?$|\.lockfile$|(^|/)(gradle\.properties$|gradle/|buildSrc/|build-logic/)"
 )
 # A build is over before the optimising compiler pays off, and classes load faster from an archive.
-# The JVMs of the tests get none of this.
+# javac recurses deeply on a long expression. Tests' JVMs get none of this.
 _QUICK = (
-    "-XX:+IgnoreUnrecognizedVMOptions -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine"
+    "-XX:+IgnoreUnrecognizedVMOptions -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine "
+    "-Xss16m"
 )
 _MAVEN = (
     f"mvn --batch-mode --fail-never -Dstyle.color=never -Dmaven.ext.class.path={_HOME}/driver.jar "

@@ -21,7 +21,7 @@ from patchwarden.languages.python.installs import (
 from patchwarden.languages.python.manifests import NATIVE, PythonManifests, strings, table
 from patchwarden.languages.python.sources import declared, for_tests, included, sources
 from patchwarden.languages.python.versions import toolchain, version_from_git
-from patchwarden.languages.python.workspace import UvWorkspace, needed_folders
+from patchwarden.languages.python.workspace import UvWorkspace, needed_folders, on_the_path
 from patchwarden.languages.recipe import Member, Recipe
 
 MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "tox.ini")
@@ -77,7 +77,7 @@ def detect(project: ProjectFolder, settings: EnvironmentSettings) -> Recipe | No
     for_django = _django_variables(manifests) if pattern or _DJANGO_PLUGIN in requirements else {}
     lines = [line for source in chosen for line in source.lines]
     lines += [line for path in included(chosen, project) for line in strings(project.text(path))]
-    needs = needed_folders(manifests, lines)
+    needs = (*needed_folders(manifests, lines), *on_the_path(manifests))
     recipe = Recipe(
         ecosystem="python",
         runner="pytest",

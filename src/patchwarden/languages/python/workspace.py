@@ -86,6 +86,21 @@ def needed_folders(manifests: PythonManifests, lines: list[str]) -> tuple[str, .
     return tuple(sorted(folders))
 
 
+def on_the_path(manifests: PythonManifests) -> list[str]:
+    """Return the folders outside the project that pytest is told to import from."""
+    project = manifests.project
+    tables = (
+        manifests.tool("pytest"),
+        manifests.tool("pytest", "ini_options"),
+        table(manifests.parse_ini(project.text("pytest.ini")), "pytest"),
+        table(manifests.tox_ini, "pytest"),
+        table(manifests.setup_cfg, "tool:pytest"),
+    )
+    paths = [path for each in tables for path in " ".join(strings(each.get("pythonpath"))).split()]
+    folders = (project.beside(path) for path in paths)
+    return [f for f in folders if f is not None and not is_within(f, project.root)]
+
+
 def editable(other: PythonManifests, project: ProjectFolder) -> str:
     """Return the line of a requirements file that installs another folder from this one."""
     path = posixpath.relpath(f"/{other.project.root}", f"/{project.root}")

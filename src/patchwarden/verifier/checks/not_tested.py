@@ -34,8 +34,8 @@ def in_gaps(paths: Mapping[str, Gap]) -> list[Finding]:
         by_gap[gap].append(path)
     return [
         _warning(
-            f"No test ran for {listed(some, _MOST_LISTED)}, in the project {gap.root or '.'}: "
-            f"{gap.reason}.",
+            f"The project {gap.root or '.'} was not tested, as {gap.reason}. The patch changes "
+            f"{listed(some, _MOST_LISTED)} in it.",
             min(some),
         )
         for gap, some in by_gap.items()

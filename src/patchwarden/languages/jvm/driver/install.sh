@@ -38,7 +38,8 @@ about=$("$(cat "$tools/$tool")" --version 2>&1)
 own=$(echo "$about" | sed -nE 's/.*(Apache Maven|^Gradle) ([0-9][-.0-9A-Za-z]*).*/\2/p')
 if [ "$tool" = gradle ]; then
     case $wanted in '' | "$own" | "${own%.*}" | "${own%.*}".*) ;; *)
-        echo "patchwarden: The wrapper asks for Gradle $wanted; using the image's $own." ;;
+        echo "patchwarden: The wrapper asks for Gradle $wanted; using the image's $own."
+        [ "${wanted%%.*}" = "${own%%.*}" ] || echo "$wanted" >$tools/other-gradle ;;
     esac
     exit
 fi

@@ -10,7 +10,7 @@ build() {
     sh $tools/build >$exchange/log 2>&1
     # Only the end is shown, which the tools fill with advice and a list of all modules.
     sed '/To see the full stack trace/,$d; /^\* Try:/,/^$/d' $exchange/log |
-        grep -vE '^\[(INFO|WARN)|^> Task|^\s*$|^(\[ERROR\])?\s+at ' >$exchange/errors
+        grep -vE '^\[(INFO|WARN)|^> Task|unmet prerequisites|Required Maven version|^\s*$|^(\[ERROR\])?\s+at ' >$exchange/errors
     grep -q '^end' $exchange/report && ! grep -qE '^(crash|broken)' $exchange/report
 }
 said() { grep -qiE "$1" $exchange/errors; }
@@ -25,6 +25,8 @@ require_a_sound_set_up() {
     ! said 'could not (be )?(resolve|transfer|find|GET|HEAD)|non-resolvable|Plugin \[id.* not found' ||
         fail 'A package could not be fetched. Give a mirror or a login in environment.dockerfile.' \
             'If one module needs the jar of another, set environment.args = ["package"].'
+    [ ! -f $tools/other-gradle ] || said 'Compilation (failed|failure|error)' ||
+        fail "The build is written for Gradle $(cat $tools/other-gradle). Name an image with that in environment.image."
     ! said 'release version|(source|target) (release|option).*(no longer|requires|:)|Werror|toolchain' &&
         ! said 'class file (major )?version|UnsupportedClassVersion|jdk\.compiler|sun\.tools\.javac' ||
         fail 'The build may need another JDK. Name one in .java-version, or in environment.image.'
