@@ -54,7 +54,7 @@ def prove(
     )
     start_suites = cache(lambda: (start_old_tests(verification), start_whole(verification)))
     # After a regression another is likely, and the long runs would only slow its discovery.
-    if not failed_before:
+    if not (failed_before or verification.is_calm):
         start_suites()
     # Steps 3, 4 and 7: the patch does what its goal asks.
     achieved = goal.check(verification)

@@ -49,6 +49,8 @@ class Verification:
     pool: ThreadPoolExecutor
     manifests: frozenset[str] = frozenset()
     """The changed manifests and locks that the runner follows, in any tree that holds them all."""
+    is_calm: bool = False
+    """One container runs at a time."""
     findings: list[Finding] = field(default_factory=list)
     """Warnings and notes."""
 
@@ -111,13 +113,14 @@ def open_verification(
     baseline: Future[SuiteRun],
     scope: Scope,
     manifests: frozenset[str] = frozenset(),
+    calm: bool = False,
 ) -> Iterator[Verification]:
     """Yield a verification whose containers are all stopped when it ends, early or not."""
     own = tuple(Part(recipe, runner.branch()) for recipe, runner in parts)
-    pool = ThreadPoolExecutor(_CONTAINERS_AT_ONCE)
+    pool = ThreadPoolExecutor(1 if calm else _CONTAINERS_AT_ONCE)
     trusted = (project.repository, project.settings, project.configuration.probes)
     try:
-        yield Verification(*trusted, allowed, own, baseline.result, scope, pool, manifests)
+        yield Verification(*trusted, allowed, own, baseline.result, scope, pool, manifests, calm)
     finally:
         for part in own:
             part.runner.cancel()

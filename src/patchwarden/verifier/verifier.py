@@ -19,6 +19,7 @@ from patchwarden.records.patch import AllowedPatch, Candidate, Role, VerifiedPat
 from patchwarden.runs.context import RunContext
 from patchwarden.sandbox.suite_runner import Part
 from patchwarden.verifier.checks.examiner import Exam, no_exam, run_exam, validate_exam
+from patchwarden.verifier.checks.flaky import OWN_LIMITS, may_be_our_load
 from patchwarden.verifier.checks.minimum_grade import shortfall
 from patchwarden.verifier.checks.not_tested import not_tested
 from patchwarden.verifier.checks.regression import RULE as REGRESSION
@@ -93,7 +94,12 @@ class Verifier:
         return verdict
 
     def _prove_on(
-        self, suite: "Suite", allowed: AllowedPatch, goal: Goal, is_attempt: bool
+        self,
+        suite: "Suite",
+        allowed: AllowedPatch,
+        goal: Goal,
+        is_attempt: bool,
+        calm: bool = False,
     ) -> VerifiedPatch | Refusal:
         installed = self._installed.get(allowed.candidate.tree, Installation())
         parts = (
@@ -104,9 +110,9 @@ class Verifier:
         )
         scope, failed = self.testbeds.run.scope, self._failed if is_attempt else None
         with open_verification(
-            self.project, allowed, list(parts), suite.baseline, scope, installed.manifests
+            self.project, allowed, list(parts), suite.baseline, scope, installed.manifests, calm
         ) as under_way:
-            under_way.findings.extend(suite.findings)
+            under_way.findings.extend([*suite.findings, *([OWN_LIMITS] if calm else ())])
             try:
                 return prove(under_way, goal, self.testbeds, suite.left_out, failed)
             except PatchRefused as error:
@@ -114,6 +120,9 @@ class Verifier:
                 findings = (*refused, *allowed.findings, *under_way.findings)
         # If the base's own suite cannot run, that is the news, and the patch is not to blame.
         suite.baseline.result()
+        if not calm and may_be_our_load(refused):
+            scope.report("A test ran out of its own time; proving again, one run at a time")
+            return self._prove_on(suite, allowed, goal, is_attempt, calm=True)
         self._failed.update(f.path for f in refused if f.path and f.rule in (REGRESSION, WHOLE))
         return Refusal(stage="proof", findings=findings)
 

@@ -89,3 +89,22 @@ def test_three_failures_in_fifteen_may_be_chance(on_base, on_patch, blamed, said
     )
     assert really_failing(verification, "patch", Selection(), [case]) == [case] * blamed
     assert told == said
+
+
+FAILS_ONCE = """import os
+
+from ledger import money
+
+
+def test_negative():
+    assert money.parse_amount("-12.34") == -1234
+    if not os.path.exists({mark!r}):
+        os.mkdir({mark!r})
+        raise RuntimeError({said!r})
+"""
+
+
+@pytest.mark.parametrize(("said", "outcome"), [("timed out", "verified"), ("wrong", "rejected")])
+def test_a_tests_own_time_limit_is_tried_again_without_our_load(check, tmp_path, said, outcome):
+    test = FAILS_ONCE.format(mark=str(tmp_path / "mark"), said=said)
+    assert check(fixing(RIGHT) | {"tests/test_negative.py": test}).outcome == outcome

@@ -1,8 +1,10 @@
 """Before a patch is blamed for a test that differs, that test runs again on both trees."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
+from patchwarden.records.finding import Finding
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 from patchwarden.verifier.checks.completion import finished
 from patchwarden.verifier.verification import Verification, listed, only
@@ -12,6 +14,22 @@ RULE = "flaky"
 _WHAT = "Run again on the patched code, the existing tests"
 # If a test is as flaky on both trees, n failures all fall on the patch less than once in 2**n.
 _DOUBTFUL, _BEYOND_CHANCE = 3, 8
+_TOO_SLOW = re.compile(
+    r"\btimed out\b|\bTimeout(Error|Exception)?\b|\b[Tt]imeout of\b|deadline exceeded"
+)
+
+OWN_LIMITS = Finding(
+    rule=RULE,
+    severity="note",
+    message="A test ran out of its own time while several runs shared the machine, so the proof "
+    "was made again, one run at a time.",
+)
+
+
+def may_be_our_load(errors: Sequence[Finding]) -> bool:
+    """Say whether each test that refuses a patch only met a time limit of its own."""
+    of_a_test = ("green", "regression", "whole-suite")
+    return all(each.rule in of_a_test and _TOO_SLOW.search(each.message) for each in errors)
 
 
 def really_failing(
