@@ -23,6 +23,7 @@ from patchwarden.evals.history import merged_changes
 from patchwarden.host.repository import Repository
 from patchwarden.languages.roles import role_of
 from patchwarden.languages.table import is_code
+from patchwarden.runs.chain import read_chain
 from patchwarden.runs.context import Options
 
 RECENT = 12
@@ -52,10 +53,12 @@ def attempt(clone: Path) -> dict[str, Any]:
 
 
 def is_set_up(row: dict[str, Any]) -> bool:
-    warnings = [each for each in row["findings"] if each["severity"] == "warning"]
-    return row["outcome"] in ("verified", "rejected") and not any(
-        each["rule"] == "baseline" or "could not be tested" in each["message"] for each in warnings
-    )
+    if row["outcome"] not in ("verified", "rejected"):
+        return False
+    counts = [link.data for link in read_chain(Path(row["run"])).links if link.kind == "baseline"]
+    passed, failed = (sum(each[key] for each in counts) for key in ("passed", "failed"))
+    lost = any("could not be tested" in each["message"] for each in row["findings"])
+    return passed > failed and not lost
 
 
 def describe(row: dict[str, Any]) -> str:
