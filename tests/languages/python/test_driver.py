@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from patchwarden.languages.places import EXCHANGE
 from patchwarden.languages.python import driver
 from patchwarden.languages.python.command import suite_command
 from patchwarden.languages.recipe import Recipe
@@ -30,7 +31,7 @@ def run(tmp_path):
         options = {"unittest_pattern": pattern} if pattern else {}
         recipe = Recipe(ecosystem="python", runner="pytest", command="", options=options)
         planned = suite_command(recipe, None, Selection(**selection))
-        (asked,) = planned.files.values()
+        asked = planned.files[f"{EXCHANGE}/request"]
         request.write_text(json.dumps({**json.loads(asked), "tree": str(tree)}))
         report.write_text("")
         command = [sys.executable, "-I", "-B", "-m", f"{driver.__name__}.run", request, report]

@@ -123,5 +123,5 @@ dependencies = ["six==1.15.0"]
 
 def test_plain_python_that_cannot_be_built_is_tested_from_the_tree(scope, repository_of):
     made = prepared(scope, repository_of(UNBUILDABLE))
-    assert made.test().ids("passed") == {"lib/tests/test_sample.py::test_six"}
+    assert made.test().ids("passed") == {"tests/test_sample.py::test_six"}
     assert made.test({"src/sample/__init__.py": "VERSION = 2\n"}).ids("passed") == set()
