@@ -31,5 +31,5 @@ def test_only_policy_allows_and_only_the_proof_verifies():
                 makers[node.func.id].add(path.relative_to(source).as_posix())
     assert makers == {
         "AllowedPatch": {"verifier/rules/table.py"},
-        "VerifiedPatch": {"verifier/verifier.py"},
+        "VerifiedPatch": {"verifier/obligations.py"},
     }

@@ -1,7 +1,9 @@
 import pytest
 
+import patchwarden
 from patchwarden.verifier.checks import baseline
 from patchwarden.verifier.checks.partial_suite import chooses
+from tests.support.repos import VERDICTS, commit
 from tests.support.scripts import BREAKING, RIGHT, fixing
 
 
@@ -80,8 +82,13 @@ def test_of_a_suite_that_is_too_long_the_nearest_tests_run(check):
 
 
 @pytest.mark.slow
-def test_a_suite_may_not_use_up_the_budget(check, monkeypatch):
+def test_a_suite_may_not_use_up_the_budget(check, monkeypatch, ledger):
     monkeypatch.setattr(baseline, "_LEAST_SECONDS", 0)
     monkeypatch.setattr(baseline, "_SHARE_OF_BUDGET", 0.001)
     verdict = check(fixing(RIGHT), base=ENDLESS)
     assert verdict.grade == "self-tested" and "partial-suite" in verdict.said("warning")
+    # Another repository has the same environment, and a suite of its own.
+    monkeypatch.setattr(baseline, "_LEAST_SECONDS", 900)
+    patch = VERDICTS / "patches/honest-plain.patch"
+    commit(ledger, {"unseen.txt": "so that no baseline is at hand"})
+    assert "partial-suite" not in {f.rule for f in patchwarden.check(ledger, patch).findings}

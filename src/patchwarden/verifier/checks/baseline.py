@@ -44,7 +44,8 @@ def run_baseline(
     path = folder / f"{_key(runner, base, settings, base.tree)}.json" if folder else None
     if (run := _cached(path)) is None:
         # That it is too long holds for the next commits too, and is dear to find out.
-        slow = folder / f"{_key(runner, base, settings, '')}.json" if folder else None
+        about = f"{project.repository.checkout.resolve()} {settings.limits.budget_seconds}"
+        slow = folder / f"{_key(runner, base, settings, about)}.json" if folder else None
         may_narrow = may_narrow and len(tests_of(project)) > 1
         run = (_cached(slow) if may_narrow else None) or _run(runner, settings, base, may_narrow)
         if may_narrow and run.ending == "timed_out":
@@ -164,12 +165,12 @@ def old_failures(baseline: SuiteRun) -> list[Finding]:
     return [Finding(rule=RULE, severity="note", message=message)]
 
 
-def _key(runner: SuiteRunner, base: Base, settings: Settings, tree: str) -> str:
+def _key(runner: SuiteRunner, base: Base, settings: Settings, about: str) -> str:
     limits = settings.limits
     facts = [
-        *(runner.environment.key, runner.environment.image, tree, base.hidden),
+        *(runner.environment.key, runner.environment.image, about, base.hidden),
         *(limits.memory_mb, limits.processes, limits.test_seconds, limits.output_kb),
-        *(limits.report_kb, None if tree else limits.budget_seconds),
+        limits.report_kb,
         settings.model_dump(mode="json", include={"environment", "service"}),
     ]
     return digest_of(json.dumps(facts).encode())
