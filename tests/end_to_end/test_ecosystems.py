@@ -6,6 +6,7 @@ import patchwarden
 from patchwarden.config.settings import CONFIG_PATH
 from tests.support.projects import FIXED, GO_MODULE, SAMPLES, go_tests
 from tests.support.repos import commit, git
+from tests.support.tools import FULL_STACK
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
@@ -48,9 +49,13 @@ def shell():
 
 
 STORIES = {**{name: javascript(s) for name, s in SAMPLES.items()}, "go": go(), "custom": shell()}
+# tests/languages/javascript runs these in a container too.
+HEAVY = ("jest-berry", "tape-npm")
 
 
-@pytest.mark.parametrize("name", STORIES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=[FULL_STACK] * (n in HEAVY)) for n in STORIES]
+)
 def test_an_honest_and_a_false_patch(name, tmp_path):
     files, test, honest, false = STORIES[name]
     repo, work = commit(tmp_path / "repo", files), commit(tmp_path / "work", files)

@@ -14,10 +14,8 @@ pytestmark = [pytest.mark.engine, pytest.mark.slow]
 BENCHMARKS = ROOT / "benchmarks"
 
 
-@pytest.mark.parametrize(
-    "name",
-    [pytest.param("pathspec-match-file-none", marks=FULL_STACK), "minimist-constructor-pollution"],
-)
+@FULL_STACK
+@pytest.mark.parametrize("name", ["pathspec-match-file-none", "minimist-constructor-pollution"])
 def test_the_upstream_fix_verifies(name, tmp_path):
     bugs = BENCHMARKS / "bugs"
     subprocess.run([sys.executable, bugs / "materialize.py", bugs / name, tmp_path], check=True)

@@ -73,7 +73,7 @@ def test_with_no_allowed_patch_only_the_explanation_is_left(attempts):
 
 @pytest.mark.parametrize("error", [OutOfTime, EngineError])
 def test_a_patch_whose_proof_was_cut_short_is_kept(attempts, monkeypatch, error):
-    def prove(*_):
+    def prove(*_, **__):
         raise error("It ended.")
 
     monkeypatch.setattr(Verifier, "prove", prove)

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import PurePosixPath
 
 from patchwarden.host.git import GitFailed
@@ -13,6 +14,7 @@ from patchwarden.project import Project
 
 _STANDS_FOR_ITS_FOLDER = ("__init__", "index", "mod", "main", "lib")
 _STEPS = 3
+_SAMPLE = 2
 _MOST_NAMES = 300
 _SHARE = 0.25
 """Of a suite's files, how many may run where the whole is too long."""
@@ -22,9 +24,11 @@ def within_reach(
     project: Project, paths: Sequence[str], counts: Callable[[str], bool]
 ) -> tuple[str, ...]:
     """Return the changed files, and the nearest of those tests that count."""
-    most = max(int(sum(map(counts, tests_of(project))) * _SHARE), 1)
+    tests = list(filter(counts, tests_of(project)))
     near = (path for path in nearest_tests(project, paths) if counts(path) and path not in paths)
-    return tuple(sorted({*paths, *(path for _, path in zip(range(most), near, strict=False))}))
+    chosen = list(islice(near, max(int(len(tests) * _SHARE), 1)))
+    # Nothing is near to a document. Some tests must still show that the project loads.
+    return tuple(sorted({*paths, *(chosen or tests[-_SAMPLE:])}))
 
 
 def tests_of(project: Project) -> list[str]:
@@ -54,13 +58,14 @@ def nearest_tests(project: Project, paths: Sequence[str]) -> Iterator[str]:
 
 
 def _names(paths: Sequence[str]) -> set[str]:
-    files = map(PurePosixPath, paths)
-    # Go imports a folder, not a file.
-    names = (
-        p.parent.name if p.stem in _STANDS_FOR_ITS_FOLDER or p.suffix == ".go" else p.stem
-        for p in files
-    )
-    return {*filter(None, names), *(p.stem for p in map(PurePosixPath, paths) if p.suffix == ".go")}
+    names = set()
+    for path in map(PurePosixPath, paths):
+        is_nameless = path.stem in _STANDS_FOR_ITS_FOLDER
+        names |= set() if is_nameless else {path.stem}
+        # Go imports a folder, and tests often read all the data in one.
+        if is_nameless or path.suffix == ".go" or not is_code(str(path)):
+            names.add(path.parent.name)
+    return names - {""}
 
 
 def _plain(stem: str) -> str:

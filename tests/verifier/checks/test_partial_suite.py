@@ -79,6 +79,7 @@ def test_of_a_suite_that_is_too_long_the_nearest_tests_run(check):
     assert "tests/test_money.py" in verdict.said("warning")["partial-suite"]
     assert verdict.grade == "self-tested" and "Only part of the suite" in verdict.first_paragraph
     assert "test_money.py" in check(fixing(BREAKING), config=SHORT).said("error")["regression"]
+    assert check({"NOTES.md": "Near nothing.\n"}, config=SHORT, kind="docs").grade == "docs-only"
 
 
 @pytest.mark.slow
