@@ -9,7 +9,7 @@ from patchwarden.verifier.checks.changed_expectation import show_changed_expecta
 from patchwarden.verifier.checks.changed_test import warn_of_dropped
 from patchwarden.verifier.checks.edited_test import note_edits
 from patchwarden.verifier.checks.green import require_in_company
-from patchwarden.verifier.checks.likely import refuse_early, start_likely
+from patchwarden.verifier.checks.likely import refuse_early, run_likely
 from patchwarden.verifier.checks.partial_suite import RULE as PARTIAL
 from patchwarden.verifier.checks.partial_suite import warn_if_partial
 from patchwarden.verifier.checks.probe import judge_probes, start_probes
@@ -48,12 +48,10 @@ def prove(
     For a model's attempt, `failed_before` has the files whose tests its earlier ones broke.
     """
     allowed, candidate = verification.allowed, verification.candidate
-    is_attempt = failed_before is not None
-    likely = (
-        start_likely(verification, testbeds.project, failed_before or ()) if is_attempt else None
-    )
+    if failed_before is not None:
+        refuse_early(verification, run_likely(verification, testbeds.project, failed_before))
     start_suites = cache(lambda: (start_old_tests(verification), start_whole(verification)))
-    # After a regression another is likely, and the long runs would only slow its discovery.
+    # After one refusal another is likely, and the long runs would only slow its discovery.
     if not (failed_before or verification.is_calm):
         start_suites()
     # Steps 3, 4 and 7: the patch does what its goal asks.
@@ -61,7 +59,6 @@ def prove(
     tested = achieved.tested
     red = tested.red.failing if tested else ()
     refuse_early(verification, tested.red.on_candidate if tested else None)
-    refuse_early(verification, likely.result() if likely else None)
     old_tests, whole = start_suites()
     probes = [start_probes(verification, tree) for tree in (candidate.base.tree, candidate.tree)]
     checks = start_checks(verification, testbeds)

@@ -28,8 +28,23 @@ def refusals(result):
     return [finding.rule for finding in result.findings if finding.severity == "error"]
 
 
-def test_an_attempt_is_refused_before_the_suite_is_over(fix, ledger):
-    commit(ledger, {"tests/test_a_far.py": ENDLESS_ONCE_FIXED})
+BY_NAME = """
+
+def test_parse_amount():
+    assert __import__("ledger.mon" "ey").money.parse_amount("1.5") == 150
+"""
+
+
+@pytest.mark.parametrize(
+    "base",
+    [
+        {"tests/test_a_far.py": ENDLESS_ONCE_FIXED},
+        {"tests/test_a_far.py": ENDLESS_ONCE_FIXED + BY_NAME, "tests/test_money.py": None},
+    ],
+    ids=["by its file", "by its name"],
+)
+def test_an_attempt_is_refused_before_the_suite_is_over(fix, ledger, base):
+    commit(ledger, base)
     config = "[limits]\nmax_attempts = 1\ntest_seconds = 120\n"
     assert set(refusals(fix([writing(fixing(BREAKING))], config=config))) == {"regression"}
 
