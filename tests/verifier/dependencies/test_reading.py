@@ -175,7 +175,7 @@ def test_of_a_patch_only_its_manifests_and_locks_enter(read, files, paths):
             GO,
             "go.mod",
             {
-                "go 1.22": ["toolchain go1.30.0", "replace b.test/b => ../b"],
+                "go 1.22": ["toolchain ./go", "replace b.test/b => ../b"],
                 "require (": ["replace ("],
             },
         ),
@@ -232,3 +232,10 @@ def test_a_crate_s_new_version_enters_with_the_manifest_that_asks_for_it(read):
     release = {"b/Cargo.toml": files["b/Cargo.toml"].replace("1.0.0", "2.0.0")}
     manifests, entering = read(files, ("Cargo.toml", "=1", "=2"), more=release)
     assert (manifests.refused, entering) == ({}, {"Cargo.toml", "b/Cargo.toml"})
+
+
+def test_a_preferred_go_does_not_keep_a_bump_from_being_installed(read):
+    more = ("go.mod", "v1.1.0 // indirect\n)\n", "v1.2.0\n)\ntoolchain go1.24.1\n")
+    reading = read(GO, more)[0].readings["go.mod"]
+    assert [want.text for want in reading.wants] == ["b.test/b v1.2.0"]
+    assert reading.left_out == ("toolchain go1.24.1",) and b"toolchain" not in reading.content

@@ -19,6 +19,7 @@ from patchwarden.languages.update import (
 
 _MODULE = r"[a-z0-9][\w.~/-]* v\d[\w.+-]*"
 _KNOWN = re.compile(rf"(require|exclude) {_MODULE}|go \d[\w.]*|retract [\w.+, \[\]-]+", re.A)
+_TOOLCHAIN = re.compile(r"toolchain go\d[\w.]*", re.A)
 _SUM = re.compile(rf"{_MODULE}(/go\.mod)? h1:[\w+/=]+", re.A)
 # Without `direct`, Go asks no host that a module's path names.
 _PROXIES = "$(go env GOPROXY | sed -E 's/(^|[,|])direct.*//' | grep . || echo off)"
@@ -42,6 +43,10 @@ def _read(path: str, old: str, new: str) -> Reading:
                 raise NotInstallable(f"{quoted(line)} is not a checksum")
         return Reading((Want("", f"the checksums in {path}"),))
     before, after = set(_directives(old)), set(_directives(new))
+    # `go mod tidy` adds this preference by itself. The image's own Go is used whatever it says.
+    preferred = set(filter(_TOOLCHAIN.fullmatch, before ^ after))
+    left_out = tuple(sorted(preferred & after))
+    before, after = before - preferred, after - preferred
     for line in sorted(before ^ after):
         if not _KNOWN.fullmatch(line):
             raise NotInstallable(f"it changes {quoted(line)}, and only versions may change")
@@ -49,7 +54,9 @@ def _read(path: str, old: str, new: str) -> Reading:
     gone = {line.split()[1] for line in before if line.startswith("require ")} - kept
     texts = [line.removeprefix("require ") for line in sorted(after - before)]
     texts += [f"the removal of {name}" for name in sorted(gone)]
-    return Reading(tuple(Want("", text) for text in texts or sorted(before - after)))
+    wants = tuple(Want("", text) for text in texts or sorted(before - after))
+    shown = re.sub(r"(?m)^[ \t]*toolchain\b.*\n?", "", new).encode() if left_out else None
+    return Reading(wants, left_out=left_out, content=shown)
 
 
 def _directives(text: str) -> Iterator[str]:
@@ -70,7 +77,8 @@ def _update(recipe: Recipe, used: str, project: ProjectFolder, wants: Sequence[W
         raise NotInstallable("the modules are vendored, and so not installed from a proxy")
     # They are compiled with the tests, where there is no network.
     download = f'GOPROXY="{_PROXIES}" go mod download'
-    return Update(commands=(download,), env={"GOTOOLCHAIN": "local"})
+    local = {"GOTOOLCHAIN": "local"}
+    return Update(commands=(download,), env=local, test_env=local)
 
 
 UPDATER = Updater(
