@@ -10,7 +10,7 @@ from patchwarden.sandbox.confinement import Confinement
 from patchwarden.sandbox.container import ScriptResult, sandbox
 from patchwarden.sandbox.engine import Engine
 from patchwarden.sandbox.install import Installer
-from patchwarden.sandbox.unreachable import CONNECT_LIMIT, unreachable_host
+from patchwarden.sandbox.unreachable import CONNECT_LIMIT, is_not_served, unreachable_host
 
 NPM = (
     "npm error request to https://deps.invalid/a failed, reason: getaddrinfo EAI_AGAIN deps.invalid"
@@ -75,3 +75,8 @@ def test_the_real_npm_takes_our_limits_and_its_failure_names_the_host(scope):
         assert installer.attempt(asked)[1].split() == ["8000", "3"]
         with pytest.raises(PreparationError, match=r"could not fetch from 127\.0\.0\.1"):
             installer.steps(("npm install a --fetch-retries=0 --registry=http://127.0.0.1:8999",))
+
+
+def test_a_package_that_the_registry_lacks_is_told_from_other_failures():
+    assert is_not_served("[ERR_PNPM_FETCH_404] GET https://index.invalid/a.tgz: Not Found - 404")
+    assert not is_not_served("index.js:404: a test was not found")

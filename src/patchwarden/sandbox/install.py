@@ -22,7 +22,13 @@ from patchwarden.sandbox.engine import Engine, Image
 from patchwarden.sandbox.forwarded import CERTIFICATES, forwarded
 from patchwarden.sandbox.git_folder import IGNORE_GENERATED, REFRESH
 from patchwarden.sandbox.trees import fingerprint
-from patchwarden.sandbox.unreachable import CONNECT_LIMIT, PATIENCE, FailedFetches, unreachable_host
+from patchwarden.sandbox.unreachable import (
+    CONNECT_LIMIT,
+    PATIENCE,
+    FailedFetches,
+    is_not_served,
+    unreachable_host,
+)
 
 BUILT_FROM = "dev.patchwarden.built-from"
 """The image's label that holds the fingerprint of the recipe's `build_inputs`."""
@@ -267,6 +273,11 @@ class Installer:
             remedy = (
                 f"Let preparation reach {host}: set HTTPS_PROXY, or your package index's variable "
                 "for a mirror. Or give commands that do without it as environment.setup"
+            )
+        elif not outcome.stop and is_not_served(self._end_of(outcome)):
+            remedy = (
+                "The registry lacks a package. Name one that has it in your package index's "
+                "variable, or give commands that do without it as environment.setup"
             )
         elif outcome.stop == "timed_out":
             remedy = "Raise limits.prepare_seconds"

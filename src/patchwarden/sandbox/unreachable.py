@@ -55,6 +55,11 @@ def unreachable_host(log: str) -> str | None:
     return None
 
 
+def is_not_served(log: str) -> bool:
+    """Say whether a registry answered that it has no such package, as a partial mirror does."""
+    return bool(re.search(r"\bE404\b|_FETCH_404\b|\b404 \(?Not Found", log))
+
+
 @dataclass
 class FailedFetches:
     """Of one step and its fallbacks. It tells which of the others are still worth their time."""
