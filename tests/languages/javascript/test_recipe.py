@@ -79,6 +79,13 @@ def test_nothing_is_built_where_the_runner_maps_the_name_to_the_sources(recipe_o
     assert bool(recipe_of(manifest, files).build) == built
 
 
+def test_a_task_runner_names_the_members_scripts(recipe_of):
+    member = {"scripts": {"test:bench": "vitest bench", "test:lib": "vitest"}}
+    top = {"workspaces": ["p/*"], **scripted("nx run-many --targets=test:eslint,test:lib")}
+    recipe = recipe_of(top, {"p/a/package.json": json.dumps(member)})
+    assert suites(recipe) == [("vitest", "p/a", "vitest")]
+
+
 def test_workspaces(recipe_of):
     app = {"name": "app", "dependencies": {"core": "*"}, **scripted("jest")}
     core = {"name": "core", "main": "dist/a.js", **scripted("mocha", build="tsc")}

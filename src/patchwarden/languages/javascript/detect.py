@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from importlib.resources import files
 
 from patchwarden.config.environment import EnvironmentSettings
@@ -113,9 +114,12 @@ def _everything(package: Package) -> tuple[list[RunnerCall], _Before, list[Packa
     suites, first = _scripted(package)
     before = {package.project.root: first}
     tested = [package, *package.members] if suites else []
-    if not suites or any(step.spans_workspaces for step in steps(package, "test")):
+    spanning = [step for step in steps(package, "test") if step.spans_workspaces]
+    # A task runner names the members' scripts, as in `nx run-many --targets=test:lib,build`.
+    tasks = [name for step in spanning for name in re.split(r"[\s,='\"]", " ".join(step.words))]
+    if not suites or spanning:
         for member in package.members:
-            own, earlier = _scripted(member)
+            own, earlier = _scripted(member, tasks)
             where = member.folder_from(package)
             suites += [s.model_copy(update={"step": s.step.within(where)}) for s in own]
             before[member.project.root] = [step.within(where) for step in earlier]
@@ -125,9 +129,9 @@ def _everything(package: Package) -> tuple[list[RunnerCall], _Before, list[Packa
     return suites, before, tested
 
 
-def _scripted(package: Package) -> tuple[list[RunnerCall], list[Step]]:
+def _scripted(package: Package, tasks: Sequence[str] = ()) -> tuple[list[RunnerCall], list[Step]]:
     dependencies = package.top.dependencies | package.dependencies
-    for script in _TEST_SCRIPTS:
+    for script in (*_TEST_SCRIPTS, *tasks):
         for recognise in (suite_of, script_suite):
             found = {step: recognise(step, dependencies) for step in steps(package, script)}
             if suites := [suite for suite in found.values() if suite]:
