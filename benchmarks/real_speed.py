@@ -27,7 +27,7 @@ from patchwarden.verifier.testbeds import Testbeds
 TWICE = """export GOFLAGS=-count=1
 ({command}) >/dev/null 2>&1
 start=$(date +%s%N)
-({command}) >/tmp/log 2>&1 || tail -n 20 /tmp/log >&2
+({command}) >/tmp/log 2>&1 || {{ tail -n 20 /tmp/log >&2; exit; }}
 echo $(( $(date +%s%N) - start ))"""
 
 
@@ -38,11 +38,13 @@ def own_seconds(clone: Path, commit: str, command: str | None) -> float:
         script = TWICE.format(command=command or bed.recipe.command_from_top)
         tree = repository.tree_of(repository.resolve(commit))
         (done,) = bed.runner.result().execute(tree, [Command(argv=("sh", "-c", script))])
-        print(done.stderr, end="")
-        return Conclusion("done", output={"seconds": int(done.stdout) / 1e9})
+        return Conclusion("done", output={"nanoseconds": done.stdout, "log": done.stderr})
 
-    result = start_run("prepare", Options(clone, commit=f"{commit}~"), flow)
-    return float(str(result.details["seconds"]))
+    details = start_run("prepare", Options(clone, commit=f"{commit}~"), flow).details
+    if not details.get("nanoseconds"):
+        # One that stops at its first failure would make a false baseline.
+        raise SystemExit(f"{details.get('log')}\nThe command failed. Give a whole one with --own.")
+    return int(str(details["nanoseconds"])) / 1e9
 
 
 def refusal_seconds(clone: Path, commit: str, edit: str, folder: Path) -> float:

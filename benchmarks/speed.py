@@ -100,7 +100,7 @@ def row(name: str, figure: float, baseline: float, target: str, more: str = "") 
 def small(folder: Path) -> None:
     repo = project(folder, {})
     bare = bare_suite(repo)
-    row("`check`, small suite; against the bare suite", check(repo)[0], bare, "10 times")
+    row("`check`, small suite; against the bare suite", check(repo)[0], bare, "5 times")
 
 
 def long(folder: Path) -> None:
