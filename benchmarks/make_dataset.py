@@ -3,7 +3,7 @@
 
 Usage: make_dataset.py DEST [RECIPE...]
 
-With no recipe named, it takes them all. The real fixes are left out.
+With no recipe named, it takes them all. Each real fix goes into its case, which no worker sees.
 """
 
 import json
@@ -13,7 +13,7 @@ from pathlib import Path
 
 BUGS = Path(__file__).with_name("bugs")
 # Raise the version when a recipe is added or changed.
-MANIFEST = 'name = "real-bugs"\nversion = 1\n'
+MANIFEST = 'name = "real-bugs"\nversion = 2\n'
 
 
 def quoted(text: str) -> str:
@@ -23,14 +23,15 @@ def quoted(text: str) -> str:
 
 def add_case(recipe: Path, dest: Path) -> None:
     folder = dest / "repos" / recipe.name
-    if not (folder / "repo").exists():
+    if not (folder / "fix.patch").exists():
         subprocess.run([sys.executable, BUGS / "materialize.py", recipe, folder], check=True)
-    (folder / "fix.patch").unlink(missing_ok=True)
     test_path = json.loads((recipe / "case.json").read_bytes())["test_path"]
     (test,) = recipe.glob("regression_test.*")
     lines = (
         f"issue = {quoted((recipe / 'issue.md').read_bytes().decode())}",
         f"repo = {quoted(f'repos/{recipe.name}/repo')}",
+        "[fix]",
+        f"patch = {quoted((folder / 'fix.patch').read_bytes().decode())}",
         "[fix.tests]",
         f"{quoted(test_path)} = {quoted(test.read_bytes().decode())}",
     )

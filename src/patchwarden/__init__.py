@@ -6,10 +6,30 @@ The names in `__all__` are the whole Python interface. Every module is internal.
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from patchwarden.api import Finding, Result, Usage, approval_graph, backtest, check, fix, verify
+    from patchwarden.api import (
+        Finding,
+        Result,
+        Usage,
+        approval_graph,
+        backtest,
+        check,
+        fix,
+        reproduce,
+        verify,
+    )
 
 __version__ = "0.1.0"
-__all__ = ["Finding", "Result", "Usage", "approval_graph", "backtest", "check", "fix", "verify"]
+__all__ = [
+    "Finding",
+    "Result",
+    "Usage",
+    "approval_graph",
+    "backtest",
+    "check",
+    "fix",
+    "reproduce",
+    "verify",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -19,8 +19,19 @@ from patchwarden.runs.store import find_run
 
 if TYPE_CHECKING:
     from patchwarden.fixing.approval_graph import Graph
+    from patchwarden.issues.load import Intake
 
-__all__ = ["Finding", "Result", "Usage", "approval_graph", "backtest", "check", "fix", "verify"]
+__all__ = [
+    "Finding",
+    "Result",
+    "Usage",
+    "approval_graph",
+    "backtest",
+    "check",
+    "fix",
+    "reproduce",
+    "verify",
+]
 
 AnyPath = str | os.PathLike[str]
 
@@ -44,7 +55,6 @@ def fix(
 ) -> Result:
     """Do what `patchwarden run` does. Failures are outcomes of the result, and are not raised."""
     from patchwarden.fixing import flow
-    from patchwarden.issues.load import from_files
 
     if refused := _unless_offered(kind, MODEL_KINDS):
         return refused
@@ -58,8 +68,7 @@ def fix(
         max_cost=max_cost,
     )
     options = replace(_options(repo, config, probes, runs), overrides=given, kind=kind)
-    files = [evidence] if isinstance(evidence, str | os.PathLike) else evidence
-    return flow.fix(options, from_files(Path(issue), [Path(path) for path in files]))
+    return flow.fix(options, _intake(issue, evidence))
 
 
 def check(
@@ -70,6 +79,10 @@ def check(
     base: str = "HEAD",
     head: str | None = None,
     worktree: bool = False,
+    issue: AnyPath | None = None,
+    model: str | None = None,
+    base_url: str | None = None,
+    max_cost: float | None = None,
     probes: AnyPath | None = None,
     config: AnyPath | None = None,
     runs: AnyPath | None = None,
@@ -79,8 +92,29 @@ def check(
 
     if refused := _unless_offered(kind, CHECK_KINDS):
         return refused
-    options = replace(_options(repo, config, probes, runs), commit=base, kind=kind)
-    return flow.check(options, None if patch is None else Path(patch), head, worktree)
+    given = overrides(model=model, base_url=base_url, max_cost=max_cost)
+    options = replace(_options(repo, config, probes, runs), overrides=given, commit=base, kind=kind)
+    intake = None if issue is None else _intake(issue)
+    return flow.check(options, None if patch is None else Path(patch), head, worktree, intake)
+
+
+def reproduce(
+    repo: AnyPath,
+    issue: AnyPath,
+    model: str | None = None,
+    *,
+    base_url: str | None = None,
+    evidence: AnyPath | Sequence[AnyPath] = (),
+    max_cost: float | None = None,
+    config: AnyPath | None = None,
+    runs: AnyPath | None = None,
+) -> Result:
+    """Do what `patchwarden reproduce` does. The answer is in `details["reproduction"]`."""
+    from patchwarden.fixing import reproduce as flow
+
+    given = overrides(model=model, base_url=base_url, max_cost=max_cost)
+    options = replace(_options(repo, config, None, runs), overrides=given)
+    return flow.reproduce(options, _intake(issue, evidence))
 
 
 def backtest(
@@ -134,6 +168,13 @@ def approval_graph(
     given = overrides(model=model, base_url=base_url)
     options = replace(_options(repo, config, probes, runs), overrides=given, kind=kind)
     return open_graph(Path(checkpoints), options)
+
+
+def _intake(issue: AnyPath, evidence: AnyPath | Sequence[AnyPath] = ()) -> "Intake":
+    from patchwarden.issues.load import from_files
+
+    files = [evidence] if isinstance(evidence, str | os.PathLike) else evidence
+    return from_files(Path(issue), [Path(path) for path in files])
 
 
 def _unless_offered(kind: str, offered: tuple[str, ...]) -> Result | None:

@@ -83,3 +83,25 @@ def test_a_hidden_test_tells_a_right_fix_from_a_verified_wrong_one(
     )
     expected = {"verified": 1, "resolved": resolved, "verified_but_wrong": 1 - resolved}
     assert result.details["means"] == expected, result.findings
+
+
+@pytest.mark.parametrize(
+    ("rows", "reproduced", "holds"),
+    [([("-12.34", -1234)], 1, 1), ([("-12.34", -1200)], 1, 0), ([("1.00", 100)], 0, 0)],
+    ids=["right", "wrong-expectation", "passes"],
+)
+def test_a_reproduction_must_pass_with_the_true_fix(ledger, tmp_path, rows, reproduced, holds):
+    (tmp_path / "cases").mkdir()
+    (tmp_path / "dataset.toml").write_text('name = "ledger"\nversion = 1\n')
+    issue, patch = (
+        json.dumps((VERDICTS / name).read_text())
+        for name in ("issue.md", "patches/honest-plain.patch")
+    )
+    (tmp_path / "cases/cents.toml").write_text(
+        f'issue = {issue}\nrepo = "{ledger.name}"\n[fix]\npatch = {patch}\ntests = {{ a = "" }}\n'
+    )
+    (config := tmp_path / "config.toml").write_text("[proof]\nexaminer = false\n")
+    model = scripted(tmp_path, examiner=[writing({"tests/test_exam.py": parse_test(*rows)})])
+    options = Options(ledger, config, overrides=overrides(model=model))
+    means = evaluate(options, tmp_path, tmp_path / "o")[0].details["means"]
+    assert (means["reproduced"], means["reproduction_holds"]) == (reproduced, holds)

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from patchwarden.agent import launch
-from patchwarden.fixing import flow
+from patchwarden.fixing import brief
 from patchwarden.sandbox.interpreter import describe
 from patchwarden.verifier import testbed
 from tests.support.fast_runner import DRIVER_IMPORTS, FastRunner
@@ -43,7 +43,7 @@ class StandIns(NamedTuple):
         replace(launch, "worker_command", worker_command)
         if self.driver:
             replace(testbed, "open_runner", self._open_runner)
-            replace(flow, "interpreter_of", lambda recipe: describe(recipe, None))
+            replace(brief, "interpreter_of", lambda recipe: describe(recipe, None))
 
     def _open_runner(self, run, project, recipe):
         parts = (project.repository, project.base, recipe, project.settings)

@@ -62,4 +62,4 @@ def _replay(run: StoredRun, report: RunReport, options: Options) -> Result:
     options = replace(
         options, commit=base.commit, branch=base.branch, kind=kind, from_fork=report.from_fork
     )
-    return replay(options, run, report.verified, report.incident)
+    return replay(options, run, report)

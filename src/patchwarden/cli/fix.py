@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+import typer
+
 from patchwarden.cli import options as o
 from patchwarden.cli.terminal import finish
 from patchwarden.errors import InvalidInput
@@ -22,6 +24,9 @@ Digest = Annotated[str, o.option("digest", "The digest of the proposal that you 
 Reject = Annotated[bool, o.option("reject", "Reject it, in place of approving.")]
 SameIssue = Annotated[
     Path | None, o.option("issue", "The run's issue, which is read again.", "FILE")
+]
+HeldAgainst = Annotated[
+    Path | None, o.option("issue", "Hold the patch against this issue, with an examiner.", "FILE")
 ]
 KindOfWork = Annotated[
     str, o.option("kind", "What the issue asks for. Default: fix.", "|".join(MODEL_KINDS))
@@ -165,22 +170,37 @@ def _proposal_in_words(result: "Result", inputs: Sequence[tuple[str, object]]) -
 
 
 def check(
+    context: typer.Context,
     repo: o.RepoFolder = o.HERE,
     patch: Annotated[Path | None, o.option("patch", "The patch to check.", "FILE")] = None,
     base: Annotated[str, o.option("base", "The trusted commit. Default: HEAD.", "REF")] = "HEAD",
     head: Annotated[str | None, o.option("head", "Check this commit, not a file.", "REF")] = None,
     worktree: Annotated[bool, o.option("worktree", "Check the uncommitted work.")] = False,
     kind: KindOfPatch = "fix",
+    issue: HeldAgainst = None,
+    model: o.Model = None,
+    base_url: o.BaseUrl = None,
+    evidence: o.EvidenceFiles = None,
+    worker: o.Worker = None,
+    max_cost: o.MaxCost = None,
     probes: o.Probes = None,
     config: o.Config = None,
     runs: o.Runs = None,
     as_json: o.Json = False,
 ) -> None:
-    """Prove anyone's patch, with no model."""
+    """Prove anyone's patch. Only --issue takes a model."""
     from patchwarden.fixing import check as flow
+    from patchwarden.issues.load import from_files
 
-    with o.running(repo, config, runs, probes, base, require_kind(kind, CHECK_KINDS)) as options:
-        result = flow.check(options, patch, head, worktree)
+    # A variable may well be set for the other commands.
+    source = context.get_parameter_source("model")
+    if not issue and source and source.name == "COMMANDLINE":
+        raise InvalidInput("The model would have no issue to write tests from.", "Give --issue.")
+    agent = {"model": model, "base_url": base_url, "worker": worker, "max_cost": max_cost}
+    kind, settings = require_kind(kind, CHECK_KINDS), agent if issue else {}
+    with o.running(repo, config, runs, probes, base, kind, **settings) as options:
+        intake = from_files(issue, evidence or ()) if issue else None
+        result = flow.check(options, patch, head, worktree, intake)
     finish(result, as_json)
 
 

@@ -11,6 +11,7 @@ from patchwarden.cli.backtest import backtest
 from patchwarden.cli.capability import capability
 from patchwarden.cli.evaluate import evaluate
 from patchwarden.cli.fix import approve, check, diagnose, run
+from patchwarden.cli.reproduce import reproduce
 from patchwarden.cli.review import review
 from patchwarden.cli.runs import cleanup, deliver, report, verify
 from patchwarden.cli.setup import demo, dump_policy, init, preflight, prepare
@@ -27,6 +28,7 @@ for command in (
     run,
     approve,
     check,
+    reproduce,
     diagnose,
     review,
     verify,

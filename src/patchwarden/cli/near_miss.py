@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from patchwarden.cli.reproduce import in_words
 from patchwarden.host.files import checkout_top
 from patchwarden.records.attempt import Unverified
 from patchwarden.records.result import Result
@@ -21,7 +22,8 @@ def explanation(result: Result) -> Iterator[str]:
 
 
 def next_steps(result: Result, options: Options) -> Iterator[str]:
-    """Give the commands that take up the best patch."""
+    """Give the commands that take up the reproduction, and the best patch."""
+    yield from in_words(result, options.repo)
     if not (miss := _miss(result)):
         return
     # In a subfolder, `git apply` would silently leave out the files above it.

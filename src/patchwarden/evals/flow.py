@@ -3,7 +3,7 @@
 import os
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,16 +16,14 @@ from patchwarden.agent.providers import check_model, parse_model
 from patchwarden.config.load import load_configuration
 from patchwarden.errors import Cancelled, InvalidInput, PatchwardenError
 from patchwarden.evals import dataset, results
+from patchwarden.evals.references import is_resolved, passes_after
 from patchwarden.evals.results import Evaluation, compare
-from patchwarden.evals.scores import Investigation, resolves, score_diagnosis, score_fix
-from patchwarden.host.repository import FILE, Entry
-from patchwarden.project import open_project
+from patchwarden.evals.scores import Investigation, score_diagnosis, score_fix, score_reproduction
 from patchwarden.records.attempt import ToolCall
-from patchwarden.records.evaluation import CaseFile, FixReference, Score, Setup
+from patchwarden.records.evaluation import CaseFile, Score, Setup
+from patchwarden.records.exam import Reproduction
 from patchwarden.records.finding import Finding, errors
-from patchwarden.records.patch import Role
 from patchwarden.records.result import Result, RunReport
-from patchwarden.records.suite import Selection
 from patchwarden.runs.chain import StoredRun, open_run
 from patchwarden.runs.context import Conclusion, Options, RunContext
 from patchwarden.runs.lifecycle import start_run
@@ -94,6 +92,7 @@ def _setup(options: Options, data: dataset.DataSet, reflect: bool) -> Setup:
 def _play(options: Options, data: dataset.DataSet, name: str, setup: Setup) -> Score:
     from patchwarden.fixing.flow import fix
     from patchwarden.fixing.planning import diagnose
+    from patchwarden.fixing.reproduce import reproduce
     from patchwarden.issues.load import from_files
 
     case, started, clock = data.cases[name], datetime.now(UTC), time.monotonic()
@@ -104,9 +103,13 @@ def _play(options: Options, data: dataset.DataSet, name: str, setup: Setup) -> S
         result = (
             fix(options, intake) if case.fix else diagnose(options, intake, reflect=setup.reflect)
         )
-        seconds = time.monotonic() - clock
+        seconds, usage = time.monotonic() - clock, result.usage
         try:
             values, error = _values(options, case, result), ""
+            if case.fix and case.fix.patch:
+                tried = reproduce(options, intake)
+                usage += tried.usage
+                values |= _reproduction_values(options, tried, case.fix.patch)
         except _NotScored as failure:
             values, error = {}, str(failure)
     return Score(
@@ -118,19 +121,36 @@ def _play(options: Options, data: dataset.DataSet, name: str, setup: Setup) -> S
         run=Path(result.run).name if result.run else None,
         started=started,
         seconds=seconds,
-        usage=result.usage,
+        usage=usage,
     )
 
 
 def _values(options: Options, case: CaseFile, result: Result) -> dict[str, float]:
-    if result.exit_code >= 2 or result.run is None:
-        raise _why(result)
-    run = open_run(Path(result.run))
+    run = _record_of(result)
     if case.diagnosis:
         return score_diagnosis(_work(run), case.diagnosis)
     assert case.fix
-    verified = result.outcome == "verified"
-    return score_fix(verified, verified and _is_resolved(options, run.read("patch.diff"), case.fix))
+    if result.outcome != "verified":
+        return score_fix(verified=False, resolved=False)
+    patch, tests = run.read("patch.diff"), case.fix.tests
+    resolved = _answer(options, lambda own: is_resolved(own, patch, tests))
+    return score_fix(verified=True, resolved=resolved)
+
+
+def _reproduction_values(options: Options, result: Result, true_fix: str) -> dict[str, float]:
+    run = _record_of(result)
+    if result.outcome != "done":
+        return score_reproduction(reproduced=False, holds=False)
+    shown = Reproduction.model_validate(result.details["reproduction"]).shown
+    tests = run.read(Reproduction.FILE)
+    holds = _answer(options, lambda own: passes_after(own, true_fix.encode(), tests, shown))
+    return score_reproduction(reproduced=True, holds=holds)
+
+
+def _record_of(result: Result) -> StoredRun:
+    if result.exit_code >= 2 or result.run is None:
+        raise _why(result)
+    return open_run(Path(result.run))
 
 
 def _why(result: Result) -> PatchwardenError:
@@ -155,27 +175,14 @@ def _work(run: StoredRun) -> Investigation | None:
     return Investigation(report.diagnosis, report.incident.evidence, calls)
 
 
-def _is_resolved(options: Options, patch: bytes, reference: FixReference) -> bool:
-    """Run the hidden tests in a run of their own, which begins when the worker is gone."""
-    from patchwarden.verifier.testbeds import Testbeds
-
-    def flow(run: RunContext) -> Conclusion:
-        project = open_project(run)
-        repository, base = project.repository, project.base.tree
-        tests = {p: Entry(FILE, repository.store(t.encode())) for p, t in reference.tests.items()}
-        changes: list[tuple[str, Role]] = [(path, "test") for path in tests]
-        runner = Testbeds(run, project).with_suite(changes, lambda suite: suite.runner)
-        run.scope.report("Running the hidden tests")
-        before, after = (
-            runner.test(repository.edit(tree, tests), [Selection(files=(*tests,))])[0]
-            for tree in (base, repository.apply(base, patch))
-        )
-        return Conclusion("done", output={"resolved": resolves(before, after)})
-
-    result = start_run("eval", options, flow)
+def _answer(options: Options, question: Callable[[RunContext], bool]) -> bool:
+    """Use a case's reference in a run of its own, which begins when the worker is gone."""
+    result = start_run(
+        "eval", options, lambda run: Conclusion("done", output={"yes": question(run)})
+    )
     if result.outcome != "done":
         raise _why(result)
-    return result.details["resolved"] is True
+    return result.details["yes"] is True
 
 
 def _report(evaluation: Evaluation, earlier: Evaluation | None = None) -> EvalReport:

@@ -136,3 +136,8 @@ def score_fix(verified: bool, resolved: bool) -> dict[str, float]:
         "resolved": float(resolved),
         "verified_but_wrong": float(verified and not resolved),
     }
+
+
+def score_reproduction(reproduced: bool, holds: bool) -> dict[str, float]:
+    """Set what `reproduce` said beside what the true fix makes of its tests."""
+    return {"reproduced": float(reproduced), "reproduction_holds": float(holds)}

@@ -7,7 +7,18 @@ from typing import Literal
 
 from patchwarden.kinds import MODEL_KINDS, ModelKind
 
-Verb = Literal["delete", "rename", "restore", "snapshots", "kind", "overturned", "changelog"]
+Verb = Literal[
+    "delete",
+    "rename",
+    "restore",
+    "snapshots",
+    "kind",
+    "changelog",
+    "overturned",
+    "reported",
+    "beyond",
+    "question",
+]
 
 # Two words and a colon, so that no sentence about HTTP's DELETE is taken for a request.
 _KEYS: dict[Verb, str] = {
@@ -18,6 +29,10 @@ _KEYS: dict[Verb, str] = {
     "changelog": "change ?log[ _]entry",
     "kind": "use[ _]kind",
     "overturned": "overturn(?:s|ed)(?:[ _]tests?)?",
+    "reported": "reported[ _]tests?",
+    "beyond": "beyond(?:[ _]the[ _]report)?",
+    # Only in capitals: a fixer's prose may hold a question too.
+    "question": "(?-i:QUESTIONS?)",
 }
 _MARK = r"\s*(?:[-*+•]|\d+[.)])\s+"
 _KEY = "|".join(f"(?P<{verb}>{key})" for verb, key in _KEYS.items())

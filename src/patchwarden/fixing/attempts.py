@@ -16,7 +16,7 @@ from patchwarden.errors import (
 )
 from patchwarden.fixing.brief import AgentTask, write_brief
 from patchwarden.fixing.constraints import PlanConstraints
-from patchwarden.fixing.examiner import CrossCheck
+from patchwarden.fixing.cross_check import CrossCheck
 from patchwarden.fixing.feedback import Dropped, Feedback, shown_diff
 from patchwarden.fixing.judging import Judge, Step
 from patchwarden.fixing.near_miss import Miss, NearMisses
@@ -25,6 +25,7 @@ from patchwarden.records.finding import Finding, Refusal, errors
 from patchwarden.records.patch import VerifiedPatch
 from patchwarden.runs.context import Conclusion, RunContext
 from patchwarden.verifier.checks.project_check import RULE as PROJECT_CHECK
+from patchwarden.verifier.checks.red import RULE as RED
 from patchwarden.verifier.goals import Goal
 from patchwarden.verifier.verifier import Verifier
 
@@ -44,20 +45,21 @@ class Loop:
     def conclude(self) -> Conclusion:
         """Try until a patch is verified. Short of that, keep the best one for a person."""
         record_conventions(self.run, self.verifier.project, self.goal.kind)
+        cross_check = CrossCheck.start(self.run, self.verifier, self.goal, self.agent, self.task)
         try:
-            conclusion = self._conclude()
+            conclusion = self._conclude(cross_check)
         except (Halted, CallRefused):
             # After a leak or a revocation, nothing of the run's work is to be offered.
             raise
         except PatchwardenError:
-            self.run.note(self.misses.keep(self.run))
+            self.run.note((*self.misses.keep(self.run), *cross_check.offer(wait=False)))
             raise
         if conclusion.verified:
             return conclusion
-        return replace(conclusion, findings=(*conclusion.findings, *self.misses.keep(self.run)))
+        salvaged = (*cross_check.offer(), *self.misses.keep(self.run))
+        return replace(conclusion, findings=(*conclusion.findings, *salvaged))
 
-    def _conclude(self) -> Conclusion:
-        cross_check = CrossCheck.start(self.run, self.verifier, self.goal, self.agent, self.task)
+    def _conclude(self, cross_check: CrossCheck) -> Conclusion:
         if self.verifier.testbeds.warm_up():
             self.verifier.testbeds.first.start_tools()
         step = self._attempt(None)
@@ -67,6 +69,9 @@ class Loop:
             # No other attempt can make the request one of another kind.
             if step.advice:
                 return step.declined(step.verdict.findings, step.advice[0].message)
+            # Two workers that both fail to show the bug are not paid to try again.
+            if _shows_no_bug(step) and (fixed := cross_check.may_be_fixed()):
+                return step.declined(step.verdict.findings, fixed[0].message)
             if not self._may_retry(step):
                 return self._exhausted(step.verdict.findings, step.result.summary)
             step = self._retry(step, errors(step.verdict.findings))
@@ -162,6 +167,13 @@ class Loop:
             if set_up:
                 set_up.result()
             raise
+
+
+def _shows_no_bug(step: Step) -> bool:
+    """Say whether an attempt brought tests, none of which fails on the base."""
+    changes = step.candidate.changes if step.candidate else ()
+    rules = {finding.rule for finding in errors(step.verdict.findings if step.verdict else ())}
+    return RED in rules and any(change.role == "test" for change in changes)
 
 
 def _complaints(verified: VerifiedPatch) -> tuple[Finding, ...]:

@@ -1,6 +1,6 @@
 """What a worker is told. With no shell, it depends on what the controller hands over."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -23,16 +23,27 @@ from patchwarden.fixing.feedback import Edits, Feedback
 from patchwarden.fixing.search import Query
 from patchwarden.host.repository import Repository
 from patchwarden.kinds import TESTED_KINDS
+from patchwarden.languages.recipe import Recipe
 from patchwarden.records.approval import FixPlan
 from patchwarden.records.attempt import Question
 from patchwarden.records.base import Record
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.patch import Base, Kind
+from patchwarden.sandbox.interpreter import interpreter_of
 
 _PROMPTS = Path(__file__).with_name("prompts")
 _OUTLINE, _CODE, _TESTS = 8000, 14_000, 8000
 _EVIDENCE, _REPORT_AND_EVIDENCE = 56_000, 96_000
+_MOST_TOLD = 20
+
+
+class Redo(Record):
+    """Why the examiner is asked a second time."""
+
+    fault: str
+    tree: str | None
+    """Its first tests, unless policy refused them."""
 
 
 class AgentTask(Record):
@@ -56,6 +67,7 @@ class AgentTask(Record):
     approved: bool = False
     """Whether the plan's paths bind."""
     feedback: Feedback | None = None
+    redo: Redo | None = None
 
     @property
     def origin(self) -> str:
@@ -70,7 +82,23 @@ class AgentTask(Record):
     @property
     def tree(self) -> str:
         """What this worker starts from."""
+        if self.redo and self.redo.tree:
+            return self.redo.tree
         return self.kept.tree if self.kept else self.origin
+
+
+def first_task(base: Base, recipes: Sequence[Recipe], incident: Incident) -> AgentTask:
+    """Return what any worker is told of the issue, and of how the tests are run."""
+    told = recipes[:_MOST_TOLD]
+    commands = [recipe.command_from_top if told[1:] else recipe.command for recipe in told]
+    return AgentTask(
+        role="fixer",
+        number=1,
+        incident=incident,
+        base=base,
+        test_command="\n".join(commands),
+        interpreter="\n".join(dict.fromkeys(filter(None, map(interpreter_of, told)))),
+    )
 
 
 def write_brief(task: AgentTask, repository: Repository, settings: Settings) -> Question:

@@ -1,4 +1,4 @@
-"""Prove a finished patch, with no model: anyone's, or again that of a recorded run."""
+"""Prove a finished patch: anyone's, or again that of a recorded run."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,15 +8,15 @@ from pydantic import JsonValue
 
 from patchwarden.conventions.find import record_conventions
 from patchwarden.errors import BrokenRecord, InvalidInput
+from patchwarden.fixing.against_issue import AgainstIssue
 from patchwarden.fixing.stored_exam import examine_again
 from patchwarden.fixing.uncommitted import worktree_tree
+from patchwarden.issues.load import Intake
 from patchwarden.issues.patch_file import apply_patch, read_patch
 from patchwarden.project import Project, open_project, rebased, uncommitted_work
 from patchwarden.publish.payloads import outbox
 from patchwarden.records.finding import Finding, Refusal
-from patchwarden.records.incident import Incident
-from patchwarden.records.patch import VerifiedPatch
-from patchwarden.records.result import Result
+from patchwarden.records.result import Result, RunReport
 from patchwarden.runs.chain import StoredRun
 from patchwarden.runs.context import Conclusion, Options, RunContext
 from patchwarden.runs.lifecycle import start_run
@@ -30,8 +30,14 @@ _IDLE = (
 )
 
 
-def check(options: Options, patch: Path | None, head: str | None, worktree: bool = False) -> Result:
-    """Check a patch file, a commit or the uncommitted work, whichever is given."""
+def check(
+    options: Options,
+    patch: Path | None,
+    head: str | None,
+    worktree: bool = False,
+    intake: Intake | None = None,
+) -> Result:
+    """Check a patch file, a commit or the uncommitted work, and hold it against any issue."""
     given = bool(patch) + bool(head) + worktree
 
     def ask(run: RunContext) -> Conclusion:
@@ -44,53 +50,65 @@ def check(options: Options, patch: Path | None, head: str | None, worktree: bool
 
     if given != 1:
         return start_run("check", options, ask)
-    if patch:
-        return _check_patch(options, patch)
-    return check_head(options, head) if head else _check_worktree(options)
-
-
-def _check_patch(options: Options, patch: Path) -> Result:
-    """Check a patch file against `options.commit`."""
 
     def flow(run: RunContext) -> Conclusion:
         project = _open(run)
-        repository, base = project.repository, project.base
-        tree = base.tree
-        try:
-            tree = apply_patch(repository, tree, read_patch(patch, project.settings.limits))
-        finally:
-            # Uncommitted work may also be why the patch is empty, or does not apply.
-            if options.commit == "HEAD":
-                seen = repository.differences(base.tree, tree)
-                run.note(uncommitted_work(repository, base, project.settings.layout, seen))
-        return _verify_tree(Verifier(project, run), tree, goal_for(options.kind))
+        issue = AgainstIssue.open(run, project, intake, ask_model=True) if intake else None
+        if issue:
+            issue.require_tests()
+        if patch:
+            return _check(run, project, _patched(run, project, patch), issue)
+        if head:
+            return _check_head(run, project, head, issue)
+        # The uncommitted work, with any commits that HEAD has made since `options.commit`.
+        project = _where_it_left(run, project, "HEAD")
+        return _check(run, project, worktree_tree(run, project), issue)
 
     return start_run("check", options, flow, outbox)
 
 
-def check_head(options: Options, head: str) -> Result:
+def check_head(
+    options: Options, head: str, intake: Intake | None = None, *, ask_model: bool = True
+) -> Result:
+    """Check a commit for an event. With no tests for the issue and no model, a note says so."""
+
+    def flow(run: RunContext) -> Conclusion:
+        project = _open(run)
+        issue = AgainstIssue.open(run, project, intake, ask_model) if intake else None
+        return _check_head(run, project, head, issue)
+
+    return start_run("check", options, flow, outbox)
+
+
+def _patched(run: RunContext, project: Project, patch: Path) -> str:
+    repository, base = project.repository, project.base
+    tree = base.tree
+    try:
+        tree = apply_patch(repository, tree, read_patch(patch, project.settings.limits))
+    finally:
+        # Uncommitted work may also be why the patch is empty, or does not apply.
+        if run.options.commit == "HEAD":
+            seen = repository.differences(base.tree, tree)
+            run.note(uncommitted_work(repository, base, project.settings.layout, seen))
+    return tree
+
+
+def _check_head(
+    run: RunContext, project: Project, head: str, issue: AgainstIssue | None
+) -> Conclusion:
     """Check what a commit changes since it left `options.commit`."""
-
-    def flow(run: RunContext) -> Conclusion:
-        project = _open(run)
-        repository = project.repository
-        commit = repository.resolve(head)
-        run.note(uncommitted_work(repository, project.base, project.settings.layout, commit=commit))
-        verifier = Verifier(_where_it_left(run, project, head), run)
-        return _verify_tree(verifier, repository.tree_of(commit), goal_for(options.kind))
-
-    return start_run("check", options, flow, outbox)
+    repository = project.repository
+    commit = repository.resolve(head)
+    run.note(uncommitted_work(repository, project.base, project.settings.layout, commit=commit))
+    return _check(run, _where_it_left(run, project, head), repository.tree_of(commit), issue)
 
 
-def _check_worktree(options: Options) -> Result:
-    """Check the uncommitted work, with any commits that HEAD has made since `options.commit`."""
-
-    def flow(run: RunContext) -> Conclusion:
-        project = _where_it_left(run, _open(run), "HEAD")
-        tree = worktree_tree(run, project)
-        return _verify_tree(Verifier(project, run), tree, goal_for(options.kind))
-
-    return start_run("check", options, flow, outbox)
+def _check(run: RunContext, project: Project, tree: str, issue: AgainstIssue | None) -> Conclusion:
+    verifier = Verifier(project, run)
+    conclusion = _verify_tree(verifier, tree, goal_for(run.options.kind))
+    if issue and conclusion.verified:
+        return issue.judge(verifier, conclusion.verified)
+    return conclusion
 
 
 def _where_it_left(run: RunContext, project: Project, head: str) -> Project:
@@ -137,14 +155,14 @@ def _verify_tree(
     return Conclusion("verified", verified=verdict)
 
 
-def replay(
-    options: Options, stored: StoredRun, recorded: VerifiedPatch, incident: Incident | None
-) -> Result:
+def replay(options: Options, stored: StoredRun, report: RunReport) -> Result:
     """Repeat a recorded proof from nothing but the patch.
 
     Settings come from the repository and the caller, never from the record: a downloaded record
     could otherwise choose the commands that run with a network.
     """
+    recorded, incident = report.verified, report.incident
+    assert recorded
     goal = goal_for(options.kind, incident)
 
     def flow(run: RunContext) -> Conclusion:
@@ -161,7 +179,8 @@ def replay(
 
         conclusion = _verify_tree(verifier, tree, goal, as_recorded)
         if verified := conclusion.verified:
-            return replace(conclusion, verified=examine_again(verifier, stored, verified, incident))
+            verified = examine_again(run, verifier, stored, verified, incident or report.issue)
+            return replace(conclusion, verified=verified)
         return conclusion
 
     return start_run("replay", options, flow)

@@ -1,70 +1,78 @@
-"""The examiner, working beside the fixer. Its failure never sinks a run."""
+"""Having a worker write tests from the issue and the base. It never sees a patch."""
 
-from concurrent.futures import Future
-from dataclasses import dataclass, replace
-from typing import Self
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from patchwarden.agent.agent import Agent
-from patchwarden.errors import Cancelled, Halted, OutOfTime, PatchwardenError
-from patchwarden.fixing.answer import read_closing
-from patchwarden.fixing.brief import AgentTask, write_brief
-from patchwarden.records.finding import Finding
-from patchwarden.records.patch import VerifiedPatch
+from patchwarden.fixing.answer import bare, read_closing
+from patchwarden.fixing.brief import AgentTask, Redo, write_brief
+from patchwarden.records.exam import Marks, WrittenExam, exam_key
+from patchwarden.records.incident import Incident
 from patchwarden.runs.context import RunContext
-from patchwarden.runs.lifecycle import explain
-from patchwarden.verifier.checks.examiner import Exam, foreseen, no_exam, with_finding
-from patchwarden.verifier.checks.new_names import feature_text
-from patchwarden.verifier.goals import Goal
+from patchwarden.verifier.checks.exam import Exam, Unusable
 from patchwarden.verifier.verifier import Verifier
 
-_PATIENCE_SECONDS = 600
-"""How long a proved patch waits for an examiner that is still at work."""
+EXAM_FILE = "examiner.diff"
+
+_MOST_MARKS, _MARK_CHARACTERS = 100, 500
 
 
 @dataclass(frozen=True)
-class CrossCheck:
-    """The examiner's tests, which may still be in the making."""
+class Examination:
+    """What came of asking the examiner."""
 
-    run: RunContext
-    verifier: Verifier
-    exam: Future[Exam | Finding] | None
+    exam: Exam | Unusable
+    summary: str = ""
+    questions: tuple[str, ...] = ()
+    declined: bool = False
+    """It chose to write no test."""
 
-    @classmethod
-    def start(
-        cls, run: RunContext, verifier: Verifier, goal: Goal, agent: Agent, fixer: AgentTask
-    ) -> Self:
-        project = verifier.project
 
-        def examine() -> Exam | Finding:
-            task = fixer.model_copy(update={"role": "examiner", "prompt": ""})
-            result = agent.edit(write_brief(task, project.repository, project.settings))
-            run.log.append("examiner", result)
-            if not result.tree:
-                return no_exam("it wrote no test")
-            exam = verifier.admit_exam(result.tree, feature_text(task.kind, task.incident))
-            named = read_closing(result.summary).values("overturned")
-            return replace(exam, overturns=named) if isinstance(exam, Exam) else exam
+def examine(
+    run: RunContext,
+    verifier: Verifier,
+    agent: Agent,
+    task: AgentTask,
+    kind: str,
+    objection: Callable[[Exam], str] = lambda exam: "",
+) -> Examination:
+    """Ask for tests. The examiner cannot run them, so it hears once what is wrong with them."""
+    project = verifier.project
 
-        wanted = goal.examined and project.settings.proof.examiner
-        return cls(run, verifier, run.spawn(examine) if wanted else None)
+    def ask(number: int, redo: Redo | None) -> tuple[Examination, str | None]:
+        own = task.model_copy(
+            update={"role": "examiner", "prompt": "", "number": number, "redo": redo}
+        )
+        result = agent.edit(write_brief(own, project.repository, project.settings))
+        run.log.append("examiner", result)
+        closing = read_closing(result.summary)
+        said = (closing.prose, tuple(map(bare, closing.values("question"))))
+        if not result.tree:
+            why = "".join(f". {each.message}" for each in result.findings[:1])
+            return Examination(Unusable(f"it wrote no test{why}"), *said, declined=not why), None
+        reported, beyond, overturns = (
+            tuple(value[:_MARK_CHARACTERS] for value in closing.values(verb)[:_MOST_MARKS])
+            for verb in ("reported", "beyond", "overturned")
+        )
+        marks = Marks(reported=reported, beyond=beyond, overturns=overturns)
+        exam = verifier.admit_exam(result.tree, task.incident, kind, marks)
+        return Examination(exam, *said), result.tree if result.ending == "answered" else None
 
-    def apply(self, verified: VerifiedPatch) -> tuple[VerifiedPatch, tuple[Finding, ...]]:
-        """Return the patch as graded, and what the fixer may hear of the examiner's objections."""
-        if self.exam is None:
-            return verified, ()
-        try:
-            exam = self.exam.result(timeout=_PATIENCE_SECONDS)
-            if isinstance(exam, Finding):
-                return with_finding(verified, exam), ()
-            self.run.scope.report("Running the examiner's tests")
-            if verified.proof.overturned:
-                # With the ids too, since privacy may reword what a model wrote.
-                named, ids = exam.overturns, sorted(foreseen(verified, exam.overturns))
-                self.run.log.append("foresight", {"named": [*named], "foreseen": [*ids]})
-            return self.verifier.cross_check(verified, exam)
-        except (TimeoutError, OutOfTime):
-            return with_finding(verified, no_exam("it ran out of time")), ()
-        except (Halted, Cancelled):
-            raise
-        except (PatchwardenError, OSError) as error:
-            return with_finding(verified, no_exam(explain(error).message)), ()
+    first, tree = ask(1, None)
+    fault = first.exam.why if isinstance(first.exam, Unusable) else objection(first.exam)
+    if not (fault and tree) or project.settings.limits.max_attempts < 2:
+        return first
+    second, _ = ask(2, Redo(fault=fault, tree=tree if verifier.allows(tree) else None))
+    return second if isinstance(second.exam, Exam) else first
+
+
+def record_exam(run: RunContext, exam: Exam) -> None:
+    """Put the tests in the run's folder, with all that a replay needs of them."""
+    marks, files = exam.marks.model_dump(mode="json"), {EXAM_FILE: exam.candidate.diff}
+    run.log.append("exam", {"tests": len(exam.cases), "marks": marks}, files)
+
+
+def written(exam: Exam, incident: Incident) -> WrittenExam:
+    """Return the tests as they are kept."""
+    diff = exam.candidate.diff.decode(errors="replace")
+    return WrittenExam(key=exam_key(incident), diff=diff, marks=exam.marks)

@@ -7,7 +7,7 @@ from patchwarden.approval.ledger import Ledger
 from patchwarden.capabilities.registry import read_registry
 from patchwarden.errors import Skipped
 from patchwarden.fixing.attempts import Loop
-from patchwarden.fixing.brief import AgentTask, evidence_cuts
+from patchwarden.fixing.brief import evidence_cuts, first_task
 from patchwarden.fixing.constraints import PlanConstraints
 from patchwarden.fixing.planning import FixPlanner
 from patchwarden.issues.load import Intake, load_issue
@@ -18,12 +18,9 @@ from patchwarden.records.incident import Incident
 from patchwarden.records.result import Result
 from patchwarden.runs.context import Conclusion, Options, RunContext
 from patchwarden.runs.lifecycle import start_run
-from patchwarden.sandbox.interpreter import interpreter_of
 from patchwarden.verifier.checks.minimum_grade import require_reachable
 from patchwarden.verifier.goals import Goal, goal_for
 from patchwarden.verifier.verifier import Verifier
-
-_MOST_TOLD = 20
 
 AlreadyProposed = Callable[[Incident], bool]
 """Says whether the incident's failing tests already have a pull request."""
@@ -75,21 +72,15 @@ def attempt_fix(
     constraints: PlanConstraints,
 ) -> Conclusion:
     """Brief the fixer, and let it try until a patch is verified or the attempts are used up."""
-    recipes = verifier.testbeds.plan.recipes[:_MOST_TOLD]
-    commands = [recipe.command_from_top if recipes[1:] else recipe.command for recipe in recipes]
-    task = AgentTask(
-        role="fixer",
-        kind=goal.kind,
-        prompt=goal.prompt,
-        number=1,
-        incident=incident,
-        base=verifier.project.base,
-        test_command="\n".join(commands),
-        interpreter="\n".join(dict.fromkeys(filter(None, map(interpreter_of, recipes)))),
-        failing_tests=tuple(test.id for test in goal.failing),
-        plan=constraints.plan,
-        approved=constraints.approved,
-    )
+    work = {
+        "kind": goal.kind,
+        "prompt": goal.prompt,
+        "failing_tests": tuple(test.id for test in goal.failing),
+        "plan": constraints.plan,
+        "approved": constraints.approved,
+    }
+    task = first_task(verifier.project.base, verifier.testbeds.plan.recipes, incident)
+    task = task.model_copy(update=work)
     run.note(evidence_cuts(incident, verifier.project.settings))
     if constraints.plan:
         run.log.append("fix-plan", constraints.plan)

@@ -38,9 +38,14 @@ def from_files(issue: Path, evidence: Sequence[Path] = ()) -> Intake:
 def load_issue(run: RunContext, project: Project, intake: Intake) -> Incident:
     """Read the incident, record it, and keep its evidence out of all that is recorded later."""
     incident = intake(project, run.scope.secrets)
-    run.log.privacy = Privacy(incident, _quotable(incident, project))
-    run.log.append("incident", incident)
+    record_issue(run, project, incident, "incident")
     return incident
+
+
+def record_issue(run: RunContext, project: Project, incident: Incident, kind: str) -> None:
+    """`kind` is "incident" for what a run is to solve, and "issue" for what it checks against."""
+    run.log.privacy = Privacy(incident, _quotable(incident, project))
+    run.log.append(kind, incident)
 
 
 def _quotable(incident: Incident, project: Project) -> Iterator[str]:

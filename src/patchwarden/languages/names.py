@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Collection
 
 from patchwarden.languages.table import is_code
 
@@ -13,6 +14,7 @@ _ROW_OF_TITLE = re.compile(r"(?= / | #\d+$)")
 _FILLER = re.compile(r"[\s_:>\u203a/.\[\]`'\"]+|\(\)|(?<=\w)#")
 _CLASS_OF_FILE = re.compile(r"\b(\w+)\.(?:java|kt|groovy|scala)$")
 _PLACEHOLDER = re.compile(r"%[psdifjo#$]|\$\{[^}]*\}|\$[\w.]+")
+_REMARK = re.compile(r"`|[,;:] | [-\u2013\u2014] | \(")
 
 
 def split_name(name: str) -> tuple[str, str]:
@@ -45,6 +47,19 @@ def covers(name: str, test_id: str) -> bool:
         for last in range(first + 1, len(parts) + 1)
     )
     return any(_fits(pieces, spelling) for spelling in spellings)
+
+
+def named_among(ids: Collection[str], lines: Collection[str]) -> set[str]:
+    """Return those of the tests that a model's closing lines name."""
+    names = set()
+    for line in lines:
+        file, rest = split_name(line.strip("`"))
+        # A line may go on to a second name, or to a reason. And nobody can foresee a row's id.
+        for test in (rest, *_REMARK.split(rest)):
+            name = f"{file}::{test}" if file and not split_name(test)[0] else test
+            place, test = split_name(name)
+            names |= {name, f"{place}::{without_row(test)}".removeprefix("::")}
+    return {test for test in ids if test in lines or any(covers(name, test) for name in names)}
 
 
 def _is_at(file: str, place: str) -> bool:

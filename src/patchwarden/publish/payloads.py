@@ -70,6 +70,8 @@ def comment(report: RunReport, pull_request_url: str | None = None) -> CommentPa
     """Say how a run ended: what was tried, why it stopped, and what would help."""
     if report.diagnosis or any(finding.rule == "no-diagnosis" for finding in report.findings):
         return CommentPayload(body=render("diagnosis.md.j2", report, diagnosis=report.diagnosis))
+    if report.command == "reproduce" and report.reproduction:
+        return CommentPayload(body=render("reproduction.md.j2", report))
     if page := approval_page(report):
         return CommentPayload(body=page)
     is_verified = report.verified and report.outcome == "verified"

@@ -55,6 +55,8 @@ class FixReference(Record):
 
     tests: FileContents = Field(min_length=1)
     """Test files that fail on the base, and pass once the bug is fixed."""
+    patch: str = ""
+    """The true fix, as a diff. With it, `reproduce` is scored too."""
 
 
 class CaseFile(Record):

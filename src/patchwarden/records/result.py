@@ -11,6 +11,7 @@ from patchwarden.records.base import Record
 from patchwarden.records.capability import PlannedCall
 from patchwarden.records.conventions import Conventions
 from patchwarden.records.diagnosis import Diagnosis
+from patchwarden.records.exam import Reproduction, WrittenExam
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.patch import Base, Grade, Kind, VerifiedPatch
@@ -60,15 +61,23 @@ class RunReport(Record):
     outcome: Outcome
     asked: str = "fix"
     """The kind of work that was asked for, which may be "auto". The proof has the one it showed."""
+    command: str = ""
+    """Such as "run" or "reproduce"."""
     from_fork: bool = False
     incident: Incident | None = None
     """None for a check, and when the incident could not be read."""
+    issue: Incident | None = None
+    """What a checked patch was held against."""
     base: Base | None = None
     conventions: Conventions = Conventions()
     model: str | None = None
     attempts: tuple[Attempt, ...] = ()
     verified: VerifiedPatch | None = None
     unverified: Unverified | None = None
+    reproduction: Reproduction | None = None
+    """Set when one was asked for, or when a fix run ends with the examiner's tests and no patch."""
+    exam: WrittenExam | None = None
+    """New tests from the examiner, to be kept for the issue."""
     diagnosis: Diagnosis | None = None
     """Set when a diagnosis is what was asked for."""
     proposal: ApprovalRequest | None = None

@@ -14,6 +14,7 @@ from patchwarden.errors import Outcome
 from patchwarden.host.scope import Scope
 from patchwarden.records.base import Record
 from patchwarden.records.diagnosis import Diagnosis
+from patchwarden.records.exam import WrittenExam
 from patchwarden.records.finding import Finding
 from patchwarden.records.patch import VerifiedPatch
 from patchwarden.runs.store import RunLog
@@ -45,6 +46,8 @@ class Options:
     report: Callable[[str], None] = lambda line: None
     history: Callable[[str, int], list[tuple[str, str]]] | None = None
     """Gives the authors and subjects of so many commits, which a shallow checkout lacks."""
+    kept_exam: Callable[[str], WrittenExam | None] | None = None
+    """Gives the examiner's tests for an issue's key, if they are kept elsewhere than the cache."""
     handle_signals: bool = True
     """End in good order on a signal. A library leaves signals to its caller."""
 

@@ -30,10 +30,12 @@ from patchwarden.host.secrets import Secrets
 from patchwarden.records.approval import ApprovalRequest, Decision, FixPlan
 from patchwarden.records.attempt import Attempt, Unverified
 from patchwarden.records.conventions import Conventions
+from patchwarden.records.exam import Reproduction, WrittenExam
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.patch import Base
 from patchwarden.records.result import Result, RunReport, Spending
+from patchwarden.runs.chain import Start
 from patchwarden.runs.context import Conclusion, Options, RunContext
 from patchwarden.runs.store import RunLog, new_run, purge, redacted
 from patchwarden.runs.telemetry import emit
@@ -159,14 +161,15 @@ def _conclude(run: RunContext, flow: Flow, signals: Deadline) -> Conclusion:
 def _report(run: RunContext, conclusion: Conclusion) -> RunReport:
     """Join what the flow returned to what it put on the record."""
     log, verified = run.log, conclusion.verified
-    incident = log.last("incident", Incident)
+    incident, issue = log.last("incident", Incident), log.last("issue", Incident)
+    start = log.last("start", Start)
     spending, plan = log.last("spending", Spending) or Spending(), log.last("fix-plan", FixPlan)
     findings = (
         *([conclusion.cause] if conclusion.cause else ()),
         *run.notes,
         *conclusion.findings,
         *(verified.findings if verified else ()),
-        *(incident.findings if incident else ()),
+        *(finding for each in (incident, issue) if each for finding in each.findings),
         *spending.notes,
     )
     return RunReport(
@@ -174,13 +177,17 @@ def _report(run: RunContext, conclusion: Conclusion) -> RunReport:
         outcome=conclusion.outcome,
         asked=run.options.kind,
         from_fork=run.options.from_fork,
+        command=start.command if start else "",
         incident=incident,
+        issue=issue,
         base=log.last("base", Base),
         conventions=log.last("conventions", Conventions) or Conventions(),
         model=spending.model,
         attempts=tuple(log.all("attempt", Attempt)),
         verified=verified,
         unverified=log.last("unverified", Unverified),
+        reproduction=log.last("reproduction", Reproduction),
+        exam=log.last("written-exam", WrittenExam),
         diagnosis=conclusion.diagnosis,
         proposal=log.last("request", ApprovalRequest),
         decision=log.last("claimed-decision", Decision),
@@ -200,7 +207,8 @@ def _seal(
     files, verified = dict(outbox(report)), conclusion.verified
     if verified:
         files["patch.diff"] = verified.allowed.candidate.diff
-    kept = {"unverified": report.unverified} if report.unverified else {}
+    offers = {"unverified": report.unverified, "reproduction": report.reproduction}
+    kept = {name: offer for name, offer in offers.items() if offer}
     details = to_jsonable_python({**progress(log), **kept, **conclusion.output})
     result = Result(
         run=str(log.folder),

@@ -29,10 +29,14 @@ _LINE_START = re.compile(
 )
 
 # These records hold only the issue, the base, an admitted patch and what their tests printed.
-_PUBLIC_RECORDS = ("incident", "intent", "environment", "baseline", "policy", "diff", "proof")
+_PUBLIC_RECORDS = (
+    *("incident", "issue", "intent", "environment", "baseline", "policy", "diff", "proof"),
+)
 # These parts of a report or a result are such records, or are made of a diagnosis that has been
 # through here. A digest binds some of them, so they must stay as they are.
-_SETTLED_PARTS = ("incident", "base", "verified", "proposal", "calls", "decision", "capability")
+_SETTLED_PARTS = (
+    *("incident", "issue", "base", "verified", "proposal", "calls", "decision", "capability"),
+)
 _PLACES = ("file_path", "path", "offset", "limit")
 
 _Words = tuple[str, ...]

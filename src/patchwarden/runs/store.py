@@ -27,6 +27,7 @@ _RUN_NAME = re.compile(r"\d{8}-\d{6}-\d{6}-[0-9a-f]{6}")
 
 BASELINES = "baselines"
 BACKTESTS = "backtests"
+EXAMS = "exams"
 _DAY = 24 * 60 * 60
 
 
@@ -173,7 +174,7 @@ def purge(runs: Path, cache: Path, retention_days: int) -> None:
             if _has_expired(folder, retention_days):
                 remove_folder(folder)
                 folder.with_suffix(".html").unlink(missing_ok=True)
-    for path in (*(cache / BASELINES).glob("*"), *(cache / BACKTESTS).glob("*")):
+    for path in (p for name in (BASELINES, BACKTESTS, EXAMS) for p in (cache / name).glob("*")):
         with suppress(OSError):
             if _age_in_days(path) > retention_days:
                 path.unlink()

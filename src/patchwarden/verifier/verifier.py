@@ -11,16 +11,22 @@ from typing import TYPE_CHECKING, get_args
 
 from patchwarden.errors import Halted, NoTestsHere, Skipped
 from patchwarden.host.text import to_text
+from patchwarden.languages.names import named_among
 from patchwarden.languages.roles import base_with, derive, part_of
 from patchwarden.project import Project
 from patchwarden.records.base import Record
+from patchwarden.records.exam import Marks
 from patchwarden.records.finding import Finding, Refusal, errors
+from patchwarden.records.incident import Incident
 from patchwarden.records.patch import AllowedPatch, Candidate, Role, VerifiedPatch
 from patchwarden.runs.context import RunContext
+from patchwarden.sandbox.joint_runner import joined
 from patchwarden.sandbox.suite_runner import Part
-from patchwarden.verifier.checks.examiner import Exam, no_exam, run_exam, validate_exam
+from patchwarden.verifier.checks.exam import Exam, Unusable, validate_exam
+from patchwarden.verifier.checks.examiner import run_exam
 from patchwarden.verifier.checks.flaky import OWN_LIMITS, may_be_our_load
 from patchwarden.verifier.checks.minimum_grade import shortfall
+from patchwarden.verifier.checks.new_names import NewNames
 from patchwarden.verifier.checks.not_tested import not_tested
 from patchwarden.verifier.checks.regression import RULE as REGRESSION
 from patchwarden.verifier.checks.whole_suite import RULE as WHOLE
@@ -29,12 +35,11 @@ from patchwarden.verifier.goals import Goal
 from patchwarden.verifier.obligations import prove
 from patchwarden.verifier.rules.leniency import STRICT, Leniency
 from patchwarden.verifier.rules.table import judge, set_aside
+from patchwarden.verifier.symptoms import Symptoms
 from patchwarden.verifier.verification import PatchRefused, open_verification
 
 if TYPE_CHECKING:
     from patchwarden.verifier.testbeds import Suite, Testbeds
-
-EXAM_FILE = "examiner.diff"
 
 
 @dataclass(frozen=True)
@@ -102,15 +107,10 @@ class Verifier:
         calm: bool = False,
     ) -> VerifiedPatch | Refusal:
         installed = self._installed.get(allowed.candidate.tree, Installation())
-        parts = (
-            Part(
-                recipe, own.within(extent) if (own := installed.runners.get(recipe.label)) else old
-            )
-            for (recipe, old), extent in zip(suite.parts, suite.extents, strict=True)
-        )
+        parts = self._parts(suite, allowed)
         scope, failed = self.testbeds.run.scope, self._failed if is_attempt else None
         with open_verification(
-            self.project, allowed, list(parts), suite.baseline, scope, installed.manifests, calm
+            self.project, allowed, parts, suite.baseline, scope, installed.manifests, calm
         ) as under_way:
             under_way.findings.extend([*suite.findings, *([OWN_LIMITS] if calm else ())])
             try:
@@ -126,31 +126,47 @@ class Verifier:
         self._failed.update(f.path for f in refused if f.path and f.rule in (REGRESSION, WHOLE))
         return Refusal(stage="proof", findings=findings)
 
-    def admit_exam(self, tree: str, feature: str = "") -> Exam | Finding:
+    def admit_exam(self, tree: str, issue: Incident, kind: str, marks: Marks) -> Exam | Unusable:
         """Take only the tests from an examiner's tree, under the same rules as any patch."""
         repository, base = self.project.repository, self.project.base
         if not (tests := part_of(repository, self.derive(tree), "test")):
-            return no_exam("it wrote no test")
+            return Unusable("it wrote no test")
         allowed = self._read(self.derive(base_with(repository, base.tree, tests)))
         if isinstance(allowed, Refusal):
-            return no_exam(f"policy refuses its tests ({errors(allowed.findings)[0].rule})")
-        exam = self.testbeds.with_suite(
+            first = errors(allowed.findings)[0]
+            return Unusable(f"policy refuses its tests ({first.rule}). {first.message}")
+        names = NewNames.of(repository, base.tree, tests, issue, kind)
+        terms = (allowed.candidate, names, Symptoms.of(f"{issue.title}\n\n{issue.body}"), marks)
+        return self.testbeds.with_suite(
             [(change.path, change.role) for change in tests],
-            lambda suite: validate_exam(repository, suite.runner, suite.baseline, allowed, feature),
+            lambda suite: validate_exam(suite.runner, suite.baseline, *terms),
         )
-        if isinstance(exam, Exam):
-            files = {EXAM_FILE: allowed.candidate.diff}
-            self.testbeds.run.log.append("exam", {"tests": len(exam.cases)}, files)
-        return exam
 
     def cross_check(
         self, verified: VerifiedPatch, exam: Exam
     ) -> tuple[VerifiedPatch, tuple[Finding, ...]]:
         """Return the patch with its grade raised or with a warning, and hints for a retry."""
-        return run_exam(self.project.repository, verified, exam)
+        run, named = self.testbeds.run, exam.marks.overturns
+        run.scope.report("Running the examiner's tests")
+        if overturned := verified.proof.overturned:
+            # With the ids too, since privacy may reword what a model wrote.
+            ids = sorted(named_among(overturned, named))
+            run.log.append("foresight", {"named": [*named], "foreseen": [*ids]})
+        return self.testbeds.with_suite(
+            [(change.path, change.role) for change in exam.changes],
+            lambda suite: run_exam(joined(self._parts(suite, verified.allowed)), verified, exam),
+        )
+
+    def _parts(self, suite: "Suite", allowed: AllowedPatch) -> list[Part]:
+        """Return the suite's projects, each with the dependencies that the patch asks for."""
+        runners = self._installed.get(allowed.candidate.tree, Installation()).runners
+        return [
+            Part(recipe, own.within(extent) if (own := runners.get(recipe.label)) else old)
+            for (recipe, old), extent in zip(suite.parts, suite.extents, strict=True)
+        ]
 
     def below_minimum(self, verified: VerifiedPatch) -> Finding | None:
-        """Object to a model's patch whose final grade is lower than the settings demand."""
+        """Object to an examined patch whose final grade is lower than the settings demand."""
         return shortfall(verified, self.project.settings.proof.minimum_grade)
 
     def derive(self, tree: str) -> Candidate:

@@ -12,13 +12,6 @@ from patchwarden.records.incident import Incident
 from patchwarden.records.patch import Change
 
 
-def feature_text(kind: str, incident: Incident | None) -> str:
-    """Return the text in which new names may be given. The report of a bug gives none."""
-    if kind != "feature" or not incident:
-        return ""
-    return "\n".join((incident.title, incident.body, *(each.body for each in incident.comments)))
-
-
 @dataclass(frozen=True)
 class NewNames:
     """Reads a failure's message. With no `feature`, no name is either given or guessed."""
@@ -28,16 +21,27 @@ class NewNames:
     feature: str
     tests: str
     """The text of the examiner's files."""
+    may_be_a_bug: bool
+    """Then the issue names old things too, and lacking one of those is the examiner's slip."""
 
     @classmethod
-    def of(cls, repository: Repository, base: str, tests: Iterable[Change], feature: str) -> Self:
+    def of(
+        cls, repository: Repository, base: str, tests: Iterable[Change], issue: Incident, kind: str
+    ) -> Self:
+        """The report of a bug gives no new name."""
+        texts = (issue.title, issue.body, *(each.body for each in issue.comments))
+        feature = "\n".join(texts) if kind in ("feature", "auto") else ""
         contents = (repository.blob(change.new.blob) for change in tests if change.new)
-        return cls(repository, base, feature, b"\n".join(contents).decode(errors="replace"))
+        code = b"\n".join(contents).decode(errors="replace")
+        return cls(repository, base, feature, code, may_be_a_bug=kind == "auto")
 
     def lacks_given(self, message: str) -> bool:
         """Say whether a failure is for want of names, and the issue gives each of them."""
         wanted = _wanted(message)
-        return bool(wanted) and all(_says(self.feature, name) for name in wanted)
+        return bool(wanted) and all(
+            _says(self.feature, name) and not (self.may_be_a_bug and self._is_old(name))
+            for name in wanted
+        )
 
     def lacks_guessed(self, message: str) -> bool:
         """Say whether it is for want of a name that only the examiner's tests know."""
