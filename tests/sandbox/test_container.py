@@ -8,7 +8,8 @@ from dataclasses import replace
 import pytest
 
 from patchwarden.errors import Cancelled, EngineError
-from patchwarden.sandbox.container import Confinement, sandbox
+from patchwarden.sandbox.confinement import Confinement
+from patchwarden.sandbox.container import sandbox
 from patchwarden.sandbox.engine import Engine
 from tests.support.runners import containers_of
 
@@ -135,7 +136,8 @@ import os, sys, threading
 from pathlib import Path
 from patchwarden.host.deadline import Deadline
 from patchwarden.sandbox.engine import Engine
-from patchwarden.sandbox.container import Confinement, sandbox
+from patchwarden.sandbox.confinement import Confinement
+from patchwarden.sandbox.container import sandbox
 from patchwarden.host.scope import Scope
 scope = Scope(sys.argv[1], Path(), Path(), Deadline(), None, lambda *_: None, print)
 with sandbox(scope, Engine.connect(), "test", sys.argv[2], Confinement(user="10001")) as box:

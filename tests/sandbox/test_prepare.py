@@ -8,7 +8,8 @@ import pytest
 from patchwarden.config.settings import Settings
 from patchwarden.errors import PreparationError
 from patchwarden.languages.recipe import Recipe, Toolchain
-from patchwarden.sandbox.container import Confinement, sandbox
+from patchwarden.sandbox.confinement import Confinement
+from patchwarden.sandbox.container import sandbox
 from patchwarden.sandbox.engine import Engine
 from patchwarden.sandbox.forwarded import forwarded
 from patchwarden.sandbox.images import base_image, unmet_preference

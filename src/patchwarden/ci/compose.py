@@ -13,7 +13,7 @@ from patchwarden.ci.variables import dotenv, interpolated, resolved
 from patchwarden.ci.workflows import items, merged, read_yaml
 from patchwarden.languages.linters import Call
 from patchwarden.languages.project import ProjectFolder
-from patchwarden.languages.python.manifests import table
+from patchwarden.languages.tables import table
 
 _NAMES = ("compose", "docker-compose")
 _COMPOSE_VALUES = """-f --file -p --project-name --env-file --profile --project-directory --ansi

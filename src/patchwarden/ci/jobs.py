@@ -11,7 +11,7 @@ from patchwarden.ci.expressions import UNKNOWN, Context, filled, holds, structur
 from patchwarden.ci.workflows import items, read_workflows, read_yaml, runs_on_changes
 from patchwarden.languages.places import TREE
 from patchwarden.languages.project import ProjectFolder
-from patchwarden.languages.python.manifests import table
+from patchwarden.languages.tables import table
 
 _MOST_ROWS = 256
 _MOST_STEPS = 200

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from patchwarden.languages.project import ProjectFolder
-from patchwarden.languages.python.manifests import table
+from patchwarden.languages.tables import table
 
 _WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml")
 _EVENTS = {"pull_request", "pull_request_target", "push", "merge_group", "workflow_call"}

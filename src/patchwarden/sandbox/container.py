@@ -20,7 +20,7 @@ from typing import BinaryIO, Literal, NamedTuple
 from patchwarden.errors import EngineError
 from patchwarden.host.scope import OWNER_LABEL, Scope
 from patchwarden.sandbox.channel import ContainerChannel, Hangup
-from patchwarden.sandbox.confinement import Confinement as Confinement
+from patchwarden.sandbox.confinement import Confinement
 from patchwarden.sandbox.engine import Engine, engine_errors, with_deadline
 
 Stop = Literal["timed_out", "out_of_memory", "output_limit"]

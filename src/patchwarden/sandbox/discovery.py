@@ -45,13 +45,13 @@ class Found(NamedTuple):
 def discover(
     start: ProjectFolder,
     languages: Sequence[Language],
-    settings_at: Callable[[str, bool], EnvironmentSettings],
+    settings_for: Callable[[bool], EnvironmentSettings],
     is_test: Callable[[str], bool],
     is_one: bool = False,
 ) -> Found:
     """Try each folder that holds a manifest, but for those that an outer project answers for.
 
-    `settings_at` is given a folder, and whether no project has been found yet. With `is_one`, the
+    `settings_for` is told whether no project has been found yet. With `is_one`, the
     first project takes in all of its language that its runner can reach.
     """
     found = Found([], [])
@@ -65,7 +65,7 @@ def discover(
         project = start.at(folder)
         is_inside = bool(outer) and outer[-1].collects_nested
         try:
-            recipe = language.detect(project, settings_at(folder, not found.recipes))
+            recipe = language.detect(project, settings_for(not found.recipes))
         except PreparationError as error:
             recipe = None
             gap = Gap(folder, language.name, error.message.rstrip("."), error)

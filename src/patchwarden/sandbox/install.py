@@ -17,7 +17,8 @@ from patchwarden.host.submodules import submodules
 from patchwarden.languages.places import CONTENTS, GENERATED, HOME, TOOLS, TREE, USER_ID, script
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Recipe
-from patchwarden.sandbox.container import Confinement, Exhausted, Sandbox, ScriptResult, sandbox
+from patchwarden.sandbox.confinement import Confinement
+from patchwarden.sandbox.container import Exhausted, Sandbox, ScriptResult, sandbox
 from patchwarden.sandbox.engine import Engine, Image
 from patchwarden.sandbox.forwarded import CERTIFICATES, forwarded
 from patchwarden.sandbox.git_folder import IGNORE_GENERATED, REFRESH

@@ -116,7 +116,7 @@ def _find(start: ProjectFolder, settings: Settings) -> Found:
     found = discover(
         start,
         languages,
-        lambda _, is_first: wanted if is_first else _shared(wanted),
+        lambda is_first: wanted if is_first else _shared(wanted),
         lambda path: role_of(path, settings.layout) == "test",
         _is_for_one(wanted),
     )
@@ -170,8 +170,7 @@ def _listed(folder: ProjectFolder, own: ProjectSettings, settings: Settings) -> 
             f"The project {own.root} names a service that is not there: {min(unknown)}.",
             "Add a [[service]] of that name.",
         )
-    recipe = _configured(recipe, folder.at(""), own, services)
-    return recipe.model_copy(update={"services": ()}) if own.services == () else recipe
+    return _configured(recipe, folder.at(""), own, services)
 
 
 def _nothing_found(top: ProjectFolder, gaps: Sequence[Gap], settings: Settings) -> Exception:
@@ -221,8 +220,8 @@ def _applied(
         "has_own_setup": wanted.setup is not None,
         "warnings": recipe.warnings if wanted.setup is None else (),
         "manifests": tuple(sorted({*recipe.manifests, *more})),
-        "services": tuple(services) or recipe.services,
-        "migrate": wanted.migrate or recipe.migrate,
+        "services": tuple(services),
+        "migrate": wanted.migrate,
         "args": (*recipe.args, *wanted.args),
         "env": {**recipe.env, **wanted.env},
         "notes": (*recipe.notes, *submodules(top.repository, top.tree).notes),

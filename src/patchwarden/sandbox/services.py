@@ -11,7 +11,8 @@ from patchwarden.errors import InvalidInput, PreparationError
 from patchwarden.host.deadline import POLL_SECONDS
 from patchwarden.host.scope import Scope
 from patchwarden.languages.recipe import Recipe
-from patchwarden.sandbox.container import Confinement, Exhausted, Sandbox, sandbox
+from patchwarden.sandbox.confinement import Confinement
+from patchwarden.sandbox.container import Exhausted, Sandbox, sandbox
 from patchwarden.sandbox.engine import Engine
 from patchwarden.sandbox.images import named_image
 

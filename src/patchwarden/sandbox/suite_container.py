@@ -16,7 +16,8 @@ from patchwarden.languages.places import (
     script,
 )
 from patchwarden.languages.recipe import Recipe
-from patchwarden.sandbox.container import Confinement, Exhausted, Sandbox, ScriptResult
+from patchwarden.sandbox.confinement import Confinement
+from patchwarden.sandbox.container import Exhausted, Sandbox, ScriptResult
 from patchwarden.sandbox.git_folder import REFRESH
 
 _HOST_NAME = "patchwarden"

@@ -51,7 +51,7 @@ class Archives:
     def _layered(self, tree: str) -> list[Path]:
         changes = self._changes(tree)
         shown = self._shown(tree, changes)
-        changes = {path: c for path, c in changes.items() if not is_hidden(self._base, path)}
+        changes = {path: c for path, c in changes.items() if not self._hides(path)}
         plain = len(changes) <= _MAX_OVERLAY_FILES and all(
             new
             and {new.mode, (old or new).mode} <= {FILE, EXECUTABLE}

@@ -12,7 +12,7 @@ from patchwarden.languages.roles import role_of
 from patchwarden.languages.table import is_code, language_of
 from patchwarden.project import Project
 
-_STANDS_FOR_ITS_FOLDER = ("__init__", "index", "mod", "main", "lib")
+STANDS_FOR_ITS_FOLDER = ("__init__", "index", "mod", "main", "lib")
 _STEPS = 3
 _SAMPLE = 2
 _MOST_NAMES = 300
@@ -60,7 +60,7 @@ def nearest_tests(project: Project, paths: Sequence[str]) -> Iterator[str]:
 def _names(paths: Sequence[str]) -> set[str]:
     names = set()
     for path in map(PurePosixPath, paths):
-        is_nameless = path.stem in _STANDS_FOR_ITS_FOLDER
+        is_nameless = path.stem in STANDS_FOR_ITS_FOLDER
         names |= set() if is_nameless else {path.stem}
         # Go imports a folder, and tests often read all the data in one.
         if is_nameless or path.suffix == ".go" or not is_code(str(path)):

@@ -13,7 +13,8 @@ from packaging.utils import canonicalize_name
 
 from patchwarden.host.text import load_toml
 from patchwarden.languages.python.installs import LOCKS
-from patchwarden.languages.python.manifests import poetry_requirements, requirement, table
+from patchwarden.languages.python.manifests import poetry_requirements, requirement
+from patchwarden.languages.tables import table
 from patchwarden.languages.update import (
     Inventory,
     NotInstallable,

@@ -18,11 +18,12 @@ from patchwarden.languages.python.installs import (
     pinned,
     pins,
 )
-from patchwarden.languages.python.manifests import NATIVE, PythonManifests, strings, table
+from patchwarden.languages.python.manifests import NATIVE, PythonManifests, strings
 from patchwarden.languages.python.sources import declared, for_tests, included, sources
 from patchwarden.languages.python.versions import toolchain, version_from_git
 from patchwarden.languages.python.workspace import UvWorkspace, needed_folders, on_the_path
 from patchwarden.languages.recipe import Member, Recipe
+from patchwarden.languages.tables import table
 
 MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "tox.ini")
 _BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")

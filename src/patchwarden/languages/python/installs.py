@@ -10,8 +10,9 @@ from typing import Any
 
 from patchwarden.errors import PreparationError
 from patchwarden.languages.project import ProjectFolder
-from patchwarden.languages.python.manifests import PythonManifests, requirement, strings, table
+from patchwarden.languages.python.manifests import PythonManifests, requirement, strings
 from patchwarden.languages.python.sources import RequirementSet, declared
+from patchwarden.languages.tables import table
 
 _INSTALL = "uv pip install"
 _OPTION = re.compile(r"(-[rce]|--requirement|--constraint|--editable)[\s=]*([^\s#]+)")

@@ -11,18 +11,12 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from patchwarden.languages.project import ProjectFolder
+from patchwarden.languages.tables import table
 
 NATIVE = (".c", ".cc", ".cpp", ".cxx", ".pyx", ".rs", ".f90", ".zig")
 
 
 _CLAUSE = re.compile(r"(\^|~=|~|[<>=!]=|[<>=])?\s*(\d[\w.*+!]*)")
-
-
-def table(value: Any, *keys: str) -> dict[str, Any]:
-    """Follow keys down nested tables. Anything missing or of another type is empty."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
 
 
 def strings(value: Any) -> list[str]:

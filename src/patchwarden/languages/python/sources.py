@@ -14,10 +14,10 @@ from patchwarden.languages.python.manifests import (
     poetry_requirements,
     requirement,
     strings,
-    table,
 )
 from patchwarden.languages.python.syntax import try_parse
 from patchwarden.languages.python.workspace import UvWorkspace, editable
+from patchwarden.languages.tables import table
 
 _REQUIREMENTS_FILE = re.compile(
     r"((tests?|ci|\.ci|\.github)/)?[\w.-]*(requirements|reqs)[\w.-]*\.(txt|in|pip)"

@@ -8,10 +8,11 @@ from dataclasses import replace
 
 from patchwarden.languages.linters import Call
 from patchwarden.languages.project import ProjectFolder
-from patchwarden.languages.python.manifests import PythonManifests, strings, table
+from patchwarden.languages.python.manifests import PythonManifests, strings
 from patchwarden.languages.python.sources import declared, sources
 from patchwarden.languages.python.syntax import try_parse
 from patchwarden.languages.python.tox import Tox, filled
+from patchwarden.languages.tables import table
 
 _RUNNERS = ("uv", "poetry", "pdm", "pipenv", "rye", "pipx", "hatch")
 _WITH_VALUE = """--with --with-requirements --from --spec --group --only-group --no-group --extra

@@ -5,7 +5,8 @@ import shlex
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from patchwarden.languages.python.manifests import PythonManifests, strings, table
+from patchwarden.languages.python.manifests import PythonManifests, strings
+from patchwarden.languages.tables import table
 
 _CONDITION = re.compile(r"((?:[\w!.{}-]|, ?)+) ?:(?:\s+|$)(.*)")
 

@@ -7,8 +7,9 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from patchwarden.host.git import GitFailed, git
-from patchwarden.languages.python.manifests import PythonManifests, poetry_specifier, table
+from patchwarden.languages.python.manifests import PythonManifests, poetry_specifier
 from patchwarden.languages.recipe import Releases, Toolchain
+from patchwarden.languages.tables import table
 
 # Best first: the most widely supported, then newer, then older.
 _USUAL = ("3.12", "3.11", "3.13", "3.14", "3.10", "3.9", "3.8")

@@ -11,7 +11,8 @@ from functools import cached_property, lru_cache
 from packaging.utils import canonicalize_name
 
 from patchwarden.languages.project import ProjectFolder, is_within
-from patchwarden.languages.python.manifests import PythonManifests, strings, table
+from patchwarden.languages.python.manifests import PythonManifests, strings
+from patchwarden.languages.tables import table
 
 _LOCAL = re.compile(r"(?:-e\s*|--editable[\s=]+)?(?:file:)?(\.[^\s\[#;]*)")
 

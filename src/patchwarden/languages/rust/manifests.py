@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from patchwarden.languages.project import ProjectFolder, is_within
+from patchwarden.languages.tables import table
 
 MANIFEST = "Cargo.toml"
 DEPENDENCY_TABLES = re.compile(r"((dev|build)[-_])?dependencies")
@@ -61,13 +62,6 @@ class Workspace:
     members: tuple[Package, ...]
     needs: Mapping[str, tuple[str, ...]]
     """By a package's folder, the folders of its path dependencies, members or not."""
-
-
-def table(outer: Table, *keys: str) -> Table:
-    """Return a nested table, which is empty if it is anything else."""
-    for key in keys:
-        outer = inner if isinstance(inner := outer.get(key), dict) else {}
-    return outer
 
 
 def join(*parts: str) -> str:

@@ -7,7 +7,8 @@ import shlex
 from patchwarden.languages.places import TOOLS
 from patchwarden.languages.project import ProjectFolder
 from patchwarden.languages.recipe import Toolchain, release
-from patchwarden.languages.rust.manifests import Workspace, join, table
+from patchwarden.languages.rust.manifests import Workspace, join
+from patchwarden.languages.tables import table
 
 _FILES = ("rust-toolchain", "rust-toolchain.toml")
 PROGRAMS = f"{TOOLS}/rust"

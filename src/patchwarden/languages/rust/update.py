@@ -13,9 +13,9 @@ from patchwarden.languages.rust.manifests import (
     MANIFEST,
     Table,
     join,
-    table,
     workspace_of,
 )
+from patchwarden.languages.tables import table
 from patchwarden.languages.update import (
     CONFLICT,
     NotInstallable,

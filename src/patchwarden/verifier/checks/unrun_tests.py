@@ -5,13 +5,13 @@ from collections import defaultdict
 from pathlib import PurePosixPath
 
 from patchwarden.records.suite import SuiteRun
+from patchwarden.verifier.nearby import STANDS_FOR_ITS_FOLDER
 from patchwarden.verifier.verification import Verification, listed
 
 RULE = "unrun-tests"
 
 # A container's repository has no history, so such tests may run in the project's CI and not here.
 _GIT = re.compile(r"(?i)(?<![a-z0-9])git(?![a-z0-9])")
-_STANDS_FOR_ITS_FOLDER = ("__init__", "index", "mod", "main")
 
 
 def count_unrun(verification: Verification, run: SuiteRun) -> int:
@@ -52,7 +52,7 @@ def _bears_on(
     if any(map(_GIT.search, (text, *causes) if whole or fails else causes)):
         return True
     changed = [PurePosixPath(change.path) for change in verification.part("source")]
-    names = {p.parent.name if p.stem in _STANDS_FOR_ITS_FOLDER else p.stem for p in changed}
+    names = {p.parent.name if p.stem in STANDS_FOR_ITS_FOLDER else p.stem for p in changed}
     if whole and any(path.parent == PurePosixPath(file).parent for path in changed):
         return True
     # One test among many that run is worth a warning only if it fails, in the changed code's own

@@ -33,7 +33,7 @@ _IDLE = {"--version", "--help", "--exit-zero", "--print-config", "--show-setting
 def find_checks(project: Project, recipe: Recipe) -> tuple[ProjectCheck, ...]:
     """Return the checks that were found, as `[[check]]` changes them."""
     top = ProjectFolder(project.repository, project.base, "")
-    linting = next(each for each in table.LANGUAGES if each.name == recipe.ecosystem).linting
+    linting = table.language_named(recipe.ecosystem).linting
     detected = list(_detect(top, recipe, linting))[:_MOST] if linting else []
     given = {each.name: each for each in project.settings.check}
     source = project.configuration.sources.get("check", CONFIG_PATH)

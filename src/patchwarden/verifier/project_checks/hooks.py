@@ -9,7 +9,8 @@ from typing import Any
 from patchwarden.ci.workflows import items
 from patchwarden.languages.linters import Call, Hook, Linting
 from patchwarden.languages.project import ProjectFolder
-from patchwarden.languages.python.manifests import strings, table
+from patchwarden.languages.python.manifests import strings
+from patchwarden.languages.tables import table
 
 HOOKS_FILE = ".pre-commit-config.yaml"
 _STAGES = {"commit", "pre-commit", "push", "pre-push"}

@@ -8,7 +8,7 @@ from typing import Any
 
 from patchwarden.ci.workflows import Workflows, items, runs_on_changes
 from patchwarden.languages.linters import Call, Linting
-from patchwarden.languages.python.manifests import table
+from patchwarden.languages.tables import table
 
 _PRE_COMMIT = re.compile(r"pre-commit/action|.*/prek-action|tox-dev/action-pre-commit-uv")
 
