@@ -22,20 +22,24 @@ _VALUE = (
     r"```\w*\n(?P<block>[^\n`]{1,200})\n *```|`(?P<code>[^\n`]{1,200})`"
     r"|[\"“](?P<text>[^\n\"”]{1,200})[\"”]"
     r"|(?P<word>-?\d+(?:\.\d+)?(?!\.?[\w%]| [a-z]+s\b)"
-    r"|(?:None|null|undefined|NaN|nil|true|false)\b)"
+    r"|(?-i:None|null|undefined|NaN|nil|[Tt]rue|[Ff]alse|(?:[A-Z][a-z]+){2,})\b)"
 )
 _RESULT = r"(?: (?:behaviou?r|result|output|value))?"
 _GOT = (
     r"(?:print|return|output|show|yield)(?:s|ed)|produce[sd]|gives|gave|got|gets?|received"
+    r"|raises|throws|(?:fails|dies|panics|crashes) with"
     rf"|results in|comes (?:out|back) as|(?:actual|current|observed){_RESULT}|(?:result|output) is"
 )
-_WANT = rf"(?:should|must|ought to|expect(?:ed|s)?|want(?:ed)?){_RESULT}(?: [a-z]+){{0,3}}?"
-_WANT += "|instead of|rather than"
+_WANT = (
+    rf"(?:should|must|ought|expect(?:ed|s)?|want(?:ed)?){_RESULT}(?: (?:it|both|to|not|never|be|is"
+    r"|was|get|see|return|print|give|output|show|produce|yield|equal|raise|throw|an?)){0,4}"
+    r"|instead of|rather than"
+)
 _SAID = re.compile(rf"\b(?:(?P<want>{_WANT})|{_GOT})\b[\s:*]{{1,8}}(?:{_VALUE})", re.I)
 _ANSWER = re.compile(r"^ *>>> .*\n *(?!>>>|\.\.\.|```|Traceback)(\S.{0,200})$", re.M)
 # Words that make what follows in their clause a wish, or something that did not happen.
 _NOT_SEEN = re.compile(
-    r"\b(?:should|must|ought|expect\w*|instead of|rather than|would|catch\w*|except|not|no|never"
+    r"\b(?:should|must|ought|expect\w*|instead of|rather than|would|please|catch\w*|except|not|no|never"
     r"|without|(?:does|do|did)n['\u2019]t)\b(?:(?![,;.!?]\s|\bbut\b|\n\s*\n).){0,80}\Z",
     re.I | re.S,
 )
@@ -90,6 +94,8 @@ class Symptoms:
         wanted: list[str] = []
         for found in (*_RAISED.finditer(text), *_TRACEBACK_END.finditer(text)):
             name, message = found["name"] or "", found["message"] or found.groupdict().get("panic")
+            if message and text[found.start() - 1] in '"“':
+                message = re.split(r"[\"”](?:[.,]|\s|$)", message)[0]
             if _is_wish(text, found.start(), has_message=bool(message)):
                 wanted.append(name)
             elif name != "AssertionError":  # That of the reporter's own test.
@@ -130,7 +136,8 @@ class Symptoms:
         """
         if not self.quoted or self.shown_in(failure):
             return "shows"
-        if self.raised or _CRASH.match(failure) or any(_among(self.wanted, failure)):
+        is_otherwise = _CRASH.match(failure) or any(_among(self.wanted, failure))
+        if self.raised or (self.got and is_otherwise):
             return "differs"
         lines = [line for line in test.splitlines() if not _IMPORT.search(line)]
         inputs = ("".join(groups) for groups in _LITERAL.findall("\n".join((failure, *lines))))

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import patchwarden
+from patchwarden.admin.report import write_page
 from tests.support.cli import patchwarden as command
 from tests.support.repos import commit
 from tests.support.scripts import RIGHT, fixing, money_with, parse_test, scripted, writing
@@ -41,7 +42,7 @@ def test_a_reproduction_gives_the_test_and_its_failure(reproduce, ledger):
     subprocess.run(["git", "apply", Path(result.run, "reproduction.diff")], cwd=ledger, check=True)
     changed = subprocess.check_output(["git", "status", "--porcelain"], cwd=ledger, text=True)
     assert changed == "?? tests/test_exam.py\n"
-    assert patchwarden.verify(result.run).outcome == "done"
+    assert "assert -1166 == -1234" in write_page(Path(result.run), None).read_text()
 
 
 def test_a_failure_that_is_not_the_quoted_one_is_no_reproduction(reproduce):
