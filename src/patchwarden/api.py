@@ -82,6 +82,8 @@ def check(
     issue: AnyPath | None = None,
     model: str | None = None,
     base_url: str | None = None,
+    evidence: AnyPath | Sequence[AnyPath] = (),
+    worker: str | None = None,
     max_cost: float | None = None,
     probes: AnyPath | None = None,
     config: AnyPath | None = None,
@@ -92,9 +94,9 @@ def check(
 
     if refused := _unless_offered(kind, CHECK_KINDS):
         return refused
-    given = overrides(model=model, base_url=base_url, max_cost=max_cost)
+    given = overrides(model=model, base_url=base_url, worker=worker, max_cost=max_cost)
     options = replace(_options(repo, config, probes, runs), overrides=given, commit=base, kind=kind)
-    intake = None if issue is None else _intake(issue)
+    intake = None if issue is None else _intake(issue, evidence)
     return flow.check(options, None if patch is None else Path(patch), head, worktree, intake)
 
 
@@ -105,6 +107,9 @@ def reproduce(
     *,
     base_url: str | None = None,
     evidence: AnyPath | Sequence[AnyPath] = (),
+    worker: str | None = None,
+    budget_seconds: float | None = None,
+    max_turns: int | None = None,
     max_cost: float | None = None,
     config: AnyPath | None = None,
     runs: AnyPath | None = None,
@@ -112,7 +117,14 @@ def reproduce(
     """Do what `patchwarden reproduce` does. The answer is in `details["reproduction"]`."""
     from patchwarden.fixing import reproduce as flow
 
-    given = overrides(model=model, base_url=base_url, max_cost=max_cost)
+    given = overrides(
+        model=model,
+        base_url=base_url,
+        worker=worker,
+        budget_seconds=budget_seconds,
+        max_turns=max_turns,
+        max_cost=max_cost,
+    )
     options = replace(_options(repo, config, None, runs), overrides=given)
     return flow.reproduce(options, _intake(issue, evidence))
 
@@ -170,7 +182,7 @@ def approval_graph(
     return open_graph(Path(checkpoints), options)
 
 
-def _intake(issue: AnyPath, evidence: AnyPath | Sequence[AnyPath] = ()) -> "Intake":
+def _intake(issue: AnyPath, evidence: AnyPath | Sequence[AnyPath]) -> "Intake":
     from patchwarden.issues.load import from_files
 
     files = [evidence] if isinstance(evidence, str | os.PathLike) else evidence

@@ -39,8 +39,8 @@ _SAID = re.compile(rf"\b(?:(?P<want>{_WANT})|{_GOT})\b[\s:*]{{1,8}}(?:{_VALUE})"
 _ANSWER = re.compile(r"^ *>>> .*\n *(?!>>>|\.\.\.|```|Traceback)(\S.{0,200})$", re.M)
 # Words that make what follows in their clause a wish, or something that did not happen.
 _NOT_SEEN = re.compile(
-    r"\b(?:should|must|ought|expect\w*|instead of|rather than|would|please|catch\w*|except|not|no|never"
-    r"|without|(?:does|do|did)n['\u2019]t)\b(?:(?![,;.!?]\s|\bbut\b|\n\s*\n).){0,80}\Z",
+    r"\b(?:should|must|ought|expect\w*|instead of|rather than|would|please|catch\w*|except|not|no"
+    r"|never|without|(?:does|do|did)n['\u2019]t)\b(?:(?![,;.!?]\s|\bbut\b|\n\s*\n).){0,80}\Z",
     re.I | re.S,
 )
 _FAILS_ALL_THE_SAME = re.compile(r"(?:should|must) ?n[o'\u2019]t\b|\bshould never\b", re.I)
