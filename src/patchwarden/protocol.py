@@ -56,6 +56,14 @@ class Client(Message):
     arguments: dict[str, JsonValue]
 
 
+class Picture(Message):
+    """A picture that follows the first message."""
+
+    caption: str
+    url: str
+    """A `data:` URL."""
+
+
 class WorkerRequest(Message):
     """One conversation for a worker to hold."""
 
@@ -66,6 +74,9 @@ class WorkerRequest(Message):
     tools: tuple[ToolName, ...]
     system_prompt: str
     message: str
+    pictures: tuple[Picture, ...] = ()
+    takes_pictures: bool = False
+    """True overrules the model's profile. If neither says so, the worker ends as "blind"."""
     model: Client | Script = Field(discriminator="kind")
     context_tokens: int | None
     """None leaves the size of the context to the SDK's knowledge of the model."""
@@ -133,7 +144,7 @@ class Ended(Message):
     """The worker's last line."""
 
     kind: Literal["ended"] = "ended"
-    reason: Literal["answered", "overflow", "error"]
+    reason: Literal["answered", "overflow", "blind", "error"]
     message: str = ""
 
 

@@ -52,9 +52,9 @@ class Harness:
         self.repository = Repository(checkout, folder / "git")
         self.on_call = lambda call: None
 
-    def agent(self, limits=None, **agent):
+    def agent(self, limits=None, evidence=(), **agent):
         self.settings = Settings(agent={"worker": self.worker, **agent}, limits=limits or {})
-        return Agent(self.scope, self.repository, self.settings, self._keep)
+        return Agent(self.scope, self.repository, self.settings, self._keep, evidence)
 
     def scripted(self, limits=None, **roles):
         """Return an agent in which each role plays these turns."""

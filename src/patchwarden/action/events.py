@@ -48,6 +48,7 @@ class WorkflowEvent:
     """The branch that a pull request would go into; empty if the event does not say."""
     cache_is_trusted: bool = True
     """No patch can have written to the cache entries that this run sees."""
+    is_private: bool = False
 
 
 class _Payload:
@@ -105,7 +106,8 @@ def read_event(inputs: Inputs) -> WorkflowEvent:
         branch = payload.text("ref").removeprefix("refs/heads/")
     triggers = tuple(parse(payload, inputs))
     trusted = _cache_is_trusted(payload, branch)
-    return WorkflowEvent(triggers, _repository(payload, inputs), branch, trusted)
+    is_private = payload.get("repository.private") is True
+    return WorkflowEvent(triggers, _repository(payload, inputs), branch, trusted, is_private)
 
 
 def _cache_is_trusted(payload: _Payload, branch: str) -> bool:

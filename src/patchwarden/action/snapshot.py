@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 
 from patchwarden.action.job import ActionJob, Ticket
 from patchwarden.action.triggers import Diagnose, Fix, IssueText, Request
@@ -87,7 +87,8 @@ def _digest(issue: Issue) -> str:
 def issue_incident(
     job: ActionJob, trigger: Fix | Diagnose, ticket: Ticket, project: Project, secrets: Secrets
 ) -> Incident:
-    """Read the issue, the comments that had been written by then, and the command's hint."""
+    """Read the issue, the comments that had been written by then, the hint, and attachments."""
+    from patchwarden.action.attachments import is_attachment, with_attachments
     from patchwarden.issues.issue import MOST_COMMENTS, make_incident
 
     text = trigger.text or _pinned_issue(job, trigger.number, ticket)
@@ -103,10 +104,12 @@ def issue_incident(
         number=trigger.number,
         url=text.url,
         comments=comments,
+        is_fetched=partial(is_attachment, job),
         settings=project.settings,
         secrets=secrets,
     )
-    return incident.model_copy(update={"findings": (*incident.findings, *left_out)})
+    incident = incident.model_copy(update={"findings": (*incident.findings, *left_out)})
+    return with_attachments(job, incident, [trigger.number], project.settings, secrets)
 
 
 def _choose_comments(

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import get_args
@@ -10,6 +10,7 @@ from typing import get_args
 from patchwarden.agent.conversation import Conversation
 from patchwarden.agent.failures import RequestFailed
 from patchwarden.agent.launch import launch, relay
+from patchwarden.agent.pictures import UNSEEN, Pictures, PicturesUnseen
 from patchwarden.agent.prompts import text_cuts
 from patchwarden.agent.providers import check_model, client_of, context_tokens, parse_model
 from patchwarden.agent.script import load_script, turns_for
@@ -24,7 +25,7 @@ from patchwarden.project import Project
 from patchwarden.protocol import Client, Script, ToolName, WorkerRequest
 from patchwarden.records.attempt import AgentResult, Answer, Question, ToolCall, Usage
 from patchwarden.records.finding import Finding
-from patchwarden.records.incident import Incident
+from patchwarden.records.incident import Evidence, Incident
 from patchwarden.records.result import Spending
 from patchwarden.runs.context import RunContext
 
@@ -45,6 +46,7 @@ class Agent:
         repository: Repository,
         settings: Settings,
         on_tool_call: Callable[[str, ToolCall], None],
+        evidence: Iterable[Evidence] = (),
     ) -> None:
         """`on_tool_call` gets a label such as "fixer-1", on the thread that awaits the worker."""
         self._scope = scope
@@ -54,6 +56,7 @@ class Agent:
         self._provider, self._name = parse_model(settings.agent)
         self._scripts = {} if self._provider else load_script(Path(self._name))
         self._meter = UsageMeter(settings)
+        self._pictures = Pictures(evidence)
 
     @property
     def usage(self) -> Usage:
@@ -62,13 +65,12 @@ class Agent:
 
     @property
     def notes(self) -> tuple[Finding, ...]:
-        return self._meter.notes
+        return (*self._meter.notes, *self._pictures.notes)
 
     def edit(self, question: Question, scope: Scope | None = None) -> AgentResult:
         """Let a fresh worker edit a fresh copy, and return the tree that it makes."""
         scope = scope or self._scope
-        with self._workspace(scope, question.tree) as workspace:
-            answer = self._converse(scope, question, workspace, ALL_TOOLS)
+        with self._answered(scope, question, ALL_TOOLS) as (workspace, answer):
             tree, findings = None, answer.findings
             try:
                 tree = workspace.edited_tree()
@@ -86,8 +88,23 @@ class Agent:
     def ask(self, question: Question, scope: Scope | None = None) -> Answer:
         """Put a question to a fresh worker that can only read."""
         scope = scope or self._scope
-        with self._workspace(scope, question.tree) as workspace:
-            return self._converse(scope, question, workspace, READING_TOOLS)
+        with self._answered(scope, question, READING_TOOLS) as (_, answer):
+            return answer
+
+    @contextmanager
+    def _answered(
+        self, scope: Scope, question: Question, tools: tuple[ToolName, ...]
+    ) -> Iterator[tuple[Workspace, Answer]]:
+        """Hold a conversation; and begin it again, without pictures, if the model takes none."""
+        while True:
+            with self._workspace(scope, question.tree) as workspace:
+                try:
+                    answer = self._converse(scope, question, workspace, tools)
+                except PicturesUnseen as unseen:
+                    self._pictures.withdraw(unseen)
+                else:
+                    yield workspace, answer
+                    return
 
     @contextmanager
     def _workspace(self, scope: Scope, tree: str) -> Iterator[Workspace]:
@@ -128,6 +145,8 @@ class Agent:
             try:
                 return relay(scope, worker, conversation)
             except (RequestFailed, OutOfTime) as error:
+                if request.pictures and conversation.was_refused_at_once:
+                    raise PicturesUnseen("the provider refused the request.", "") from error
                 if not conversation.has_edited:
                     raise
                 return conversation.interrupted(error)
@@ -138,12 +157,16 @@ class Agent:
         def clean(text: str) -> str:
             return scope.secrets.redact(text).encode(errors="replace").decode()
 
+        pictures = self._pictures.shown
+        unseen = UNSEEN if self._pictures.notes and not pictures else ""
         return WorkerRequest(
             workspace=str(root),
             notes=str(root.with_name("notes")),
             tools=tools,
             system_prompt=clean(question.system_prompt),
-            message=clean(question.message),
+            message=clean(question.message) + unseen,
+            pictures=pictures,
+            takes_pictures=bool(self._settings.agent.pictures),
             model=self._model(question),
             context_tokens=context_tokens(self._settings.agent),
             request_seconds=self._settings.agent.request_seconds,
@@ -164,7 +187,8 @@ def create_agent(run: RunContext, project: Project, incident: Incident | None = 
 
     run.note(text_cuts(incident, project.settings) if incident else ())
     check_model(project.settings.agent, os.environ)
-    agent = Agent(run.scope, project.repository, project.settings, record)
+    evidence = incident.evidence if incident else ()
+    agent = Agent(run.scope, project.repository, project.settings, record, evidence)
     # A script is named by a path, which is no business of a pull request's.
     provider, _, name = (project.settings.agent.model or "").partition(":")
     model = f"{provider}:{Path(name).name if provider == 'scripted' else name}"

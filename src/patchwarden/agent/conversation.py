@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pydantic import JsonValue
 
 from patchwarden.agent.failures import RequestFailed, RetryPolicy
+from patchwarden.agent.pictures import PicturesUnseen
 from patchwarden.agent.providers import parse_model
 from patchwarden.agent.usage_meter import UsageMeter
 from patchwarden.config.settings import Settings
@@ -121,6 +122,7 @@ class Conversation:
         self._calls: list[ToolCall] = []
         self._text = ""
         self._corrections = 0
+        self._failure: Failed | None = None
 
     def hear(self, event: Event) -> Ruling | Answer | None:
         """Return what to tell the worker, if it is waiting, or the answer if it is to stop."""
@@ -139,6 +141,7 @@ class Conversation:
                 self._checker.note(event)
                 self._keep(event.call, event.result, event.failed)
             case Failed():
+                self._failure = event
                 answered = bool(self._meter.usage.requests)
                 ruling = self._retries.rule_on(event, answered=answered, edited=self.has_edited)
                 # Another worker may have spent the rest meanwhile.
@@ -158,6 +161,12 @@ class Conversation:
     @property
     def has_edited(self) -> bool:
         return self._checker.has_edited
+
+    @property
+    def was_refused_at_once(self) -> bool:
+        """The provider objected to the content of the very first request."""
+        status = self._failure and self._failure.status
+        return not self.usage.requests and status in (400, 413, 415, 422)
 
     def interrupted(self, error: PatchwardenError) -> Answer:
         """End without closing words: the edits so far are paid for, and may be a whole fix."""
@@ -190,6 +199,10 @@ class Conversation:
             raise RequestFailed(
                 f"The worker failed: {self._retries.brief(ended.message)}",
                 "Try again, or try the other worker with --worker.",
+            )
+        if ended.reason == "blind":
+            raise PicturesUnseen(
+                "it is not known to take pictures.", "If it does, set agent.pictures = true."
             )
         if ended.reason == "overflow":
             return self._stop(

@@ -58,6 +58,8 @@ class AgentSettings(Record):
     that. No more than a quarter of `context_tokens` is asked for."""
     context_tokens: int | None = Field(default=None, ge=1024)
     """The model's context size. Set it for a model that the SDK does not know."""
+    pictures: bool | None = None
+    """Whether the model is shown screenshots. Unset, it is if the SDK knows that it takes them."""
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """Options of the provider's client, such as `temperature` or `thinking`."""
     price: Price | None = None

@@ -4,11 +4,12 @@ PyGithub's own retry repeats POSTs, and its objects fetch again for each field t
 out. So only its requester is used, with the rules for waiting and retrying kept here.
 """
 
+import copy
 import math
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
 import requests
@@ -77,6 +78,7 @@ class Connection:
         if token and not (token.isascii() and token.isprintable() and " " not in token):
             raise InvalidInput("The GitHub token holds a character that none has.", "Set it again.")
         self._deadline = deadline
+        self._headers: dict[str, str] = {}
         self._requester = Github(
             auth=Auth.Token(token) if token else None,
             base_url=api_url.rstrip("/"),
@@ -86,6 +88,20 @@ class Connection:
             seconds_between_requests=None,
             seconds_between_writes=None,
         ).requester
+
+    def accepting(self, media_type: str) -> Self:
+        """Return a view that asks for another form of the replies."""
+        view = copy.copy(self)
+        view._headers = {"Accept": media_type}
+        return view
+
+    def query(self, text: str, **variables: object) -> Any:
+        """Return the data of a GraphQL query."""
+        fields = {"query": text, "variables": variables}
+        reply = self.call("POST", self._requester.graphql_url, fields)
+        if not isinstance(reply, dict) or not reply.get("data"):
+            raise GitHubError(f"GitHub did not answer a query: {str(reply)[:300]}")
+        return reply["data"]
 
     def send(self, verb: str, path: str, body: object = None) -> Any:
         """Send a request once."""
@@ -162,7 +178,7 @@ class Connection:
     ) -> tuple[dict[str, Any], Any]:
         request = f"{verb} {path}"
         try:
-            return self._requester.requestJsonAndCheck(verb, path, query, input=body)
+            return self._requester.requestJsonAndCheck(verb, path, query, {**self._headers}, body)
         except GithubException as error:
             raise _explain(request, error) from error
         except (requests.RequestException, ValueError) as error:  # ValueError: a reply cut short

@@ -52,6 +52,7 @@ class Issue(Reply):
 
     title: str
     body: str = ""
+    body_html: str = ""
     html_url: str | None = None
     user: Account = Account()
     updated_at: AwareDatetime | None = None
@@ -63,6 +64,7 @@ class Post(Reply):
 
     id: int
     body: str = ""
+    body_html: str = ""
     user: Account = Account()
     author_association: str = ""
     created_at: AwareDatetime | None = None

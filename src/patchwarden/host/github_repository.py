@@ -34,7 +34,8 @@ class GitHubRepository:
         if not re.fullmatch(r"[\w.-]+/[\w.-]+", name, re.ASCII):
             raise InvalidInput(f"{name!r} does not name a repository.", "Write it as OWNER/NAME.")
         self.name = name
-        self.url = f"{server_url.rstrip('/')}/{name}"
+        self.server_url = server_url.rstrip("/")
+        self.url = f"{self.server_url}/{name}"
         self.persist = connection.persist
         self._api = connection
         self._path = f"/repos/{name}"
@@ -66,6 +67,13 @@ class GitHubRepository:
 
     def comments(self, number: int) -> Iterator[replies.Post]:
         return map(replies.Post.of, self._api.pages(f"{self._path}/issues/{number}/comments"))
+
+    def rendered(self, number: int) -> Iterator[str]:
+        """Yield the HTML of an issue and of its comments."""
+        view = copy.copy(self)
+        view._api = self._api.accepting("application/vnd.github.full+json")
+        yield view.issue(number).body_html
+        yield from (comment.body_html for comment in view.comments(number))
 
     def create_comment(self, number: int, body: str) -> None:
         self._api.send("POST", f"{self._path}/issues/{number}/comments", {"body": body})

@@ -1,13 +1,8 @@
-"""Attaching logs, reports and alerts to an incident.
-
-What matters is chosen by time, by weight, and fairly between files.
-"""
+"""Attaching logs, reports, alerts and pictures to an incident."""
 
 import hashlib
-import re
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, timedelta
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,10 +11,13 @@ from patchwarden.errors import Halted, InvalidInput
 from patchwarden.host.secrets import Secrets
 from patchwarden.host.text import read_bytes
 from patchwarden.issues.formats.detect import read_items
-from patchwarden.issues.formats.item import RawEvidence, Weight
+from patchwarden.issues.formats.item import RawEvidence
+from patchwarden.issues.formats.picture import Picture, read_picture
 from patchwarden.issues.hidden import Visible, visible_plain
 from patchwarden.issues.issue import without_middle
+from patchwarden.issues.pictures import with_pictures
 from patchwarden.issues.prompt_injection import find_injection, speaks_to_a_model
+from patchwarden.issues.ranking import Ranked, ranked, thinned
 from patchwarden.issues.redaction import redact
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Evidence, Incident
@@ -32,34 +30,74 @@ _MOST_ITEMS = 100
 _MOST_CLEANED = 30_000
 
 
-_OUT_OF_SCOPE_PER_FILE = 3
-_FROM_EACH_END = 10_000
-_SHORT_FILE = 12_000
-"""Only of a file with so few characters is the background kept."""
-
-
-class Ranked(NamedTuple):
-    """An item, with the number of its file and its place there."""
-
-    file: int
-    place: int
-    item: RawEvidence
-    in_scope: bool
-
-
 class _File(NamedTuple):
     name: str
     items: list[RawEvidence]
     total: int
     """How many items it has. Of a huge file, `items` holds only some."""
     garbled_line: int | None
+    picture: Picture | None = None
+
+
+class _Order(Halted):
+    def __init__(self, file: str, message: str) -> None:
+        remedy = "If those words are only being reported, put them in quotation marks."
+        super().__init__(message, remedy)
+        self.file = file
 
 
 def attach(
-    incident: Incident, sources: Sequence[EvidenceSource], settings: Settings, secrets: Secrets
+    incident: Incident,
+    sources: Sequence[EvidenceSource],
+    settings: Settings,
+    secrets: Secrets,
+    *,
+    optional: bool = False,
 ) -> Incident:
-    """Return the incident with the parts of these files that matter, redacted and numbered."""
-    files = [_read(source, settings.limits.evidence_kb, secrets) for source in sources]
+    """Return the incident with the parts of these files that matter, redacted and numbered.
+
+    Anyone may have attached `optional` files, so a bad one is left out, and ends no run.
+    """
+    files, notes = [], []
+    for source in sources:
+        try:
+            file = _read(source, settings.limits.evidence_kb, secrets)
+        except InvalidInput as error:
+            if not optional:
+                raise
+            name = source.name if isinstance(source, Path) else source[0]
+            why = error.message.replace(f"The evidence file {name}", "it")
+            notes.append(unread(name, why, secrets))
+        else:
+            files.append(file)
+    while True:
+        try:
+            noted = incident.model_copy(update={"findings": (*incident.findings, *notes)})
+            incident = _with_texts(noted, files, settings, secrets)
+            return with_pictures(
+                incident, ((f.name, f.picture) for f in files if f.picture), settings
+            )
+        except _Order as order:
+            if not optional:
+                raise
+            files = [file for file in files if file.name != order.file]
+            note = unread(order.file, "it gives an order to a model.", secrets)
+            notes.append(note.model_copy(update={"severity": "warning"}))
+
+
+def unread(name: str, why: str, secrets: Secrets) -> Finding:
+    """Say that an attachment does not reach the model."""
+    return Finding(
+        rule="attachment-unread",
+        severity="note",
+        message=f"An attachment was not read ({_name((name, b''), secrets)}): {why}",
+        remedy="Paste the text that matters into the issue, in a code block.",
+    )
+
+
+def _with_texts(
+    incident: Incident, files: Sequence[_File], settings: Settings, secrets: Secrets
+) -> Incident:
     names = [file.name for file in files]
     window = timedelta(minutes=settings.evidence.window_minutes)
     room = settings.evidence.total_kb * 1024 - sum(len(e.text.encode()) for e in incident.evidence)
@@ -103,6 +141,8 @@ def _read(source: EvidenceSource, limit_kb: int, secrets: Secrets) -> _File:
     else:
         # Nobody can shorten a job's log, and its failure is at the end.
         name, content = source[0], source[1][-limit_kb * 1024 :]
+    if picture := read_picture(name, content):
+        return _File(_name(source, secrets), [], 0, None, picture)
     reading = read_items(name, content)
     del content  # It may be large, and the items are made as they are asked for.
     items, total = thinned(item for item in reading.items if item.text.strip())
@@ -120,10 +160,8 @@ def _cleaned(item: RawEvidence, name: str, secrets: Secrets) -> Visible:
         for line in filter(speaks_to_a_model, text.split("\n")):
             if order := find_injection(line.strip()):
                 # The message is published, so it holds only enough to search for.
-                raise Halted(
-                    f'{where} gives an order to {order.what}, at "{order.sentence[:24]}".',
-                    "If those words are only being reported, put them in quotation marks.",
-                )
+                at = order.sentence[:24]
+                raise _Order(name, f'{where} gives an order to {order.what}, at "{at}".')
     return Visible(text, shown.findings)
 
 
@@ -173,71 +211,3 @@ def _left_out(file: _File, kept: Sequence[Ranked], settings: Settings) -> Iterat
             message=f"Nothing in {name} lies within {minutes} minutes of the alert.",
             remedy="A time with no zone is read as UTC. Raise evidence.window_minutes if need be.",
         )
-
-
-def thinned(items: Iterable[RawEvidence]) -> tuple[list[RawEvidence], int]:
-    """Return the first and the last items of each weight, in order, and how many there were."""
-    first: dict[Weight, list[tuple[int, RawEvidence]]] = defaultdict(list)
-    last = {weight: deque[tuple[int, RawEvidence]](maxlen=_FROM_EACH_END) for weight in Weight}
-    count = 0
-    for count, item in enumerate(items, 1):
-        is_early = len(first[item.weight]) < _FROM_EACH_END
-        (first if is_early else last)[item.weight].append((count, item))
-    kept = sorted(entry for end in (*first.values(), *last.values()) for entry in end)
-    return [item for _, item in kept], count
-
-
-def ranked(files: Sequence[Sequence[RawEvidence]], window: timedelta) -> list[Ranked]:
-    """Return the items worth keeping, best first. Files take turns, so none crowds out another."""
-    alarm = _latest([item for items in files for item in items], Weight.ALARM)
-    turns = [
-        (not entry.in_scope, turn, entry)
-        for file, items in enumerate(files)
-        for turn, entry in enumerate(_best_first(file, items, alarm, window))
-    ]
-    return [entry for *_, entry in sorted(turns, key=lambda turn: turn[:2])]
-
-
-def _best_first(
-    file: int, items: Sequence[RawEvidence], alarm: datetime | None, window: timedelta
-) -> Iterator[Ranked]:
-    # With no alert to date the incident, each file is dated by its own last error.
-    moment = alarm or _latest(items, Weight.ERROR) or _latest(items, Weight.BACKGROUND)
-    is_short = sum(len(item.text) for item in items) <= _SHORT_FILE
-    entries = [
-        Ranked(file, place, item, _in_scope(item, moment, window))
-        for place, item in enumerate(items)
-        if is_short or item.weight > Weight.BACKGROUND
-    ]
-
-    def rank(entry: Ranked) -> tuple[bool, int, int]:
-        # The first failure is often the cause, and the last one the symptom.
-        from_an_end = min(entry.place, len(items) - 1 - entry.place)
-        return not entry.in_scope, -entry.item.weight, from_an_end
-
-    seen, outside = set(), 0
-    for entry in sorted(entries, key=rank):
-        gist = _gist(entry.item)
-        if gist not in seen:
-            seen.add(gist)
-            outside += not entry.in_scope
-            if outside > _OUT_OF_SCOPE_PER_FILE:
-                return
-            yield entry
-
-
-def _in_scope(item: RawEvidence, moment: datetime | None, window: timedelta) -> bool:
-    if item.weight == Weight.ALARM and item.category == "alert":
-        return True  # It is still open, however long ago it began.
-    return not item.time or not moment or abs(item.time - moment) <= window
-
-
-def _latest(items: Sequence[RawEvidence], weight: Weight) -> datetime | None:
-    return max((item.time for item in items if item.time and item.weight >= weight), default=None)
-
-
-def _gist(item: RawEvidence) -> int:
-    """Repeats of one error in a log differ only in their times and counters."""
-    if item.category in ("log", "stack-trace") and item.weight >= Weight.ERROR:
-        return hash(frozenset(re.sub(r"\d+", "0", item.text).split("\n")))
-    return hash(item.text)

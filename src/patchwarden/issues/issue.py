@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -21,6 +21,7 @@ from patchwarden.errors import InvalidInput
 from patchwarden.host.secrets import Secrets
 from patchwarden.host.text import json_remedy, read_text
 from patchwarden.issues.hidden import TERMINAL_CODES, Visible, visible, visible_plain
+from patchwarden.issues.links import unread_attachments
 from patchwarden.issues.markup import pieces
 from patchwarden.issues.prompt_injection import find_injection, halt_on_injection
 from patchwarden.records.delivery import BODY_LIMIT, TITLE_LIMIT
@@ -34,15 +35,6 @@ _FRONT_MATTER = re.compile(r"---\n((?:[\w-]+:.*\n(?:[ -] .*\n)*)+)---\n")
 
 
 _TRUSTED = ("OWNER", "MEMBER", "COLLABORATOR")
-
-
-_ATTACHMENT = re.compile(
-    r"!\[[^\]\n]{0,300}\][(\[][^\s)\]]+"
-    r"|<(?:img|video)\b[^<>]{0,2000}>"
-    r"|https://(?:[\w.-]{1,100}/(?:user-attachments|[\w.-]{1,100}/[\w.-]{1,100}/(?:files|assets))"
-    r"|(?:private-)?user-images\.githubusercontent\.com|gist\.github\.com|pastebin\.com)/\S+",
-    re.I,
-)
 
 
 _GAP = "\n[…]\n"
@@ -114,11 +106,15 @@ def make_incident(
     comments: Iterable[Comment] = (),
     kind: Literal["issue", "ci"] = "issue",
     revision: Revision | None = None,
+    is_fetched: Callable[[str], bool] = lambda url: False,
     settings: Settings,
     secrets: Secrets,
 ) -> Incident:
-    """Clean an issue's text, or raise `Halted`. The caller has chosen whose comments to trust."""
-    cleaner = _Cleaner(secrets, settings.limits.issue_kb * 1024)
+    """Clean an issue's text, or raise `Halted`. The caller has chosen whose comments to trust.
+
+    `is_fetched` says which addresses the caller is going to download.
+    """
+    cleaner = _Cleaner(secrets, settings.limits.issue_kb * 1024, is_fetched)
     title = cleaner.title(title)
     body = cleaner.markdown(body or "", "The issue's body", BODY_LIMIT)
     if not title:
@@ -150,7 +146,8 @@ def gives_an_order(comment: str) -> bool:
 class _Cleaner:
     """Cleans the parts of one issue, and collects what there is to say about them."""
 
-    def __init__(self, secrets: Secrets, most_read: int) -> None:
+    def __init__(self, secrets: Secrets, most_read: int, is_fetched: Callable[[str], bool]) -> None:
+        self._is_fetched = is_fetched
         self._secrets = secrets
         self._most_read = most_read
         self.findings: list[Finding] = []
@@ -162,7 +159,7 @@ class _Cleaner:
     def markdown(self, text: str, where: str, limit: int) -> str:
         if len(text) > self._most_read:
             self._cut(f"{where} was read only up to limits.issue_kb.")
-        self.findings += unread_attachments(text[: self._most_read], where)
+        self.findings += unread_attachments(text[: self._most_read], where, self._is_fetched)
         return self._finish(visible(text[: self._most_read], where), where, limit)
 
     def comments(self, comments: Iterable[Comment]) -> tuple[Comment, ...]:
@@ -250,22 +247,6 @@ def parse_issue(document: Any, what: str) -> GitHubIssue:
         raise InvalidInput(
             f"{what} is not a GitHub issue ({place}: {problem['msg']}).", remedy
         ) from error
-
-
-def unread_attachments(markdown: str, where: str) -> Iterator[Finding]:
-    """Warn that pictures and files were not read. Nothing is ever downloaded."""
-    if not _ATTACHMENT.search(markdown):
-        return
-    markdown = markdown.replace("\r\n", "\n").replace("\r", "\n")
-    shown = "".join(part for kind, part in pieces(markdown) if kind not in ("code", "comment"))
-    if count := len(_ATTACHMENT.findall(shown)):
-        what = "a picture or file" if count == 1 else f"{count} pictures or files"
-        yield Finding(
-            rule="attachment-unread",
-            severity="warning",
-            message=f"{where} links to {what}, which the model cannot read.",
-            remedy="Paste the text that matters into the issue, in a code block.",
-        )
 
 
 def without_middle(text: str, limit: int) -> str:

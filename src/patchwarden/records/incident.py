@@ -25,12 +25,14 @@ class Evidence(Record):
     id: str
     """Such as "E3": what a diagnosis cites."""
     category: str
-    """Such as "log", "stack-trace", "test-failure" or "alert"."""
+    """Such as "log", "stack-trace", "test-failure", "alert" or "picture"."""
     source: str
     digest: str
-    """The SHA-256 of `text`."""
+    """The SHA-256 of `text`, or of a picture's bytes."""
     text: str = Field(default="", exclude=True)
     """Never serialised: anyone who can read the repository can download its run records."""
+    picture: str = Field(default="", exclude=True, repr=False)
+    """A `data:` URL. Never serialised either."""
     time: datetime | None = None
     in_scope: bool = True
     """False when it lies outside the incident's time window."""

@@ -39,6 +39,14 @@ class TodoListMiddleware(AgentMiddleware):
     """Displaces the middleware that gives some models `write_todos`."""
 
 
+def _first_message(request: WorkerRequest) -> HumanMessage:
+    parts: list[str | dict[str, Any]] = [{"type": "text", "text": request.message}]
+    for picture in request.pictures:
+        parts.append({"type": "text", "text": picture.caption})
+        parts.append({"type": "image_url", "image_url": {"url": picture.url}})
+    return HumanMessage(parts if request.pictures else request.message)
+
+
 def converse(request: WorkerRequest, channel: Channel) -> Ended:
     """Build the agent, check its tools, and run it to its end."""
     backend = CompositeBackend(
@@ -47,6 +55,8 @@ def converse(request: WorkerRequest, channel: Channel) -> Ended:
         artifacts_root=_NOTES,
     )
     model = build_model(request, channel)
+    if request.pictures and not (model.profile or {}).get("image_inputs"):
+        return Ended(reason="blind")
     sizes = compute_summarization_defaults(model)
     files = FilesystemMiddleware(
         backend=backend,
@@ -81,7 +91,7 @@ def converse(request: WorkerRequest, channel: Channel) -> Ended:
         return Ended(reason="error", message=f"Deep Agents set up the wrong tools: {tools}.")
     try:
         agent.invoke(
-            {"messages": [HumanMessage(request.message)]},
+            {"messages": [_first_message(request)]},
             {
                 "callbacks": [Metering(channel)],
                 "recursion_limit": _NO_STEP_LIMIT,

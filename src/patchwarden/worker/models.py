@@ -61,6 +61,8 @@ def build_model(request: WorkerRequest, channel: Channel) -> BaseChatModel:
         model = supervised(request.model, request.request_seconds, channel)
     if request.context_tokens:
         model.profile = {**(model.profile or {}), "max_input_tokens": request.context_tokens}
+    if request.takes_pictures:
+        model.profile = {**(model.profile or {}), "image_inputs": True}
     return model
 
 

@@ -6,7 +6,7 @@ import json
 import re
 import subprocess
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
@@ -49,6 +49,8 @@ class Handler(BaseHTTPRequestHandler):
                 elif url.path.startswith("/logs/"):
                     assert "Authorization" not in self.headers
                     self.send(200, github.logs[int(url.path.removeprefix("/logs/"))].encode())
+                elif not url.path.endswith(("/info/refs", "/git-upload-pack")):
+                    self.serve_attachment(github, url.path)
                 else:
                     self.serve_git(github, content)
         except Exception as error:
@@ -74,6 +76,9 @@ class Handler(BaseHTTPRequestHandler):
                 raise Answer(fault.status, fault.message, fault.headers)
         except Answer as answer:
             status, headers, reply = answer.status, answer.headers, {"message": answer.message}
+        if "full+json" in self.headers.get("Accept", "") and status == 200:
+            many = isinstance(reply, list)
+            reply = [*map(github.rendered, reply)] if many else github.rendered(reply)
         if isinstance(reply, list):
             page, size = int(query.get("page", 1)), github.page_size
             if len(reply) > page * size:
@@ -89,6 +94,21 @@ class Handler(BaseHTTPRequestHandler):
             if verb == self.command and found:
                 return template, handler, found.groups()
         raise AssertionError(f"unexpected request: {self.command} {path}")
+
+    def serve_attachment(self, github, path):
+        github.downloads.append((path, token := self.headers["Authorization"]))
+        opens_to, content = github.attachments.get(path, ("anyone", None))
+        if content is None or opens_to == "signature" or (opens_to == "token" and not token):
+            self.send(404, b"Not Found")
+        elif isinstance(content, str):
+            self.send(302, b"", {"Location": content})
+        elif isinstance(content, bytes):
+            self.send(200, content)
+        else:
+            self.send(200, b"", {"Content-Length": 1 << 20})
+            with suppress(ConnectionError):
+                for part in content:
+                    self.wfile.write(part)
 
     def serve_git(self, github, content):
         login = base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()

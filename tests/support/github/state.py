@@ -50,6 +50,7 @@ class FakeGitHub:
         self.issues, self.logs = {}, {}
         self.comments, self.pulls, self.reviews, self.review_comments = [], [], [], []
         self.requests, self.faults = [], []
+        self.attachments, self.downloads = {}, []
         self._ids = itertools.count(100)
 
     def git(self, *arguments, stdin=b""):
@@ -80,6 +81,22 @@ class FakeGitHub:
         remark |= {"created_at": at, "updated_at": at, **more}
         (self.comments if into is None else into).append(remark)
         return remark
+
+    def attach(self, path, content=None, opens_to="anyone", redirect=None):
+        """Return the link to an attachment, which opens to anyone, a "token" or a "signature"."""
+        stored = f"/storage/blobs{path}"
+        self.attachments[path] = (opens_to, redirect or f"{self.server_url}{stored}?token=signed")
+        self.attachments[stored] = ("anyone", content)
+        return self.server_url + path
+
+    def rendered(self, post):
+        """Add the HTML, in which a private picture has a signed address."""
+        signed = [
+            f'<img src="{to}&amp;v=1">'
+            for path, (opens_to, to) in self.attachments.items()
+            if opens_to == "signature" and path in post["body"]
+        ]
+        return post | {"body_html": "".join(signed)}
 
     @route("GET", "/user")
     def get_user(self, _):

@@ -1,7 +1,7 @@
 """Add a commit to one of our pull requests, and prove the whole patch on its original base."""
 
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from patchwarden.action.job import Ticket
 from patchwarden.action.placement import configured
@@ -98,10 +98,11 @@ class ReviseTask(Task[Revise]):
         return int(named["issue"]) if named and named["issue"] else None
 
     def _incident(self, ticket: Ticket, project: Project, secrets: Secrets) -> Incident:
+        from patchwarden.action.attachments import is_attachment, with_attachments
         from patchwarden.issues.issue import make_incident
 
         text, named = self._issue_text(ticket), draft_branch(self._pull.head.ref)
-        return make_incident(
+        incident = make_incident(
             kind="ci" if named and named["ci"] else "issue",
             title=text.title,
             body=text.body,
@@ -112,9 +113,12 @@ class ReviseTask(Task[Revise]):
                 request=self.trigger.instruction or "Do what the review comments ask.",
                 comments=self._review(ticket),
             ),
+            is_fetched=partial(is_attachment, self.job),
             settings=project.settings,
             secrets=secrets,
         )
+        threads = [number for number in (self._issue, self.trigger.number) if number]
+        return with_attachments(self.job, incident, threads, project.settings, secrets)
 
     def _issue_text(self, ticket: Ticket) -> IssueText:
         """Return the issue, or just the pull request's title if it may have been edited since."""

@@ -27,6 +27,15 @@ const EDIT_FILE =
   "or headers. One reply may hold several edits to a file: they run in order, and each sees " +
   "those before it.";
 
+function firstMessage({ message, pictures }: WorkerRequest): HumanMessage {
+  const shown = pictures.flatMap(({ caption, url }) => [
+    { type: "text", text: caption },
+    { type: "image_url", image_url: { url } },
+  ]);
+  const content = shown.length ? [{ type: "text", text: message }, ...shown] : message;
+  return new HumanMessage({ content });
+}
+
 export async function converse(request: WorkerRequest): Promise<Ended> {
   const backend = new CompositeBackend(new Files(request.workspace), {
     [`${NOTES}/`]: new Files(request.notes),
@@ -57,6 +66,9 @@ export async function converse(request: WorkerRequest): Promise<Ended> {
   ];
   connect(request.request_seconds);
   const model = await buildModel(request);
+  if (request.pictures.length && !model.profile.imageInputs) {
+    return { kind: "ended", reason: "blind" };
+  }
   const agent = createDeepAgent({
     model,
     systemPrompt: request.system_prompt,
@@ -76,7 +88,7 @@ export async function converse(request: WorkerRequest): Promise<Ended> {
   }
   try {
     await agent.invoke(
-      { messages: [new HumanMessage(request.message)] },
+      { messages: [firstMessage(request)] },
       { callbacks: [new Metering()], recursionLimit: NO_STEP_LIMIT },
     );
     return { kind: "ended", reason: "answered" };

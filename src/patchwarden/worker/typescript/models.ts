@@ -50,8 +50,10 @@ export async function buildModel(request: WorkerRequest): Promise<BaseChatModel>
     const Client = (await import(request.model.module))[request.model.name];
     model = new Client({ ...request.model.arguments, maxRetries: 0 });
   }
-  if (request.context_tokens) {
-    const value = { ...model.profile, maxInputTokens: request.context_tokens };
+  if (request.context_tokens || request.takes_pictures) {
+    const value = { ...model.profile };
+    if (request.context_tokens) value.maxInputTokens = request.context_tokens;
+    if (request.takes_pictures) value.imageInputs = true;
     Object.defineProperty(model, "profile", { value });
   }
   return model;

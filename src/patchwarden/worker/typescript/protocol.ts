@@ -30,6 +30,8 @@ export interface WorkerRequest {
   tools: FsToolName[];
   system_prompt: string;
   message: string;
+  pictures: { caption: string; url: string }[];
+  takes_pictures: boolean;
   model: { kind: "script"; turns: Turn[] } | Client;
   context_tokens: number | null;
   request_seconds: number;
@@ -73,7 +75,7 @@ export interface Called {
 
 export interface Ended {
   kind: "ended";
-  reason: "answered" | "overflow" | "error";
+  reason: "answered" | "overflow" | "blind" | "error";
   message?: string;
 }
 
