@@ -43,7 +43,8 @@ def test_backtest_takes_a_count(ledger):
 
 
 @pytest.mark.parametrize(
-    ("name", "command"), [("fix", "run"), ("check",) * 2, ("backtest",) * 2, ("verify",) * 2]
+    ("name", "command"),
+    [("fix", "run"), ("check",) * 2, ("reproduce",) * 2, ("backtest",) * 2, ("verify",) * 2],
 )
 def test_each_option_of_a_command_is_a_keyword(name, command):
     section = (ROOT / "docs/cli.md").read_text().split(f"### `{command}`")[1].split("###")[0]
