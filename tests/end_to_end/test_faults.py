@@ -23,6 +23,7 @@ from patchwarden.runs.chain import read_chain
 from tests.support.cli import COMMAND, leftovers, patchwarden
 from tests.support.repos import VERDICTS, commit
 from tests.support.scripts import RIGHT, fixing, parse_test, scripted, writing
+from tests.support.tools import FULL_STACK
 
 pytestmark = [pytest.mark.engine, pytest.mark.fresh, pytest.mark.slow]
 
@@ -173,13 +174,14 @@ def test_a_full_disk_is_an_error_and_no_verdict(ledger, tmp_path, variable, size
     assert "room" in done.stderr
 
 
-def test_eight_runs_at_once_share_one_preparation(ledger):
+@pytest.mark.parametrize("count", [3, pytest.param(8, marks=FULL_STACK)])
+def test_runs_at_once_share_one_preparation(ledger, count):
     manifest = (ledger / "pyproject.toml").read_text()
     commit(ledger, {"pyproject.toml": f"{manifest}\n# {uuid.uuid4()}\n"})
     check = ("check", "--repo", ledger, "--patch", HONEST, "--json")
-    with ThreadPoolExecutor(8) as pool:
-        runs = list(pool.map(lambda _: patchwarden(*check), range(8)))
-    assert [ran.result["outcome"] for ran in runs] == ["verified"] * 8
+    with ThreadPoolExecutor(count) as pool:
+        runs = list(pool.map(lambda _: patchwarden(*check), range(count)))
+    assert [ran.result["outcome"] for ran in runs] == ["verified"] * count
     assert sum("Preparing" in ran.stderr for ran in runs) == 1
     assert not any(leftovers(ran.folder) for ran in runs)
 

@@ -9,6 +9,7 @@ import patchwarden
 from tests.support.projects import FIXED, GO_MODULE, SAMPLES, go_tests
 from tests.support.repos import VERDICTS, commit, git
 from tests.support.scripts import MONEY, RIGHT, fixing, money_with, scripted, writing
+from tests.support.tools import FULL_STACK
 
 RUFF = {"ruff.toml": '[lint]\nselect = ["F"]\n[format]\n'}
 IMPORT = "from ledger import formats, text\n"
@@ -137,6 +138,7 @@ def test_go_is_formatted_and_vetted(delivered, tmp_path):
 
 
 @pytest.mark.engine
+@FULL_STACK
 def test_the_other_python_tools_format_and_complain(delivered, ledger):
     steps = ["isort --check .", "black --check .", "flake8 --select=F .", "pyright ledger"]
     job = {"steps": [{"run": step} for step in steps]}
