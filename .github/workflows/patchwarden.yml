@@ -150,7 +150,7 @@ jobs:
     concurrency:
       group: patchwarden-deliver-${{ needs.gate.outputs.subject }}-${{ needs.work.outputs.record-digest != '' }}
     permissions:
-      contents: write # the branch
+      contents: write # the branch, and the ref that keeps an issue's tests
       issues: write # the status comment
       pull-requests: write # the draft pull request
     outputs:

@@ -1,11 +1,12 @@
 # No model and no key. A fork's pull request gets the verdict in the summary alone.
+# A pull request also meets any tests that an examiner has written for the issue that it closes.
 name: Patchwarden check
 on: pull_request
 permissions: {}
 jobs:
   check:
     runs-on: ubuntu-latest
-    permissions: {contents: read, pull-requests: write}
+    permissions: {contents: read, issues: read, pull-requests: write}
     concurrency:
       group: patchwarden-check-${{ github.event.number }}
       cancel-in-progress: true

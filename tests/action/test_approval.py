@@ -104,6 +104,15 @@ def marks(github):
     return [ref for ref in github.refs if ref.startswith("refs/patchwarden/")]
 
 
+def test_only_a_pull_request_newer_than_the_proposal_holds_an_approval_up(github, offer):
+    for number, opened in ((20, LATER), (21, ACTED)):
+        pull = {"number": number, "state": "open", "body": "Fixes #7", "created_at": opened}
+        github.pulls.append(pull | {"head": {"ref": "topic"}, "base": {"ref": "main"}})
+    step = offer.say(stage="gate")
+    assert (step.ending, marks(github)) == (("skipped", 0), []) and "pull/20" in step.summary
+    assert offer.say(digest=f"{offer.digest} anyway", stage="gate").outputs["ticket"]
+
+
 def test_an_approval_goes_through_three_jobs_to_a_draft(world, github, offer, model):
     posted, base = offer.comment["body"], github.branches["main"]
     assert (github.pulls, marks(github)) == ([], [])

@@ -204,7 +204,8 @@ def test_a_bug_in_delivery_still_leaves_a_comment(world, github, monkeypatch):
 def test_a_pull_request_from_the_owners_fork_is_not_taken_for_ours(world, github):
     world.deliver(world.claim(FIX))
     github.pulls[0]["head"]["repo"] = {"full_name": "octo/ledger-fork"}
-    assert world.run(world.labelled(), stage="gate").ending == ("done", 0)
+    event = world.commented("/patchwarden fix anyway")
+    assert world.run(event, stage="gate").ending == ("done", 0)
 
 
 def test_a_branch_that_blocks_our_prefix_is_named(world, github):

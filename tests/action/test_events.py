@@ -6,7 +6,17 @@ import pytest
 
 from patchwarden.action.events import read_event
 from patchwarden.action.inputs import read_inputs
-from patchwarden.action.triggers import CheckPull, Decide, Diagnose, Fix, Help, ReviewPull, Revise
+from patchwarden.action.triggers import (
+    CheckPull,
+    Decide,
+    Diagnose,
+    ExaminePull,
+    Fix,
+    Help,
+    Reproduce,
+    ReviewPull,
+    Revise,
+)
 from patchwarden.errors import InvalidInput, Skipped
 from tests.support.github.published import examples
 from tests.support.repos import ROOT
@@ -53,6 +63,14 @@ def pull_label(name):
         (comment("\r\n /Patchwarden  FIX\r\nSee money.py"), Fix, {"hint": "See money.py"}),
         (comment("/patchwarden fix: see x"), Fix, {"hint": "see x"}),
         (comment("/patchwarden diagnose"), Diagnose, {}),
+        (comment("/patchwarden reproduce On Linux"), Reproduce, {"hint": "On Linux"}),
+        (label("patchwarden:reproduce"), Reproduce, {}),
+        (comment("/patchwarden reproduce", PULL), Help, {}),
+        (comment("/patchwarden check #12\r\nThanks", PULL), ExaminePull, {"words": "#12"}),
+        (comment("/patchwarden check"), Help, {"why": "`check` is a command for a pull request."}),
+        (comment("/patchwarden docs Anyway, see x"), Fix, {"anyway": True, "hint": "see x"}),
+        (comment("/patchwarden fix\nAnyway, see x"), Fix, {"anyway": False}),
+        (comment("/patchwarden approve ab1 anyway"), Decide, {"digest": "ab1", "anyway": True}),
         (
             comment("/patchwarden approve `AB1` ok"),
             Decide,

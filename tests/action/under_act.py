@@ -14,11 +14,12 @@ from patchwarden.sandbox.engine import PREPARED, Engine
 from tests.support.act import HOME, Act, filled_in, raise_loopback
 from tests.support.approvals import CONFIG, REQUIRED
 from tests.support.diagnoses import claim
+from tests.support.github import exams
 from tests.support.github.models import ADD_TEST, EDIT, READ, playing
 from tests.support.github.reviews import PullRequest
 from tests.support.repos import ROOT, commit
 from tests.support.reviews import over_http
-from tests.support.scripted_openai import ApiError, in_order, say, serve
+from tests.support.scripted_openai import ApiError, call, in_order, say, serve, tool_results
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -54,6 +55,12 @@ def run(act):
         )
 
     return run
+
+
+def examining(turns):
+    *edits, words = turns
+    replies = [*(call(turn["tool"], **turn["args"]) for turn in edits), say(words["say"])]
+    return lambda request: replies[len(tool_results(request))]
 
 
 def assert_drafts(github, reports, numbers):
@@ -100,11 +107,35 @@ def test_a_dispatch_of_two_issues_through_a_matrix(world, github, run):
     assert_drafts(github, reports, {7, 8})
 
 
-def test_a_comment_through_the_action_alone(world, github, run):
-    event = world.commented("/patchwarden fix")
-    code, _, reports = run("one-job.yml", event)
-    assert code == 0
-    assert_drafts(github, reports, {7})
+@pytest.mark.parametrize(
+    ("example", "examiner", "answer", "said"),
+    [
+        ("quick-start.yml", exams.REPRODUCING, "reproduced", "-1166"),
+        ("one-job.yml", exams.PASSING, "not-reproduced", "What was tried"),
+        ("one-job.yml", exams.ASKING, "unclear", "Which bank is it?"),
+    ],
+)
+def test_each_answer_of_reproduce(world, github, run, example, examiner, answer, said):
+    shown = answer == "reproduced"
+    by_label, by_comment = "patchwarden:reproduce", "/patchwarden reproduce"
+    event = world.labelled(by_label) if shown else world.commented(by_comment)
+    code, _, [report] = run(example, event, examining(examiner))
+    [comment] = github.comments
+    assert (code, report.reproduction.answer) == (0 if shown else 1, answer)
+    assert said in comment["body"] and list(github.branches) == ["main"]
+    assert exams.REF in github.refs or not shown
+
+
+def test_a_forks_half_fix_is_caught_on_request_and_again_on_its_next_push(world, github, act, run):
+    pull = exams.half_fix(world)
+    code, _, [report] = run("quick-start.yml", exams.check(pull), examining(exams.REPRODUCING))
+    [comment], writes = github.comments, github.writes
+    assert (code, report.outcome, report.from_fork) == (0, "verified", True)
+    assert "may not do what issue 7 asks" in comment["body"] and "test_row_1" in comment["body"]
+    pull.push({"README.md": "It is still half a fix.\n"})
+    code, log = act.run(filled_in("check-pull-requests.yml"), pull.event(sender="stranger"))
+    assert (code, github.writes) == (0, writes), log
+    assert "kept from an earlier run" in log and "test_row_1" in log
 
 
 def test_a_comment_whose_work_fails_is_still_answered(world, github, run):

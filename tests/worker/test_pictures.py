@@ -16,7 +16,7 @@ from tests.support.scripted_providers import MODELS, serve_as
 pytestmark = pytest.mark.slow
 
 INCIDENT = attach(Incident(title="It is wrong"), [("shot.png", png())], Settings(), Secrets())
-DATA = INCIDENT.evidence[0].picture.partition(",")[2][:40]  # Gemini spells a "+" otherwise.
+DATA = INCIDENT.evidence[0].picture.partition(",")[2][:40]
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def ask(harness, monkeypatch):
 
 @pytest.mark.parametrize("provider", PROVIDERS)
 def test_a_model_that_takes_pictures_is_shown_them(ask, provider):
-    told = {"pictures": True} if provider == "ollama" else {}  # It has no profiles.
+    told = {"pictures": True} if provider in ("ollama", "google_genai") else {}  # No profile.
     [request], notes = ask(provider, MODELS[provider], **told)
     assert DATA in request and "This picture is E1" in request and notes == []
 

@@ -4,19 +4,22 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any, Literal, TypeVar
+from datetime import datetime
+from typing import Literal
 
 from patchwarden.action.inputs import Inputs
+from patchwarden.action.payload import Payload
 from patchwarden.action.triggers import (
     CheckPull,
     Commits,
     Decide,
     Diagnose,
+    ExaminePull,
     FailedRun,
     Fix,
     Help,
     IssueText,
+    Reproduce,
     Request,
     ReviewPull,
     Revise,
@@ -27,13 +30,13 @@ from patchwarden.errors import InvalidInput, Skipped
 from patchwarden.host.text import read_text
 from patchwarden.kinds import MODEL_KINDS
 
-T = TypeVar("T")
-
 _EVENT_KB = 25 * 1024  # GitHub's own cap on a payload
 _COMMAND = re.compile(
     r"\s*/patchwarden(?![\w-]*[/.]\w)[ \t]*(\S*)\s*(.*)", re.IGNORECASE | re.DOTALL
 )
-_VERBS = (*MODEL_KINDS, "diagnose", "approve", "reject", "revise", "review")
+_ANYWAY = re.compile(r"(?:--)?anyways?(?![\w-])[\s.,:;!]*", re.IGNORECASE)
+_ABOUT_ISSUE = {"diagnose": Diagnose, "reproduce": Reproduce}
+_VERBS = (*MODEL_KINDS, *_ABOUT_ISSUE, "approve", "reject", "revise", "review", "check")
 _NEW_CODE = ("opened", "reopened", "synchronize", "ready_for_review")
 
 
@@ -51,42 +54,6 @@ class WorkflowEvent:
     is_private: bool = False
 
 
-class _Payload:
-    """Reads fields by dotted path."""
-
-    def __init__(self, data: object) -> None:
-        self._data = data
-
-    def get(self, path: str) -> Any:
-        value = self._data
-        for key in path.split("."):
-            value = value.get(key) if isinstance(value, dict) else None
-        return value
-
-    def text(self, path: str) -> str:
-        value = self.get(path)
-        # JSON can hold half of a surrogate pair, which no file can.
-        return value.encode(errors="replace").decode() if isinstance(value, str) else ""
-
-    def need(self, path: str, kind: type[T]) -> T:
-        value = self.get(path)
-        if type(value) is not kind:
-            raise _malformed(path)
-        return value
-
-    def commit(self, path: str) -> str:
-        if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", self.text(path)):
-            raise _malformed(path)
-        return self.text(path)
-
-    def time(self, path: str) -> datetime | None:
-        try:
-            moment = datetime.fromisoformat(self.text(path))
-        except ValueError:
-            return None
-        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
 def read_event(inputs: Inputs) -> WorkflowEvent:
     """Return what the event asks for, or raise `Skipped`."""
     parse = _warming if inputs.stage == "warm" else _PARSERS.get(inputs.event_name)
@@ -100,7 +67,7 @@ def read_event(inputs: Inputs) -> WorkflowEvent:
         raise InvalidInput(
             f"The event file {inputs.event_path} is not a JSON object.", "Check GITHUB_EVENT_PATH."
         )
-    payload = _Payload(data)
+    payload = Payload(data)
     branch = payload.text("repository.default_branch")
     if inputs.event_name == "workflow_dispatch" and payload.text("ref").startswith("refs/heads/"):
         branch = payload.text("ref").removeprefix("refs/heads/")
@@ -110,7 +77,7 @@ def read_event(inputs: Inputs) -> WorkflowEvent:
     return WorkflowEvent(triggers, _repository(payload, inputs), branch, trusted, is_private)
 
 
-def _cache_is_trusted(payload: _Payload, branch: str) -> bool:
+def _cache_is_trusted(payload: Payload, branch: str) -> bool:
     """Besides the default branch's entries, a run sees those that its own ref's CI wrote.
 
     A person's pull request could as well change the workflow. A model's or a bot's could not.
@@ -122,7 +89,7 @@ def _cache_is_trusted(payload: _Payload, branch: str) -> bool:
     return branch == payload.text("repository.default_branch") and not (ours or by_bot)
 
 
-def _warming(payload: _Payload, inputs: Inputs) -> list[Trigger]:
+def _warming(payload: Payload, inputs: Inputs) -> list[Trigger]:
     default = f"refs/heads/{payload.text('repository.default_branch')}"
     pushed = inputs.event_name == "push" and payload.text("ref") == default
     if not pushed and inputs.event_name != "schedule":
@@ -130,7 +97,7 @@ def _warming(payload: _Payload, inputs: Inputs) -> list[Trigger]:
     return []
 
 
-def _issues(payload: _Payload, inputs: Inputs) -> list[Trigger]:
+def _issues(payload: Payload, inputs: Inputs) -> list[Trigger]:
     task = _labelled(payload, inputs)
     if payload.get("issue.pull_request") is not None or task == "review":
         raise Skipped(
@@ -138,8 +105,8 @@ def _issues(payload: _Payload, inputs: Inputs) -> list[Trigger]:
         )
     request = _request(payload, "label", payload.time("issue.updated_at"))
     number, text = payload.need("issue.number", int), _issue_text(payload)
-    if task == "diagnose":
-        return [Diagnose(request, number, text)]
+    if task in _ABOUT_ISSUE:
+        return [_ABOUT_ISSUE[task](request, number, text)]
     return [Fix(request, number, text, kind=task or _usual_kind(inputs))]
 
 
@@ -148,22 +115,30 @@ def _usual_kind(inputs: Inputs) -> str:
     return inputs.kind if inputs.kind in MODEL_KINDS else "fix"
 
 
-def _issue_comment(payload: _Payload, _: Inputs) -> list[Trigger]:
+def _issue_comment(payload: Payload, _: Inputs) -> list[Trigger]:
     command = _COMMAND.match(payload.text("comment.body"))
     if payload.text("action") != "created" or not command:
         raise Skipped("This is not a new comment that begins with a /patchwarden command.")
     verb, rest = command[1].lower().rstrip(".,:!"), command[2].strip()
     request = _request(payload, "comment", payload.time("comment.created_at"))
     number, on_pull = payload.need("issue.number", int), payload.get("issue.pull_request")
+    # A hint on the next line may well begin with "Anyway", or name another issue.
+    line = command.string[command.end(1) :].partition("\n")[0].strip()
     match verb, on_pull is not None:
         case kind, False if kind in MODEL_KINDS:
-            return [Fix(request, number, _issue_text(payload), rest, kind)]
-        case "diagnose", False:
-            return [Diagnose(request, number, _issue_text(payload), rest)]
+            anyway = _ANYWAY.match(line)
+            hint = rest[anyway.end() :].strip() if anyway else rest
+            return [Fix(request, number, _issue_text(payload), hint, kind, bool(anyway))]
+        case task, False if task in _ABOUT_ISSUE:
+            return [_ABOUT_ISSUE[task](request, number, _issue_text(payload), rest)]
         case "approve" | "reject", False if rest:
             decision: Literal["approve", "reject"] = "approve" if verb == "approve" else "reject"
             digest = rest.split()[0].strip("`").lower()
-            return [Decide(request, number, _issue_text(payload), decision, digest)]
+            insists = any(map(_ANYWAY.fullmatch, line.split()[1:2]))
+            return [Decide(request, number, _issue_text(payload), decision, digest, insists)]
+        case "check", True:
+            seen = max(filter(None, (request.at, payload.time("issue.updated_at"))), default=None)
+            return [ExaminePull(request, number, payload.text("issue.body"), line, seen)]
         case "revise", True:
             return [Revise(request, number, _issue_text(payload), rest)]
         case "review", True:
@@ -179,7 +154,7 @@ def _issue_comment(payload: _Payload, _: Inputs) -> list[Trigger]:
     return [Help(request, number, why)]
 
 
-def _workflow_dispatch(payload: _Payload, inputs: Inputs) -> list[Trigger]:
+def _workflow_dispatch(payload: Payload, inputs: Inputs) -> list[Trigger]:
     names = ("issues", "issue", "issue-number", "issue_number")
     given = inputs.issues or next(filter(None, (payload.get(f"inputs.{n}") for n in names)), "")
     words = re.findall(r"[^\s,]+", str(given))
@@ -193,7 +168,7 @@ def _workflow_dispatch(payload: _Payload, inputs: Inputs) -> list[Trigger]:
     return [Fix(request, number, None, kind=kind) for number in numbers]
 
 
-def _pull_request(payload: _Payload, inputs: Inputs) -> list[Trigger]:
+def _pull_request(payload: Payload, inputs: Inputs) -> list[Trigger]:
     by_label = payload.text("action") not in _NEW_CODE
     if by_label and _labelled(payload, inputs) != "review":
         raise Skipped("This label does nothing on a pull request.")
@@ -208,18 +183,18 @@ def _pull_request(payload: _Payload, inputs: Inputs) -> list[Trigger]:
     # A check needs no model, so a workflow that names one asks for a review.
     if inputs.model:
         return [ReviewPull(request, number, from_fork, _commits(payload))]
-    branch = payload.text("pull_request.head.ref")
+    branch, body = payload.text("pull_request.head.ref"), payload.text("pull_request.body")
     kind = inputs.kind or "auto"
-    return [CheckPull(request, number, *_commits(payload), from_fork, kind, branch)]
+    return [CheckPull(request, number, *_commits(payload), from_fork, kind, branch, body)]
 
 
-def _commits(payload: _Payload) -> Commits:
+def _commits(payload: Payload) -> Commits:
     base, head = payload.commit("pull_request.base.sha"), payload.commit("pull_request.head.sha")
     return Commits(base, payload.text("pull_request.base.ref"), head)
 
 
-def _workflow_run(payload: _Payload, inputs: Inputs) -> list[Trigger]:
-    run = _Payload(payload.get("workflow_run"))
+def _workflow_run(payload: Payload, inputs: Inputs) -> list[Trigger]:
+    run = Payload(payload.get("workflow_run"))
     if run.text("conclusion") != "failure" or run.text("event") not in ("push", "schedule"):
         raise Skipped("Only a failed run that a push or a schedule started is fixed.")
     # A fork's branch can bear the default branch's name.
@@ -236,7 +211,7 @@ def _workflow_run(payload: _Payload, inputs: Inputs) -> list[Trigger]:
     ]
 
 
-_PARSERS: dict[str, Callable[[_Payload, Inputs], list[Trigger]]] = {
+_PARSERS: dict[str, Callable[[Payload, Inputs], list[Trigger]]] = {
     "issues": _issues,
     "issue_comment": _issue_comment,
     "workflow_dispatch": _workflow_dispatch,
@@ -245,37 +220,31 @@ _PARSERS: dict[str, Callable[[_Payload, Inputs], list[Trigger]]] = {
 }
 
 
-def _labelled(payload: _Payload, inputs: Inputs) -> str:
+def _labelled(payload: Payload, inputs: Inputs) -> str:
     """Return what follows our label's name in the label that was added: "" or "review", say."""
     name, ours = payload.text("label.name").casefold(), inputs.label.casefold()
-    known = (ours, *(f"{ours}:{task}" for task in (*MODEL_KINDS, "diagnose", "review")))
+    known = (ours, *(f"{ours}:{task}" for task in (*MODEL_KINDS, *_ABOUT_ISSUE, "review")))
     if payload.text("action") != "labeled" or name not in known:
         raise Skipped(f"The label {inputs.label!r} was not added.")
     return name.removeprefix(ours).removeprefix(":")
 
 
-def _request(payload: _Payload, via: Via, at: datetime | None = None) -> Request:
+def _request(payload: Payload, via: Via, at: datetime | None = None) -> Request:
     login, comment = payload.text("sender.login"), payload.get("comment.id")
     by_bot = payload.text("sender.type") == "Bot" or login.lower().endswith("[bot]")
     return Request(via, login, by_bot, at, comment if isinstance(comment, int) else None)
 
 
-def _issue_text(payload: _Payload) -> IssueText:
+def _issue_text(payload: Payload) -> IssueText:
     payload.need("issue.title", str)
     url = payload.text("issue.html_url") or None
     author = payload.text("issue.user.login")
     return IssueText(payload.text("issue.title"), payload.text("issue.body"), url, author)
 
 
-def _repository(payload: _Payload, inputs: Inputs) -> str:
+def _repository(payload: Payload, inputs: Inputs) -> str:
     return inputs.repository or payload.text("repository.full_name")
 
 
-def _same(name: str, payload: _Payload, inputs: Inputs) -> bool:
+def _same(name: str, payload: Payload, inputs: Inputs) -> bool:
     return bool(name) and name.lower() == _repository(payload, inputs).lower()
-
-
-def _malformed(path: str) -> InvalidInput:
-    return InvalidInput(
-        f"The event has no usable {path}.", "Check GITHUB_EVENT_NAME and GITHUB_EVENT_PATH."
-    )

@@ -27,7 +27,7 @@ WITHOUT_A_MODEL = (
     *("detect-secrets", "jinja2", "packaging", "pathspec", "platformdirs"),
     *("pydantic", "pygithub", "unidiff", "tree-sitter", "tree-sitter-go"),
     *("tree-sitter-javascript", "tree-sitter-python", "tree-sitter-typescript"),
-    *("tree-sitter-java", "tree-sitter-rust"),
+    *("tree-sitter-java", "tree-sitter-rust", "markdown-it-py"),
 )
 """All that the gate and delivery import. The jobs with the write token install nothing else."""
 

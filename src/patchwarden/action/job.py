@@ -1,4 +1,4 @@
-"""What every task of one job shares: the inputs, GitHub, the checkout and the gate's ticket."""
+"""What every task of one job shares: the inputs, GitHub, and the checkout."""
 
 import os
 import re
@@ -8,13 +8,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
-from pydantic import AwareDatetime, ValidationError
+from pydantic import ValidationError
 
 from patchwarden.action.events import WorkflowEvent
 from patchwarden.action.inputs import Inputs
 from patchwarden.action.runner import JobRunner
+from patchwarden.action.ticket import Ticket
 from patchwarden.config.load import load_configuration
 from patchwarden.config.settings import Settings
 from patchwarden.errors import InvalidInput
@@ -23,8 +24,6 @@ from patchwarden.host.files import checkout_top
 from patchwarden.host.git import GitFailed, git
 from patchwarden.host.github_replies import Account
 from patchwarden.host.repository import Repository, fetch
-from patchwarden.records.approval import Decision
-from patchwarden.records.base import Record
 from patchwarden.runs.context import Options
 
 if TYPE_CHECKING:
@@ -33,34 +32,6 @@ if TYPE_CHECKING:
 
 _DEEPEST = 6
 _WRITERS = ("admin", "maintain", "write")
-
-
-class Ticket(Record):
-    """What the gate hands to the jobs after it."""
-
-    subject: str
-    acted_at: AwareDatetime
-    """No text that was written or edited after this is used."""
-    text_digest: str | None = None
-    """Of an issue that the event does not hold, as the gate read it."""
-    branch: str = ""
-    commit: str = ""
-    """Where the gate's checkout stood, for work that starts from there."""
-    decision: Decision | None = None
-    """With which the gate used a proposal up."""
-    run_attempt: str = ""
-    """The attempt of the workflow run in which it did."""
-
-    @classmethod
-    def read(cls, text: str, subject: str) -> Self:
-        remedy = "Pass the gate's output `ticket`, and give every stage the same `issues`."
-        try:
-            ticket = cls.model_validate_json(text)
-        except ValidationError as error:
-            raise InvalidInput("This stage has no ticket from the gate.", remedy) from error
-        if ticket.subject != subject:
-            raise InvalidInput(f"The ticket is not for {subject}.", remedy)
-        return ticket
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cache, partial
 
-from patchwarden.action.job import ActionJob, Ticket
-from patchwarden.action.triggers import Diagnose, Fix, IssueText, Request
+from patchwarden.action.job import ActionJob
+from patchwarden.action.ticket import Ticket
+from patchwarden.action.triggers import AboutIssue, Fix, IssueText, Request
 from patchwarden.errors import InvalidInput, Skipped
 from patchwarden.host.github_replies import Account, Issue, Post
 from patchwarden.host.secrets import Secrets
@@ -85,7 +86,7 @@ def _digest(issue: Issue) -> str:
 
 
 def issue_incident(
-    job: ActionJob, trigger: Fix | Diagnose, ticket: Ticket, project: Project, secrets: Secrets
+    job: ActionJob, trigger: Fix | AboutIssue, ticket: Ticket, project: Project, secrets: Secrets
 ) -> Incident:
     """Read the issue, the comments that had been written by then, the hint, and attachments."""
     from patchwarden.action.attachments import is_attachment, with_attachments

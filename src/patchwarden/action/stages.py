@@ -12,17 +12,21 @@ from typing import Any
 
 from patchwarden.action import triggers
 from patchwarden.action.cache_keys import restore_keys
+from patchwarden.action.closing import AlreadyProposed
 from patchwarden.action.events import WorkflowEvent
+from patchwarden.action.exams import keep_from, kept_for
 from patchwarden.action.inputs import Inputs
-from patchwarden.action.job import ActionJob, Ticket
+from patchwarden.action.job import ActionJob
 from patchwarden.action.runner import Annotation, JobRunner, StepReport, quoted
 from patchwarden.action.tasks.approve import ApproveTask
+from patchwarden.action.tasks.check import CheckPullTask, ExaminePullTask
 from patchwarden.action.tasks.failed_run import FailedRunTask
-from patchwarden.action.tasks.fix import DiagnoseTask, FixTask
+from patchwarden.action.tasks.fix import DiagnoseTask, FixTask, ReproduceTask
 from patchwarden.action.tasks.help import HelpTask
-from patchwarden.action.tasks.pull_request import CheckPullTask, ReviewPullTask
+from patchwarden.action.tasks.review import ReviewPullTask
 from patchwarden.action.tasks.revise import ReviseTask
 from patchwarden.action.tasks.task import AlreadyAnswered, Task
+from patchwarden.action.ticket import Ticket
 from patchwarden.deliver.flow import read_report, report_failure
 from patchwarden.errors import Cancelled, HostError, InvalidInput, Skipped
 from patchwarden.host.deadline import Deadline, cancel_on_signals
@@ -39,6 +43,8 @@ TASKS: dict[type[triggers.Trigger], type[Task[Any]]] = {
     triggers.Fix: FixTask,
     triggers.Decide: ApproveTask,
     triggers.Diagnose: DiagnoseTask,
+    triggers.Reproduce: ReproduceTask,
+    triggers.ExaminePull: ExaminePullTask,
     triggers.Revise: ReviseTask,
     triggers.FailedRun: FailedRunTask,
     triggers.CheckPull: CheckPullTask,
@@ -102,7 +108,8 @@ def _work(task: AnyTask, ticket: str) -> StepReport:
         "sender": request.sender,
         **passed.model_dump(mode="json"),
     }
-    result = task.work(replace(task.options(), event=event), passed)
+    kept = partial(kept_for, task.job, task.exam_issue)
+    result = task.work(replace(task.options(), event=event, kept_exam=kept), passed)
     if any(finding.rule == Cancelled.rule for finding in result.findings):
         task.job.deadline.cancel()  # Leave the comment, but wait for nothing and start nothing.
     return _work_report(result, task.may_write)
@@ -118,7 +125,10 @@ def _deliver(task: AnyTask, done: StepReport | None = None) -> StepReport:
     run = Path(done.run) if done else inputs.record
     digest = done.record_digest if done else inputs.record_digest
     if digest and run and run.exists():
-        return _delivery_report(task.deliver(run, digest), done)
+        # First, so that a push in answer to the comment finds them.
+        notes = keep_from(task.job, task.exam_issue, run, digest) if task.exam_issue else ()
+        sent = task.deliver(run, digest)
+        return _delivery_report(sent.model_copy(update={"findings": sent.findings + notes}), done)
     if done:
         reason = " ".join(annotation.text for annotation in done.annotations)
     else:
@@ -164,6 +174,11 @@ def _admit(task: AnyTask) -> None:
         if task.may_write:
             text = f"**Patchwarden has answered this** in <{answer.url}>. {answer.remedy}"
             _status(task).write(text, unless_it_holds=f"<{answer.url}>")
+        raise
+    except AlreadyProposed as other:
+        if task.may_write:
+            said = f"**Patchwarden did not start: <{other.url}> already closes this issue.**"
+            _status(task).write(f"{said} No model was called. {other.remedy}")
         raise
 
 

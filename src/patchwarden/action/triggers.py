@@ -40,16 +40,26 @@ class Fix:
     hint: str = ""
     """What followed the command."""
     kind: str = "fix"
+    anyway: bool = False
+    """The maintainer insists, though someone's pull request may close the issue."""
 
 
 @dataclass(frozen=True)
-class Diagnose:
-    """Asks for the cause of an issue."""
+class AboutIssue:
+    """Asks for work on an issue that changes nothing."""
 
     request: Request
     number: int
     text: IssueText | None
     hint: str = ""
+
+
+class Diagnose(AboutIssue):
+    """Asks for the cause of an issue."""
+
+
+class Reproduce(AboutIssue):
+    """Asks for a test that shows an issue."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +71,7 @@ class Decide:
     text: IssueText
     decision: Literal["approve", "reject"]
     digest: str
+    anyway: bool = False
 
 
 @dataclass(frozen=True)
@@ -105,6 +116,20 @@ class CheckPull:
     from_fork: bool
     kind: str
     head_branch: str = ""
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class ExaminePull:
+    """Asks for the proof of a pull request, held against its issue."""
+
+    request: Request
+    number: int
+    description: str
+    words: str
+    """What followed the command on its line, which may name the issue."""
+    seen_at: datetime | None
+    """When the pull request had last changed, as of the command."""
 
 
 @dataclass(frozen=True)
@@ -129,4 +154,6 @@ class Help:
     """Opens the answer. It repeats nothing of the comment but a command's name."""
 
 
-Trigger = Fix | Diagnose | Decide | Revise | ReviewPull | CheckPull | FailedRun | Help
+Trigger = (
+    Fix | AboutIssue | Decide | Revise | ReviewPull | CheckPull | ExaminePull | FailedRun | Help
+)

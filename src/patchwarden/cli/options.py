@@ -41,7 +41,7 @@ IssueFile = Annotated[
     option("issue", "Markdown or text whose first line is the title, or GitHub's JSON.", "FILE"),
 ]
 EvidenceFiles = Annotated[
-    list[Path] | None, option("evidence", "A log, a JUnit report or an alert; repeatable.", "FILE")
+    list[Path] | None, option("evidence", "A log, report, alert or screenshot; repeatable.", "FILE")
 ]
 Model = Annotated[str | None, option("model", "The model to use.", "PROVIDER:NAME")]
 BaseUrl = Annotated[str | None, option("base-url", "The provider's endpoint.", "URL")]

@@ -118,6 +118,8 @@ def deliver_own(
     purpose = "ci" if incident and incident.kind == "ci" else "fix"
     if report.diagnosis:
         purpose = "diagnose"
+    elif report.command == "reproduce":
+        purpose = "reproduce"
     target = Target(
         purpose=purpose,
         base_branch=options.branch or "",

@@ -1,6 +1,6 @@
 """Prove a finished patch: anyone's, or again that of a recorded run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -68,11 +68,17 @@ def check(
 
 
 def check_head(
-    options: Options, head: str, intake: Intake | None = None, *, ask_model: bool = True
+    options: Options,
+    head: str,
+    intake: Intake | None = None,
+    *,
+    ask_model: bool = True,
+    notes: Iterable[Finding] = (),
 ) -> Result:
     """Check a commit for an event. With no tests for the issue and no model, a note says so."""
 
     def flow(run: RunContext) -> Conclusion:
+        run.note(notes)
         project = _open(run)
         issue = AgainstIssue.open(run, project, intake, ask_model) if intake else None
         return _check_head(run, project, head, issue)

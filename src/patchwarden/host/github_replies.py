@@ -82,6 +82,7 @@ class BranchRepo(Reply):
     """The repository that a branch lies in; nameless if it was deleted."""
 
     full_name: str = ""
+    pushed_at: AwareDatetime | None = None
 
 
 class PullBranch(Reply):
@@ -100,6 +101,8 @@ class Pull(Reply):
     html_url: str = ""
     user: Account | None = None
     body: str = ""
+    created_at: AwareDatetime | None = None
+    updated_at: AwareDatetime | None = None
     labels: tuple[Any, ...] = ()
     requested_reviewers: tuple[Any, ...] = ()
     requested_teams: tuple[Any, ...] = ()
@@ -111,6 +114,12 @@ class Object(Reply):
     """A blob, a tree or a commit, by its id."""
 
     sha: str
+
+
+class Content(Reply):
+    """A file, in base64. That of a large one is left out."""
+
+    content: str = ""
 
 
 class Ref(Reply):

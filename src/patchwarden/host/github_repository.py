@@ -20,6 +20,7 @@ from patchwarden.errors import GitHubError, InvalidInput
 from patchwarden.host import github_replies as replies
 from patchwarden.host.deadline import Deadline
 from patchwarden.host.github import Connection, Refused
+from patchwarden.host.github_links import Linked, Side, links_in, links_query
 from patchwarden.host.repository import FILE, Entry
 
 _OWN_BRANCHES = _MARKS = "patchwarden/"
@@ -96,6 +97,17 @@ class GitHubRepository:
         ours = (pull for pull in pulls if pull.head.repo.full_name.lower() in (name, ""))
         return next((pull for pull in ours if pull.head.ref in (branch, "")), None)
 
+    def open_pulls(self) -> Iterator[replies.Pull]:
+        """Yield them newest first."""
+        return map(replies.Pull.of, self._api.pages(f"{self._path}/pulls", state="open"))
+
+    def linked(self, side: Side, number: int) -> list[Linked]:
+        """Return this repository's pull requests that close an issue, or the other way round."""
+        owner, _, name = self.name.partition("/")
+        data = self._api.query(links_query(side), owner=owner, name=name, number=number)
+        home = f"{self.url}/".lower()
+        return [each for each in links_in(data, side) if each.url.lower().startswith(home)]
+
     def review_remarks(self, number: int) -> Iterator[replies.Post]:
         yield from self.reviews(number)
         yield from map(replies.Post.of, self._api.pages(f"{self._path}/pulls/{number}/comments"))
@@ -145,13 +157,17 @@ class GitHubRepository:
         self._api.call("PATCH", path, {"sha": commit, "force": False})
 
     def mark(self, name: str) -> str | None:
-        """Return the commit of a ref that is no branch, and that only `create_mark` writes."""
+        """Return the commit of a ref that is no branch, and that only these methods write."""
         found = self._api.find(f"{self._path}/git/ref/{_MARKS}{quote(name)}")
         return replies.Ref.of(found).object.sha if found else None
 
     def create_mark(self, name: str, commit: str) -> None:
         fields = {"ref": f"refs/{_MARKS}{name}", "sha": commit}
         self._api.send("POST", f"{self._path}/git/refs", fields)
+
+    def advance_mark(self, name: str, commit: str) -> None:
+        path = f"{self._path}/git/refs/{_MARKS}{quote(name)}"
+        self._api.call("PATCH", path, {"sha": commit, "force": False})
 
     def delete_mark(self, name: str) -> None:
         # Sent once: by a second try, someone may have made the ref anew.
@@ -182,17 +198,23 @@ class GitHubRepository:
         commits = (replies.ListedCommit.of(each).commit for each in listed)
         return [(each.author.name, each.message.partition("\n")[0]) for each in commits]
 
+    def small_file(self, commit: str, path: str) -> bytes:
+        """Return nothing for a file that is missing, or is over 1 MB."""
+        found = self._api.find(f"{self._path}/contents/{quote(path)}?ref={commit}")
+        return base64.b64decode(replies.Content.of(found or {}).content)
+
     def store_blob(self, content: bytes) -> str:
         fields = {"content": base64.b64encode(content).decode(), "encoding": "base64"}
         return self._store("blobs", fields)
 
-    def store_tree(self, base_tree: str, edits: Mapping[str, Entry | None]) -> str:
+    def store_tree(self, base_tree: str | None, edits: Mapping[str, Entry | None]) -> str:
         # Removals go first, so that a file can give way to a folder of its name.
         entries = [
             {"path": path, "type": "blob", "mode": e.mode if e else FILE, "sha": e and e.blob}
             for path, e in sorted(edits.items(), key=lambda item: item[1] is not None)
         ]
-        return self._store("trees", {"base_tree": base_tree, "tree": entries})
+        base = {"base_tree": base_tree} if base_tree else {}
+        return self._store("trees", {**base, "tree": entries})
 
     def store_commit(self, message: str, tree: str, parents: Sequence[str]) -> str:
         # GitHub signs a commit only if it names no author and no committer.

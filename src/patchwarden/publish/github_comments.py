@@ -35,7 +35,7 @@ class StatusComment:
         self._github = github
         self._thread = target.thread
         # A verdict on every push must not wipe out the answer to a maintainer's request.
-        kind = target.purpose if target.purpose in ("check", "diagnose", "review") else "status"
+        kind = "status" if target.purpose in ("fix", "ci", "revise") else target.purpose
         self._marker = f"{MARKER}{kind} -->"
 
     def memory(self) -> str:

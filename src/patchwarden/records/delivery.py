@@ -42,7 +42,7 @@ class CommentPayload(Record):
 class Target(Record):
     """Known to the sender from its own event or arguments, never from the run's record."""
 
-    purpose: Literal["fix", "ci", "revise", "check", "diagnose", "review"]
+    purpose: Literal["fix", "ci", "revise", "check", "diagnose", "reproduce", "review"]
     base_branch: str
     thread: int | None = None
     """The issue or pull request that holds the status comment."""

@@ -46,6 +46,8 @@ class Handler(BaseHTTPRequestHandler):
             with self.server.lock:
                 if url.path.startswith(PREFIX):
                     self.serve_api(github, url, json.loads(content) if content else None)
+                elif url.path == "/api/graphql":
+                    self.serve_query(github, **json.loads(content))
                 elif url.path.startswith("/logs/"):
                     assert "Authorization" not in self.headers
                     self.send(200, github.logs[int(url.path.removeprefix("/logs/"))].encode())
@@ -86,6 +88,13 @@ class Handler(BaseHTTPRequestHandler):
                 headers = {"Link": f'<{link}>; rel="next"'}
             reply = reply[(page - 1) * size : page * size]
         self.send(status, json.dumps(reply).encode(), headers)
+
+    def serve_query(self, github, query, variables):
+        github.requests.append((request := "QUERY /graphql", variables))
+        if fault := next((fault for fault in github.faults if fault.strikes(request)), None):
+            self.send(fault.status, json.dumps({"errors": [{"message": fault.message}]}).encode())
+        else:
+            self.send(200, json.dumps(github.query(query, variables["number"])).encode())
 
     def route(self, github, path):
         for verb, template, handler in ROUTES:

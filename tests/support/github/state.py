@@ -3,6 +3,7 @@
 import base64
 import itertools
 import os
+import re
 import subprocess
 from datetime import UTC, datetime
 
@@ -51,6 +52,8 @@ class FakeGitHub:
         self.comments, self.pulls, self.reviews, self.review_comments = [], [], [], []
         self.requests, self.faults = [], []
         self.attachments, self.downloads = {}, []
+        self.links = []
+        """Pairs of an issue and a pull request, as made by hand."""
         self._ids = itertools.count(100)
 
     def git(self, *arguments, stdin=b""):
@@ -74,7 +77,7 @@ class FakeGitHub:
 
     @property
     def writes(self):
-        return [request for request, _ in self.requests if not request.startswith("GET")]
+        return [request for request, _ in self.requests if not request.startswith(("GET", "QUERY"))]
 
     def remark(self, number, login, body, at=EARLIER, into=None, **more):
         remark = {"id": next(self._ids), "issue": number, "user": user(login), "body": body}
@@ -97,6 +100,27 @@ class FakeGitHub:
             if opens_to == "signature" and path in post["body"]
         ]
         return post | {"body_html": "".join(signed)}
+
+    def query(self, text, number):
+        """Answer the two GraphQL queries that are known."""
+        side, field = re.search(r"(issue|pullRequest)\(number: \$number\) \{ (\w+)", text).groups()
+        if field == "closedByPullRequestsReferences":
+            ends = [self.get_pull(None, pull) for issue, pull in self.links if issue == number]
+        else:
+            assert (side, field) == ("pullRequest", "closingIssuesReferences")
+            ends = [self.issues[issue] for issue, pull in self.links if pull == number]
+        home = f"{self.server_url}/{self.name}/issues"
+        nodes = [
+            {"number": end["number"], "state": end.get("state", "open").upper()}
+            | {"url": end.get("html_url", f"{home}/{end['number']}")}
+            for end in ends
+        ]
+        return {"data": {"repository": {side: {field: {"nodes": nodes}}}}}
+
+    @route("GET", "contents/{path}")
+    def get_content(self, query, path):
+        content = self.git("show", f"{query['ref']}:{path}")
+        return {"content": base64.encodebytes(content.encode()).decode()}
 
     @route("GET", "/user")
     def get_user(self, _):
@@ -138,7 +162,7 @@ class FakeGitHub:
             self.get_pull(None, pull["number"])
             for pull in reversed(self.pulls)
             if query.get("state", "open") in ("all", pull["state"])
-            and query["head"] == f"octo:{pull['head']['ref']}"
+            and query.get("head") in (None, f"octo:{pull['head']['ref']}")
         ]
 
     @route("GET", "pulls/{pull_number}")

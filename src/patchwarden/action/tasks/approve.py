@@ -8,11 +8,12 @@ from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from patchwarden.action.job import Ticket
+from patchwarden.action.closing import require_unproposed
 from patchwarden.action.placement import configured, on_base
 from patchwarden.action.snapshot import issue_incident
 from patchwarden.action.tasks.fix import branch_for, require_no_pull_request
 from patchwarden.action.tasks.task import NotAuthorised, Task
+from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import Decide, Fix, IssueText, Request
 from patchwarden.approval.contract import (
     Lapsed,
@@ -45,6 +46,10 @@ class ApproveTask(Task[Decide]):
             return self._proposal.kind
         return "fix"
 
+    @property
+    def exam_issue(self) -> int:
+        return self.trigger.number
+
     def authorise(self) -> None:
         if self.trigger.request.by_bot:
             raise NotAuthorised("A bot cannot decide on a proposal.", "A person must.")
@@ -57,8 +62,14 @@ class ApproveTask(Task[Decide]):
         return configured(on_base(self.job)).branch_prefix
 
     def admit(self) -> None:
-        if self.trigger.decision == "approve":
-            require_no_pull_request(self.job, branch_for(self.trigger.number, self._prefix))
+        asked = self.trigger
+        if asked.decision != "approve":
+            return
+        require_no_pull_request(self.job, branch_for(asked.number, self._prefix))
+        # Past the gate the approval is used up. An older pull request was overruled by the fix.
+        with suppress(NotApproved):  # `ticket` answers that.
+            if not (asked.anyway or self.job.inputs.ticket) and (origin := self._proposal.origin):
+                require_unproposed(self.job, asked.number, f"approve {asked.digest}", origin.as_of)
 
     def foresee(self) -> None:
         with suppress(NotApproved):  # `ticket` answers that.
@@ -114,7 +125,8 @@ class ApproveTask(Task[Decide]):
             # GitHub hands a job that is run again the ticket of the gate's first run.
             if ticket.run_attempt != self.job.inputs.run_attempt:
                 raise Lapsed("an approval is used once, and this job was run again")
-            present = replace(self.job.at(self._tip(), proposal.branch), event=options.event)
+            tip = self.job.at(self._tip(), proposal.branch)
+            present = replace(tip, event=options.event, kept_exam=options.kept_exam)
         except NotApproved as refusal:
             return record_refusal(options, decision, refusal)
         intake = self.for_model(partial(self._incident, ticket))

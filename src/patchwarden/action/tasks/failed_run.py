@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from patchwarden.action.job import Ticket
 from patchwarden.action.placement import configured
 from patchwarden.action.tasks.task import Task
+from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import FailedRun
 from patchwarden.errors import GitHubError, Skipped
 from patchwarden.host.secrets import Secrets

@@ -1,13 +1,15 @@
-"""Work on an issue or diagnose it: asked by a label, a command or, for work, a dispatch."""
+"""Work on, diagnose or reproduce an issue: asked by a label, a command or, for work, a dispatch."""
 
 from dataclasses import replace
 from functools import cached_property, partial
 
-from patchwarden.action.job import ActionJob, Ticket
+from patchwarden.action.closing import require_unproposed
+from patchwarden.action.job import ActionJob
 from patchwarden.action.placement import configured, on_base, trusted_start
 from patchwarden.action.snapshot import issue_incident, pin_issue
 from patchwarden.action.tasks.task import AlreadyAnswered, Task
-from patchwarden.action.triggers import Diagnose, Fix
+from patchwarden.action.ticket import Ticket
+from patchwarden.action.triggers import Diagnose, Fix, Reproduce
 from patchwarden.approval.github_ledger import GitHubLedger
 from patchwarden.approval.ledger import Rehearsal
 from patchwarden.publish.github_branch import require_free
@@ -31,6 +33,10 @@ class FixTask(Task[Fix]):
     def command(self) -> str:
         return self.trigger.kind
 
+    @property
+    def exam_issue(self) -> int:
+        return self.trigger.number
+
     @cached_property
     def _start(self) -> ActionJob:
         return on_base(self.job)
@@ -45,6 +51,8 @@ class FixTask(Task[Fix]):
     def admit(self) -> None:
         if self.may_write:
             require_no_pull_request(self.job, branch_for(self.trigger.number, self._prefix))
+        if not self.trigger.anyway:
+            require_unproposed(self.job, self.trigger.number, self.command)
 
     def foresee(self) -> None:
         job, prefix = self._start, self._prefix
@@ -116,3 +124,35 @@ class DiagnoseTask(Task[Diagnose]):
 
         read = partial(issue_incident, self.job, self.trigger, ticket)
         return diagnose(options, self.for_model(read))
+
+
+class ReproduceTask(Task[Reproduce]):
+    """Ends in a comment with a test that shows the issue, or with why there is none."""
+
+    @property
+    def doing(self) -> str:
+        return "trying to reproduce this"
+
+    @property
+    def command(self) -> str:
+        return "reproduce"
+
+    @property
+    def subject(self) -> str:
+        return f"reproduce-{self.trigger.number}"
+
+    @property
+    def exam_issue(self) -> int:
+        return self.trigger.number
+
+    def options(self) -> Options:
+        return trusted_start(on_base(self.job))
+
+    def target(self) -> Target:
+        return Target(purpose="reproduce", base_branch=self.job.branch, thread=self.trigger.number)
+
+    def work(self, options: Options, ticket: Ticket) -> Result:
+        from patchwarden.fixing.reproduce import reproduce
+
+        read = partial(issue_incident, self.job, self.trigger, ticket)
+        return reproduce(options, self.for_model(read))

@@ -1,7 +1,7 @@
 """Answer `/patchwarden help`, and any command that is mistyped or out of place."""
 
-from patchwarden.action.job import Ticket
 from patchwarden.action.tasks.task import NotAuthorised, Task
+from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import Help
 from patchwarden.errors import Skipped
 from patchwarden.publish.github_comments import post_answer
@@ -16,10 +16,13 @@ _COMMANDS = """\
 | `/patchwarden feature` | an issue | get one that adds behaviour |
 | `/patchwarden refactor` | an issue | get one that changes no behaviour |
 | `/patchwarden docs` | an issue | get one that changes only documentation |
+| `/patchwarden fix anyway` | an issue | go ahead though an open pull request closes it |
+| `/patchwarden reproduce` | an issue | get a test that shows it, or questions to ask |
 | `/patchwarden diagnose` | an issue | learn the cause |
 | `/patchwarden approve DIGEST` | an issue | let a proposal go ahead |
 | `/patchwarden reject DIGEST` | an issue | rule a proposal out |
 | `/patchwarden revise TEXT` | Patchwarden's pull request | have it changed |
+| `/patchwarden check`, and any `#ISSUE` | any pull request | have it tested against its issue |
 | `/patchwarden review` | any pull request | get a review |
 | `/patchwarden help` | either | see this list |"""
 

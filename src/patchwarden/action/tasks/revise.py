@@ -3,10 +3,11 @@
 from dataclasses import replace
 from functools import cache, cached_property, partial
 
-from patchwarden.action.job import Ticket
+from patchwarden.action.exams import kept_for
 from patchwarden.action.placement import configured
 from patchwarden.action.snapshot import as_comment, as_of, changed_since
 from patchwarden.action.tasks.task import AlreadyAnswered, Task
+from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import IssueText, Revise
 from patchwarden.errors import Skipped
 from patchwarden.host.github_replies import Pull
@@ -81,7 +82,9 @@ class ReviseTask(Task[Revise]):
         from patchwarden.fixing.flow import fix
 
         intake = self.for_model(lambda *context: self._incident(ticket, *context))
-        return fix(replace(options, kind=self._kind(options.commit)), intake)
+        # It keeps no tests of its own, since it may know no more of the issue than a title.
+        kept = partial(kept_for, self.job, self._issue)
+        return fix(replace(options, kind=self._kind(options.commit), kept_exam=kept), intake)
 
     def _kind(self, base: str) -> str:
         """Return the kind that our newest commit names. People's commits may lie on top of it."""

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from patchwarden.action.job import ActionJob, Ticket
+from patchwarden.action.job import ActionJob
 from patchwarden.action.snapshot import acted_at
+from patchwarden.action.ticket import Ticket
 from patchwarden.action.triggers import Trigger
 from patchwarden.deliver.flow import deliver
 from patchwarden.errors import GitHubError, InvalidInput, Skipped
@@ -70,6 +71,11 @@ class Task(ABC, Generic[T]):
     def subject(self) -> str:
         """Name what only one run at a time may work on."""
         return f"issue-{self.trigger.number}"
+
+    @property
+    def exam_issue(self) -> int | None:
+        """Name the issue whose kept tests the work uses, and for which new ones are kept."""
+        return None
 
     @property
     def may_write(self) -> bool:

@@ -1,54 +1,17 @@
-"""Check or review a pull request, whoever wrote it. The configuration comes from its base."""
+"""Review a pull request, whoever wrote it. The configuration comes from its base."""
 
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from patchwarden.action.job import Ticket
-from patchwarden.action.placement import configured
 from patchwarden.action.tasks.task import Task
-from patchwarden.action.triggers import CheckPull, Commits, ReviewPull
+from patchwarden.action.ticket import Ticket
+from patchwarden.action.triggers import Commits, ReviewPull
 from patchwarden.errors import Skipped
 from patchwarden.host.github_replies import Pull
-from patchwarden.records.delivery import BRANCH_PREFIX, Delivery, Target, draft_branch
+from patchwarden.records.delivery import Delivery, Target
 from patchwarden.records.result import Result
 from patchwarden.review.deliver import ReviewSender, deliver_review
 from patchwarden.runs.context import Options
-
-
-class CheckPullTask(Task[CheckPull]):
-    """Proves a pull request with no model, under its base's policy and environment."""
-
-    @property
-    def subject(self) -> str:
-        return f"check-{self.trigger.number}"
-
-    @property
-    def may_write(self) -> bool:
-        # The event of a fork, or of Dependabot, comes with a read-only token.
-        read_only = self.trigger.from_fork or self.trigger.request.sender == "dependabot[bot]"
-        return super().may_write and not read_only
-
-    def authorise(self) -> None:
-        """Let anyone be checked: no model is paid, and their code runs only in the container."""
-
-    def options(self) -> Options:
-        pull = self.trigger
-        self.job.fork_point(pull.base, pull.head, f"refs/pull/{pull.number}/head")
-        return self.job.at(pull.base, pull.base_branch or self.job.branch)
-
-    def target(self) -> Target:
-        pull = self.trigger
-        return Target(purpose="check", base_branch=pull.base_branch, thread=pull.number)
-
-    def work(self, options: Options, ticket: Ticket) -> Result:
-        from patchwarden.fixing.check import check_head
-
-        pull = self.trigger
-        # Nothing is installed for a model's patch, as for a stranger's.
-        ours = draft_branch(pull.head_branch, configured(self.job, options).branch_prefix)
-        untrusted = pull.from_fork or pull.head_branch.startswith(BRANCH_PREFIX) or bool(ours)
-        return check_head(replace(options, kind=pull.kind, from_fork=untrusted), pull.head)
 
 
 class ReviewPullTask(Task[ReviewPull]):
