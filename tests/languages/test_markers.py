@@ -1,12 +1,9 @@
 """Each sample says in its comments which lines can run, and which of them its `f(1)` runs."""
 
-import re
-
 import pytest
 
-from patchwarden.languages.markers import mark
-from patchwarden.languages.table import language_of
 from patchwarden.records.suite import Selection
+from tests.support.marked import commented, marked, recorded
 from tests.support.projects import GO_MODULE, SAMPLES, go_tests
 from tests.support.repos import tree_with
 from tests.support.runners import PLAIN, prepared
@@ -21,13 +18,13 @@ class Shape:  # all
     """Another."""
     sides: int
     @staticmethod  # all
-    def area():  # all
+    def area():
         ...
-def f(n):  # all
+def f(n):
     global later
     # A remark.
     later = lambda: n  # part
-    if n == 1:  # all
+    if n == 1 or n is None:  # part
         n = abs(  # all
             n,  # all
         )
@@ -35,6 +32,17 @@ def f(n):  # all
         return m  # none
     else:
         pass  # none
+    if n > 0:  # never false
+        n = (  # all
+            n  # all
+            if n  # all
+            else 0  # none
+        )
+    for each in (0, 1):  # all
+        if each and n:  # all
+            pass  # all
+        elif not each:  # never false
+            pass  # all
     try:  # all
         if n > 5: return  # part
     except ValueError:  # none
@@ -54,7 +62,7 @@ JAVASCRIPT = """/** A remark. */
 function f(n) {
   let later
   later = () => ({ n }) // part
-  if (n === 1) n = Math.max( // all
+  if (n === 1 || n === 0) n = Math.max( // part
     n, // all
   ) // -
   else if (n) // none
@@ -63,7 +71,10 @@ function f(n) {
     throw new Error() // none
   }
   outer: for (const x of [1]) // all
-    if (x) continue outer // all
+    if (x) if (n) continue outer // never false
+  n = n // all
+    ? n // all
+    : 0 // none
   try { // all
     if (n > 5) return // part
   } catch (error) { // none
@@ -83,7 +94,7 @@ function f(n) {
   }
 }
 class Shape { // all
-  area() { // all
+  area() {
     return 0 // none
   }
 }
@@ -107,6 +118,8 @@ export function g(n: Size | Named): void {
 GO = """// Package pager has a remark.
 package pager
 
+type flag bool
+
 type shape struct {
 	sides int
 }
@@ -114,7 +127,7 @@ type shape struct {
 func f(n int) (m int) {
 	var later func()
 	later = func() { n++ } // part
-	if n == 1 { // all
+	if n == 1 || n == 0 { // part
 		n = max( // all
 			n, // all
 		)
@@ -125,7 +138,9 @@ func f(n int) (m int) {
 	}
 outer:
 	for range 2 { // all
-		continue outer // all
+		if yes := flag(true); yes && yes { // never false
+			continue outer // all
+		}
 	}
 	switch n { // all
 	case 1: // all
@@ -139,21 +154,27 @@ end:
 """
 
 
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "def f(n):\n    if n:\n        g()\n    elif n: h()\n"),
+        ("a.js", "function f(n) {\n  if (n)\n    g()\n  else if (n) h()\n}"),
+        ("a.go", "package a; func f() {\n\tif n {\n\t\tg()\n\t} else if n { h() }\n}"),
+        ("a.rs", "fn f() {\n    if n {\n        g()\n    } else if n { h() }\n}"),
+        ("A.java", "class A { void f() {\n  if (n)\n    g();\n  else if (n) h();\n} }"),
+    ],
+)
+def test_a_changed_condition_has_two_sides_though_its_arms_are_old(path, text):
+    (line,) = marked(path, text, {2}).lines.values()
+    assert sorted(marker.part for marker in line) == ["body", "false", "true"]
+
+
 def require_as_commented(project, path, text, tests):
-    rows = dict(enumerate(text.split("\n"), 1))
-    suffix = path[path.rindex(".") :]
-    file = mark(language_of(path).coverage, suffix, text.encode(), rows, first=3)
+    file = marked(path, text)
     tree = tree_with(project.repository, {path: file.content, **tests})
     (run,) = project.runner.test(tree, [Selection(canaries=False, marks=file.slots.stop)])
     assert (run.ending, run.load_failures, run.ids("failed")) == ("finished", (), set()), run
-    marks = set(run.marks)
-    found = {
-        line: "all" if slots <= marks else "part" if slots & marks else "none"
-        for line, slots in file.lines.items()
-    }
-    said = {n: re.search(r"(?:#|//) (all|part|none)$", row) for n, row in rows.items()}
-    assert found == {line: comment[1] for line, comment in said.items() if comment}
-    assert min(marks) == file.slots.start
+    assert recorded(file, run) == commented(text)
 
 
 @pytest.mark.engine

@@ -17,9 +17,9 @@ from patchwarden.verifier.checks.hunks import Hunk, changed_code, source_hunks
 from patchwarden.verifier.checks.import_only import behavioural_failures, warn_of_import_only
 from patchwarden.verifier.checks.no_fix import require_fix, warn_of_mere_upkeep
 from patchwarden.verifier.checks.red import FailToPass, find_red, prove_red, reproduce, take_given
-from patchwarden.verifier.checks.unneeded_hunk import Accounting, account_for
-from patchwarden.verifier.checks.untested_line import note_untested_lines
+from patchwarden.verifier.checks.unneeded_hunk import Accounting, Reversions
 from patchwarden.verifier.checks.wrong_kind import require_same_expectations, wrong_kind
+from patchwarden.verifier.coverage import LinesRun
 from patchwarden.verifier.dependencies.red import owed_to_code
 from patchwarden.verifier.edits.table import Overturned
 from patchwarden.verifier.rules.leniency import ANY_CHANGE, DEPENDENCY_UPDATE, STRICT, Leniency
@@ -39,6 +39,8 @@ class Tested:
     alone: SuiteRun
     """Their last run on the patch, by themselves and without canaries."""
     accounting: Accounting
+    lines: LinesRun
+    """What they, and the patch's other tests, ran of the changed code."""
 
     @property
     def failures(self) -> tuple[RedTest, ...]:
@@ -85,10 +87,6 @@ class Goal(ABC):
 
     def allow(self, verification: Verification, overturned: Sequence[Overturned]) -> None:
         """Raise `PatchRefused` if this kind of work may not change what these tests expect."""
-        return
-
-    def advise(self, verification: Verification, delivered: SuiteRun) -> None:
-        """Run what only informs a reviewer, once the patch has met every obligation."""
         return
 
     def notes(self, baseline: SuiteRun) -> list[Finding]:
@@ -170,9 +168,6 @@ class Refactor(Goal):
     def allow(self, verification: Verification, overturned: Sequence[Overturned]) -> None:
         require_same_expectations(verification, overturned)
 
-    def advise(self, verification: Verification, delivered: SuiteRun) -> None:
-        note_untested_lines(verification, delivered)
-
 
 @dataclass(frozen=True)
 class Docs(Goal):
@@ -231,11 +226,14 @@ def _prove_green(
     # Step 4: the red tests pass with the change: among their neighbours, alone, and repeatedly.
     green.require_passing(verification, red)
     repeats = green.start_repeats(verification, red)
-    # Step 7: each hunk is taken back in turn, and one that no test misses is told of.
+    # Step 7: each hunk that they may need is taken back, and one that none misses is told of.
     warn_of_mere_upkeep(verification, hunks)
-    accounting = account_for(verification, red, hunks, minimal=isinstance(goal, BugFix))
+    reversions = Reversions(verification, red, hunks)
     alone = green.require_repeats(verification, red, repeats, every_one=goal.leniency is STRICT)
-    return Tested(red, behavioural_failures(verification, red, accounting.runs), alone, accounting)
+    lines = repeats.result().lines
+    accounting = reversions.account(lines, minimal=isinstance(goal, BugFix))
+    telling = behavioural_failures(verification, red, accounting.runs)
+    return Tested(red, telling, alone, accounting, lines)
 
 
 def _hunks(verification: Verification) -> list[Hunk]:

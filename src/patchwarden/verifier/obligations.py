@@ -10,18 +10,16 @@ from patchwarden.verifier.checks.changed_test import warn_of_dropped
 from patchwarden.verifier.checks.edited_test import note_edits
 from patchwarden.verifier.checks.green import require_in_company
 from patchwarden.verifier.checks.likely import refuse_early, run_likely
+from patchwarden.verifier.checks.marked_suite import settle, start_old_tests
 from patchwarden.verifier.checks.partial_suite import RULE as PARTIAL
 from patchwarden.verifier.checks.partial_suite import warn_if_partial
 from patchwarden.verifier.checks.probe import judge_probes, start_probes
 from patchwarden.verifier.checks.project_check import start_checks, warn_of_complaints
-from patchwarden.verifier.checks.regression import (
-    await_old_tests,
-    require_no_regression,
-    start_old_tests,
-)
+from patchwarden.verifier.checks.regression import require_no_regression, require_old_tests_finished
 from patchwarden.verifier.checks.service_check import require_service_checks
 from patchwarden.verifier.checks.stray_pass import warn_of_stray_passes
 from patchwarden.verifier.checks.unrun_tests import count_unrun
+from patchwarden.verifier.checks.untested_line import report_untested
 from patchwarden.verifier.checks.whole_suite import (
     await_whole,
     require_good_end_alone,
@@ -50,7 +48,7 @@ def prove(
     allowed, candidate = verification.allowed, verification.candidate
     if failed_before is not None:
         refuse_early(verification, run_likely(verification, testbeds.project, failed_before))
-    start_suites = cache(lambda: (start_old_tests(verification), start_whole(verification)))
+    start_suites = cache(lambda: (start_whole(verification), start_old_tests(verification)))
     # After one refusal another is likely, and the long runs would only slow its discovery.
     if not (failed_before or verification.is_calm):
         start_suites()
@@ -59,11 +57,12 @@ def prove(
     tested = achieved.tested
     red = tested.red.failing if tested else ()
     refuse_early(verification, tested.red.on_candidate if tested else None)
-    old_tests, whole = start_suites()
+    whole, marked = start_suites()
     probes = [start_probes(verification, tree) for tree in (candidate.base.tree, candidate.tree)]
     checks = start_checks(verification, testbeds)
     verification.scope.report("Running the existing suite on the patched code")
-    after, delivered = await_old_tests(verification, old_tests), await_whole(whole)
+    old_tests = settle(verification, marked.result(), whole.result()[0])
+    after, delivered = require_old_tests_finished(verification, old_tests.run), await_whole(whole)
     # Step 5: the base's own tests still pass on the patched source, or an edit answers for them.
     edits = sort_edits(verification, after, delivered)
     require_no_regression(verification, after, edits)
@@ -101,7 +100,8 @@ def prove(
         overturned=overturned,
         checks=warn_of_complaints(verification, checks),
     )
-    achieved.goal.advise(verification, delivered)
+    # The reviewer is shown the changed code that the tests do not run.
+    report_untested(verification, tested.lines if tested else None, old_tests, delivered)
     notes = goal.notes(verification.baseline())
     return VerifiedPatch(
         allowed=allowed,

@@ -18,6 +18,7 @@ from patchwarden.records.patch import AllowedPatch, Candidate, Change, Role, Ver
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 from patchwarden.sandbox.joint_runner import joined
 from patchwarden.sandbox.suite_runner import Part, Runner
+from patchwarden.verifier.coverage import Marking
 from patchwarden.verifier.edits.versions import EditedFiles
 
 T = TypeVar("T")
@@ -79,6 +80,12 @@ class Verification:
     def new_tests_tree(self) -> str:
         """The patch's tests on the base's source."""
         return self.base_with(self.part("test"))
+
+    @cached_property
+    def marking(self) -> Marking:
+        return Marking(
+            self.repository, self.candidate.tree, self.part("source"), self.scope.deadline
+        )
 
     @cached_property
     def edited(self) -> EditedFiles:

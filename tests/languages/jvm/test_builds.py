@@ -2,10 +2,9 @@
 
 import pytest
 
-from patchwarden.languages.jvm.coverage import COVERAGE
-from patchwarden.languages.markers import mark
 from patchwarden.languages.table import missing_name
 from tests.support.jvm import CART_TEST, GRADLE, MAVEN, PRICE, PRICE_TEST, SOURCES, jupiter
+from tests.support.marked import commented, marked, recorded
 from tests.support.runners import prepared
 from tests.support.tools import FULL_STACK
 
@@ -22,20 +21,23 @@ MARKED = """package shop;
 public class Price {
     private Price() {
         super();
-        System.gc(); // no
+        System.gc(); // none
     }
 
     public static int total(int count) {
-        int sum = 0; // yes
-        rows: for (int i = 0; i < count; i++) sum += 2; // yes
-        if (count < 0) // yes
-            return -1; // no
+        int sum = 0; // all
+        rows: for (int i = 0; i < count; i++) sum += 2; // all
+        if (count < 0) // all
+            return -1; // none
         else if (count > 99) throw new Error(); // part
-        switch (count) { // yes
-            case 50: // no
-                return 100; // no
-            default: // yes
-                return sum; // yes
+        if (count >= 0 && sum >= 0) // never false
+            sum += count < 0 ? 1 : 0; // never true
+        boolean known = count >= 0 || sum > 0; // part
+        switch (count) { // all
+            case 50: // none
+                return 100; // none
+            default: // all
+                return sum; // all
         }
     }
 }
@@ -119,15 +121,9 @@ def test_a_test_that_ends_the_jvm_leaves_the_run_unfinished(runner):
 
 
 def test_markers_record_the_lines_that_run(runner):
-    lines = dict(enumerate(MARKED.splitlines(), 1))
-    file = mark(COVERAGE, ".java", MARKED.encode(), lines, 0)
-    run = runner.test({PRICE: file.content}, files=(PRICE_TEST,), marks=len(file.slots))
-    marks = set(run.marks)
-    assert 0 in marks, run.output
-    assert {
-        number: "yes" if slots <= marks else "part" if slots & marks else "no"
-        for number, slots in file.lines.items()
-    } == {number: line.rpartition("// ")[2] for number, line in lines.items() if "//" in line}
+    file = marked(PRICE, MARKED)
+    run = runner.test({PRICE: file.content}, files=(PRICE_TEST,), marks=file.slots.stop)
+    assert recorded(file, run) == commented(MARKED), run.output
 
 
 def test_the_host_s_proxy_is_put_as_the_jvm_and_maven_read_it(runner):

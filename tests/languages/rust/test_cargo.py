@@ -10,7 +10,6 @@ from tests.support.runners import prepared
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
-FIXED = COUNT.replace("items / size", "items.div_ceil(size)")
 ODD = r"""
 #[test]
 #[ignore = "slow"]
@@ -99,10 +98,27 @@ def check(tmp_path, edits, kind, base=None):
 
 
 def test_a_fix_is_proved_by_the_test_in_its_own_file(tmp_path):
-    fixed = with_test(FIXED, "rest", "assert_eq!(pages(5, 2), 3);")
+    body = """let mut by = size;
+    if by > 0 && items < 99 {
+        by = size;
+    }
+    if by == 0 {
+        0
+    } else if items < 99 || size > 0 {
+        items.div_ceil(by)
+    } else {
+        0
+    }"""
+    fixed = with_test(COUNT.replace("items / size", body), "rest", "assert_eq!(pages(5, 2), 3);")
     result = check(tmp_path, {"src/count.rs": fixed}, "fix")
     assert (result.outcome, result.grade) == ("verified", "self-tested")
     assert [each for each in result.findings if each.severity != "note"] == []
+    assert [each.message for each in result.findings if each.rule == "untested-line"] == [
+        "No test makes the condition at src/count.rs:3 false.",
+        "No test runs src/count.rs:7.",
+        "No test runs all of src/count.rs:8.",
+        "No test runs src/count.rs:11.",
+    ]
 
 
 def test_a_refactoring_is_told_of_unrun_lines_an_emptied_test_and_its_linters(tmp_path):

@@ -1,5 +1,6 @@
 import pytest
 
+from patchwarden.verifier.verification import Verification
 from tests.support.repos import VERDICTS
 from tests.support.scripts import (
     RIGHT,
@@ -46,17 +47,30 @@ TWINS = "def first(items):\n    return items[{0}]\n\n\ndef second(rows):\n    re
 FIRST = "from ledger.twins import first\n\n\ndef test_first():\n    assert first([4, 5]) == 4\n"
 
 
-@pytest.mark.parametrize(("twin", "severity"), [("OFFSET + 1", "note"), ("1", "warning")])
-def test_the_same_change_in_another_place_is_only_noted(check, twin, severity):
-    files = {"ledger/twins.py": "OFFSET = 0\n\n\n" + TWINS.format("OFFSET", twin)}
-    base = {"ledger/twins.py": "OFFSET = 0\n\n\n" + TWINS.format(1, 2)}
-    verdict = check(files | {"tests/test_twins.py": FIRST}, base=base)
-    assert "ledger/twins.py:9" in verdict.said(severity)["unneeded-hunk"]
-
-
 def test_data_that_is_rewritten_for_no_test_is_shown(check):
     path = "tests/data/café march.txt"
     moved = (VERDICTS / "repo" / path).read_bytes().replace(b"-03-", b"-04-")
     verdict = check(fixing(RIGHT) | {path: moved})
     assert path in verdict.said("warning")["unneeded-hunk"]
     assert path in verdict.said("note")["edited-test"]
+
+
+@pytest.mark.parametrize(
+    ("twin", "severity", "words", "trees"),
+    [("OFFSET + 1", "note", "do not run", 1), ("1", "warning", "pass without", 2)],
+)
+def test_a_hunk_that_the_tests_never_run_is_taken_back_only_for_a_warning(
+    check, monkeypatch, twin, severity, words, trees
+):
+    real, reverted = Verification.test, []
+
+    def test(self, tree, *selections):
+        reverted.extend(tree for each in selections if each.ids)
+        return real(self, tree, *selections)
+
+    monkeypatch.setattr(Verification, "test", test)
+    files = {"ledger/twins.py": "OFFSET = 0\n\n\n" + TWINS.format("OFFSET", twin)}
+    base = {"ledger/twins.py": "OFFSET = 0\n\n\n" + TWINS.format(1, 2)}
+    verdict = check(files | {"tests/test_twins.py": FIRST}, base=base)
+    assert f"{words} the change at ledger/twins.py:9" in verdict.said(severity)["unneeded-hunk"]
+    assert len(reverted) == trees

@@ -19,8 +19,17 @@ _PLAIN = f"""
 (for_statement body: {_LONE}) (for_in_statement body: {_LONE})
 (while_statement body: {_LONE}) (do_statement body: {_LONE})
 (arrow_function body: (expression) @expression)
+(binary_expression operator: ["&&" "||" "??"] right: (_) @expression)
+(ternary_expression consequence: (_) @expression) (ternary_expression alternative: (_) @expression)
+; In the arms, since TypeScript narrows no type by a condition that holds a marker.
+(if_statement condition: (_) @condition consequence: (_) @true)
+(if_statement condition: (_) @condition consequence: (_) @false.bare !alternative)
+(if_statement condition: (_) @condition alternative: (else_clause (statement) @false))
+[(function_declaration) (function_expression) (generator_function_declaration) (generator_function)
+  (arrow_function) (method_definition)] @function
 [(catch_clause) (switch_case) (switch_default)] @clause
 [(comment) (expression_statement . (string) .) "else" "finally"] @skip
+(ternary_expression "?" @skip)
 [(lexical_declaration . (variable_declarator !value) .)
   (variable_declaration . (variable_declarator !value) .)] @skip
 (program [(comment) (hash_bang_line)] @preamble)
@@ -59,10 +68,12 @@ COVERAGE = Markers(
     forms={
         "statement": ("$name($slot); ", ""),
         # A statement without a semicolon may end in a comment.
-        "lone": ("{ $name($slot); ", "\n}"),
+        **dict.fromkeys(("lone", "true", "false"), ("{ $name($slot); ", "\n}")),
+        "false.bare": ("{ ", "\n} else { $name($slot) }"),
         "expression": ("($name($slot), ", "\n)"),
     },
     head="\n// @ts-nocheck\n",
     tail=_TAIL,
     declarations=(".d.ts", ".d.mts", ".d.cts"),
+    may_be_mute=True,
 )

@@ -18,7 +18,18 @@ _QUERY = """
 ; An arm's expression may be its value, and nothing may come before `super(...)`.
 (switch_rule (expression_statement)) @skip
 [(line_comment) (block_comment) (explicit_constructor_invocation) "else"] @skip
-(program (class_declaration body: (class_body "}" @loaded)))
+(binary_expression operator: "&&" right: (_) @expression)
+(binary_expression operator: "||" right: (_) @expression.or)
+(if_statement condition: (_) @condition consequence: (_) @true)
+(if_statement condition: (_) @condition consequence: (_) @false.bare !alternative)
+(if_statement condition: (_) @condition alternative: (_) @false)
+; A marker would end the scope of a pattern's variable.
+(ternary_expression condition: (_) @condition @true.value @false.value
+  (#not-match? @condition "instanceof"))
+[(method_declaration) (constructor_declaration) (compact_constructor_declaration)
+  (lambda_expression body: (block))] @function
+; These must stay constant.
+[(annotation) (constant_declaration)] @skip
 """
 # A class of its own, since not every kind of type can hold a private field.
 _TAIL = """
@@ -27,7 +38,7 @@ final class $name {
 
     private $name() {}
 
-    static void hit(int slot) {
+    static boolean hit(int slot) {
         if (!SEEN[slot - $slot]) {
             SEEN[slot - $slot] = true;
             try {
@@ -39,6 +50,7 @@ final class $name {
                 SEEN[slot - $slot] = false;
             }
         }
+        return true;
     }
 }
 """
@@ -47,8 +59,12 @@ COVERAGE = Markers(
     grammars={".java": (Grammar(GRAMMAR, _QUERY),)},
     forms={
         "statement": ("$name.hit($slot); ", ""),
-        "lone": ("{ $name.hit($slot); ", " }"),
-        "loaded": ("static { $name.hit($slot); } ", ""),
+        **dict.fromkeys(("lone", "true", "false"), ("{ $name.hit($slot); ", " }")),
+        "false.bare": ("{ ", " } else { $name.hit($slot); }"),
+        "expression": ("($name.hit($slot) && ", ")"),
+        "expression.or": ("(!$name.hit($slot) || ", ")"),
+        "true.value": ("((", ") && $name.hit($slot))"),
+        "false.value": ("((", ") || !$name.hit($slot))"),
     },
     tail=_TAIL,
     declarations=("package-info.java", "module-info.java"),

@@ -15,11 +15,16 @@ _QUERY = f"""
 (block {_COMPOUND} @compound)
 (elif_clause condition: (_) @expression)
 (lambda body: (_) @expression)
+(boolean_operator right: (_) @expression)
+(conditional_expression . (_) @expression "if")
+(conditional_expression "else" (expression) @expression)
+(if_statement condition: (_) @condition @true @false)
+(elif_clause condition: (_) @condition @true @false)
+[(function_definition) (lambda)] @function
 [(except_clause) (case_clause)] @clause
 [(comment) (global_statement) (nonlocal_statement) (type_alias_statement) {_TEXT}] @skip
 (expression_statement . [(ellipsis) (assignment !right)] .) @skip
-(else_clause "else" @skip)
-["elif" "finally"] @skip
+["elif" "else" "finally"] @skip
 (if_statement condition: (_) @_if consequence: (_) @skip
   (#match? @_if "^([a-z_]+[.])?TYPE_CHECKING$"))
 (module [(comment) (future_import_statement) {_TEXT}] @preamble)
@@ -34,7 +39,6 @@ def $name(slot, seen={}, posix=__import__("posix")):
             posix.close(file)
         except OSError:
             pass
-$name($slot)
 """
 
 COVERAGE = Markers(
@@ -43,6 +47,8 @@ COVERAGE = Markers(
         "simple": ("$name($slot); ", ""),
         "compound": ("$name($slot)\n$indent", ""),
         "expression": ("($name($slot) or (", "))"),
+        "true": ("(", ") and not $name($slot)"),
+        "false": ("(", ") or $name($slot)"),
     },
     head=_HEAD,
     declarations=(".pyi",),

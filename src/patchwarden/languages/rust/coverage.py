@@ -9,6 +9,12 @@ _QUERY = r"""
 (else_clause (if_expression) @lone)
 (match_arm value: (_) @lone)
 (match_arm) @clause
+(binary_expression operator: ["&&" "||"] right: (_) @expression)
+(if_expression condition: (_) @condition consequence: (block "{" @true))
+(if_expression condition: (_) @condition consequence: (block "}" @false.bare) !alternative)
+(if_expression condition: (_) @condition alternative: (else_clause (block "{" @false)))
+(if_expression condition: (_) @condition alternative: (else_clause (if_expression) @false.lone))
+[(function_item) (closure_expression body: (block))] @function
 [(line_comment) (block_comment) (attribute_item) (use_declaration) (struct_item) (enum_item)
  (type_item) (macro_definition) "else"] @skip
 ; The compiler runs these, and cannot write a file.
@@ -35,12 +41,14 @@ _HEAD = " ".join(
     mark()
     }}}""".split()  # noqa: SIM905
 )
-# Rust runs nothing when a file is loaded.
-_TAIL = "\n#[test]\nfn $name() { $name!($slot) }\n"
 
 COVERAGE = Markers(
     grammars={".rs": (Grammar(GRAMMAR, _QUERY),)},
-    forms={"statement": ("$name!($slot); ", ""), "lone": ("{ $name!($slot); ", " }")},
+    forms={
+        "statement": ("$name!($slot); ", ""),
+        **dict.fromkeys(("lone", "expression", "false.lone"), ("{ $name!($slot); ", " }")),
+        **dict.fromkeys(("true", "false"), ("", " $name!($slot); ")),
+        "false.bare": ("", " else { $name!($slot); }"),
+    },
     head=_HEAD + " ",
-    tail=_TAIL,
 )

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
+from dataclasses import dataclass
 
-from patchwarden.records.suite import CaseResult, SuiteRun
-from patchwarden.verifier.checks.completion import finished
+from patchwarden.records.suite import CaseResult, Selection, SuiteRun
+from patchwarden.verifier.checks.completion import require_finished
 from patchwarden.verifier.checks.red import FailToPass
+from patchwarden.verifier.coverage import LinesRun
 from patchwarden.verifier.verification import PatchRefused, Verification, error, listed, only
 
 RULE = "green"
@@ -38,35 +40,88 @@ def require_in_company(red: Sequence[CaseResult], whole: SuiteRun) -> None:
     _require(reached, whole, "In the whole suite", _SHARE_IT)
 
 
-def start_repeats(verification: Verification, red: FailToPass) -> Future[Sequence[SuiteRun]]:
-    """Start the red tests on the candidate: each alone, and then all together."""
-    *first, last = _rounds(verification, red)
-    # The last has no canaries, so that its exit status is the runner's own.
-    return verification.test(
-        verification.candidate.tree, *map(only, first), only(last, canaries=False)
-    )
+@dataclass(frozen=True)
+class Repeats:
+    """The red tests on the candidate: each alone, and then all together."""
+
+    runs: Sequence[SuiteRun]
+    lines: LinesRun
+    wavering: frozenset[str] = frozenset()
+    """Tests that did not pass every time with markers, though they can."""
+
+
+def start_repeats(verification: Verification, red: FailToPass) -> Future[Repeats]:
+    """Start the repeats, on a copy with markers. Unless all goes well there, they run again."""
+    marking, tree, runner = verification.marking, verification.candidate.tree, verification.runner
+    rounds, witnesses = _rounds(verification, red), _own_tests(verification, red)
+
+    def selections(last: Sequence[CaseResult]) -> list[Selection]:
+        # The last has no canaries, so that its exit status is the runner's own.
+        return [*map(only, rounds[:-1]), only(last, canaries=False)]
+
+    def repeat() -> Repeats:
+        copy = marking.copy_of(tree, {case.file for case in witnesses})
+        if not copy.files:
+            return Repeats(runner.test(tree, selections(red.failing)), LinesRun())
+        runs = runner.test(copy.tree, [copy.recording(each) for each in selections(witnesses)])
+        ids = frozenset(case.id for case in witnesses)
+        # A test that stops early leaves lines unrun.
+        is_whole = len(runs) == len(rounds) and ids <= runs[-1].ids("passed")
+        lines = LinesRun()
+        if is_whole:
+            mute = copy.mute(runs)
+            points = frozenset(point for point in copy.slots if point.path not in mute)
+            lines = LinesRun(points, new=copy.ran(runs), tests=ids, mute=mute)
+        unsteady = _unsteady(rounds, runs)
+        if is_whole and not unsteady and not runs[-1].exit_failures:
+            return Repeats(runs, lines)
+        wavering = unsteady & {name for run in runs for name in run.ids("passed")}
+        return Repeats(runner.test(tree, selections(red.failing)), lines, frozenset(wavering))
+
+    return verification.start(repeat)
 
 
 def require_repeats(
     verification: Verification,
     red: FailToPass,
-    pending: Future[Sequence[SuiteRun]],
+    pending: Future[Repeats],
     every_one: bool = True,
 ) -> SuiteRun:
     """Check the runs that `start_repeats` began, and return the last.
 
     Unless `every_one` must hold, those that need their neighbours are a warning if another does.
     """
-    runs = finished(pending, "Run alone, the patch's tests")
-    rounds = list(zip(_rounds(verification, red), runs, strict=True))
-    unsteady = {c.id for cases, run in rounds for c in cases if c.id not in run.ids("passed")}
+    runs = require_finished(pending.result().runs, "Run alone, the patch's tests")
+    rounds = _rounds(verification, red)
+    unsteady = _unsteady(rounds, runs)
     if unsteady and not every_one and any(case.id not in unsteady for case in red.failing):
         message = f"These pass among their neighbours, but not always alone: {listed(unsteady)}."
         verification.warn(RULE, message, _STEADY_IT)
         return runs[-1]
-    for cases, run in rounds:
+    for cases, run in zip(rounds, runs, strict=True):
         _require(cases, run, "Run again on its own", _STEADY_IT)
+    # A second try must not hide a test that passes by chance.
+    if wavering := pending.result().wavering:
+        message = f"On a copy with markers, these pass only at times: {listed(wavering)}."
+        verification.warn(RULE, message, _STEADY_IT)
     return runs[-1]
+
+
+def _own_tests(verification: Verification, red: FailToPass) -> list[CaseResult]:
+    """Return the red tests, and the other new or edited ones that pass."""
+    changed, new = {c.path for c in verification.part("test")}, {case.id for case in red.new}
+    others = (
+        case
+        for case in red.on_candidate.cases
+        if case.status == "passed"
+        and (case.id in new or (case.file in changed and verification.edited.is_edited(case, case)))
+    )
+    return list({case.id: case for case in (*red.failing, *others)}.values())
+
+
+def _unsteady(rounds: Sequence[Sequence[CaseResult]], runs: Sequence[SuiteRun]) -> set[str]:
+    each = zip(rounds, (run.ids("passed") for run in runs), strict=False)
+    return {case.id for cases, passed in each for case in cases if case.id not in passed}
 
 
 def _rounds(verification: Verification, red: FailToPass) -> list[Sequence[CaseResult]]:

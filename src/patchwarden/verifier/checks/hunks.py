@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from patchwarden.host.repository import EXECUTABLE, FILE, Entry, Repository
+from patchwarden.host.text import git_lines
 from patchwarden.languages.base import FileKind
 from patchwarden.languages.edit import Edit
 from patchwarden.languages.roles import part_of
@@ -29,6 +30,11 @@ class Hunk:
     routine: Callable[[], bool] = bool
     text: tuple[bytes, bytes] = (b"", b"")
     """The lines that go, and those that come."""
+
+    @property
+    def lines(self) -> range:
+        """Those that it adds, in the candidate."""
+        return range(self.line, self.line + len(git_lines(self.text[1])))
 
     @cached_property
     def is_routine(self) -> bool:

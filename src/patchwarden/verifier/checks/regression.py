@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from concurrent.futures import Future
 
 from patchwarden.languages.base import FileKind
 from patchwarden.languages.table import is_kind
 from patchwarden.records.finding import Finding
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 from patchwarden.verifier.checks.changed_test import hidden_failures
-from patchwarden.verifier.checks.completion import finished, unfinished
+from patchwarden.verifier.checks.completion import finished, require_finished, unfinished
 from patchwarden.verifier.checks.flaky import really_failing, really_missing
 from patchwarden.verifier.edits.table import Edits
 from patchwarden.verifier.verification import PatchRefused, Verification, error, listed
@@ -28,14 +27,9 @@ _OR_TESTS = (
 )
 
 
-def start_old_tests(verification: Verification) -> Future[Sequence[SuiteRun]]:
-    """Start the base's own tests, with the new ones absent: those could mend things at import."""
-    return verification.test(verification.old_tests_tree, Selection())
-
-
-def await_old_tests(verification: Verification, pending: Future[Sequence[SuiteRun]]) -> SuiteRun:
-    """Wait for the base's suite on the patched source."""
-    (run,) = finished(pending, _WHAT)
+def require_old_tests_finished(verification: Verification, run: SuiteRun) -> SuiteRun:
+    """Refuse unless the base's suite on the patched source came to a credible end."""
+    require_finished([run], _WHAT)
     if verification.baseline().canaries and run.cases and not run.canaries:
         raise PatchRefused(unfinished(run.model_copy(update={"ending": "forged"}), _WHAT))
     return run

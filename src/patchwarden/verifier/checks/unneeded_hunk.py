@@ -1,6 +1,8 @@
 """Step 7: take each source hunk back in turn, and see whether the new tests notice."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 
 from patchwarden.languages.table import is_code
@@ -10,9 +12,14 @@ from patchwarden.records.suite import SuiteRun
 from patchwarden.verifier.checks.hunks import Hunk
 from patchwarden.verifier.checks.red import FailToPass
 from patchwarden.verifier.checks.related import related
+from patchwarden.verifier.coverage import LinesRun
 from patchwarden.verifier.verification import Verification, listed, only
 
 RULE = "unneeded-hunk"
+
+_PASS = "The new tests pass without the change at"
+_UNRUN = "The new tests do not run the change at"
+_UNTRIED = "There are more hunks than proof.max_hunks, so nothing was tried for"
 
 
 @dataclass(frozen=True)
@@ -24,40 +31,68 @@ class Accounting:
     """The new tests, each time without one hunk."""
 
 
-def account_for(
-    verification: Verification, red: FailToPass, hunks: Sequence[Hunk], minimal: bool = True
-) -> Accounting:
-    """Run the new tests without each hunk, and report those that they do not miss.
+class Reversions:
+    """Runs the new tests without each hunk. Those of which coverage can say nothing start at once.
 
-    A patch that is to be `minimal` has less excuse for a hunk that only lies near a needed one.
+    A hunk that the tests never run is taken back only if it would be warned of: the compiler may
+    need it, and what markers record can be forged.
     """
-    data = _rewritten_data(verification)
-    effective = [*(hunk for hunk in hunks if not hunk.inert), *data]
-    tried = effective[: verification.settings.proof.max_hunks]
-    passing = {c.id: c for c in (*red.failing, *(c for c in red.new if c.status == "passed"))}
-    trees = [
-        verification.repository.edit(verification.candidate.tree, hunk.undo()) for hunk in tried
-    ]
-    # Without its only hunk the patch is the red tree, whose result is known.
-    pending = [
-        None if t == red.tree else verification.test(t, only(passing.values())) for t in trees
-    ]
-    runs = [each.result()[0] if each else None for each in pending]
-    accounts = [
-        HunkAccount(path=hunk.path, line=hunk.line, needed=not run or _noticed(run, set(passing)))
-        for hunk, run in zip(tried, runs, strict=True)
-    ]
-    accounts += [
-        HunkAccount(path=h.path, line=h.line, needed=None) for h in effective[len(tried) :]
-    ]
-    doubted = [(a, hunk) for a, hunk in zip(accounts, effective, strict=True) if not a.needed]
-    needed = [hunk for a, hunk in zip(accounts, effective, strict=True) if a.needed]
-    others = [hunk for _, hunk in doubted if not hunk.is_routine]
-    belonging = related(verification, needed, others, loosely=not minimal) if others else []
-    stray = [a for a, hunk in doubted if not (hunk.is_routine or hunk in belonging)]
-    verification.findings.extend(_findings("warning", stray))
-    verification.findings.extend(_findings("note", [a for a, _ in doubted if a not in stray]))
-    return Accounting(tuple(accounts), tuple(run for run in runs if run))
+
+    def __init__(self, verification: Verification, red: FailToPass, hunks: Sequence[Hunk]) -> None:
+        self._verification, self._red = verification, red
+        self._hunks = [*(hunk for hunk in hunks if not hunk.inert), *_rewritten_data(verification)]
+        passing = (case for case in red.new if case.status == "passed")
+        self._tests = {case.id: case for case in (*red.failing, *passing)}
+        self._pending: dict[Hunk, Future[Sequence[SuiteRun]] | None] = {}
+        marked = {(point.path, point.line) for point in verification.marking.points}
+        first = self._hunks[: verification.settings.proof.max_hunks]
+        self._start(h for h in first if not any((h.path, line) in marked for line in h.lines))
+
+    def account(self, lines: LinesRun, minimal: bool = True) -> Accounting:
+        """Report the hunks that the tests do not miss.
+
+        A patch that is to be `minimal` has less excuse for one that only lies near a needed one.
+        """
+        hunks = self._hunks
+        unrun = {h for h in hunks if lines.misses(h.path, h.lines)} if hunks[1:] else set()
+        self._start(hunk for hunk in hunks if hunk not in unrun)
+        if self._start(stray := self._stray(minimal)):
+            stray = self._stray(minimal)
+        accounts = {h: HunkAccount(path=h.path, line=h.line, needed=self._needed(h)) for h in hunks}
+        whys = {
+            hunk: _PASS if account.needed is False else _UNRUN if hunk in unrun else _UNTRIED
+            for hunk, account in accounts.items()
+            if not account.needed
+        }
+        findings = self._verification.findings
+        findings.extend(_findings("warning", {hunk: whys.pop(hunk) for hunk in stray}))
+        findings.extend(_findings("note", whys))
+        runs = (pending.result()[0] for pending in self._pending.values() if pending)
+        return Accounting(tuple(accounts.values()), tuple(runs))
+
+    def _start(self, hunks: Iterable[Hunk]) -> bool:
+        verification, selection = self._verification, only(self._tests.values())
+        room = verification.settings.proof.max_hunks - len(self._pending)
+        chosen = [hunk for hunk in hunks if hunk not in self._pending][:room]
+        for hunk in chosen:
+            tree = verification.repository.edit(verification.candidate.tree, hunk.undo())
+            # Without its only hunk the patch is the red tree, whose result is known.
+            is_red = tree == self._red.tree
+            self._pending[hunk] = None if is_red else verification.test(tree, selection)
+        return bool(chosen)
+
+    def _needed(self, hunk: Hunk) -> bool | None:
+        if hunk not in self._pending:
+            return None
+        pending = self._pending[hunk]
+        return not pending or _noticed(pending.result()[0], set(self._tests))
+
+    def _stray(self, minimal: bool) -> list[Hunk]:
+        """Return those that are not known to be needed, and that nothing ties to the rest."""
+        needed = [hunk for hunk in self._hunks if self._needed(hunk)]
+        others = [hunk for hunk in self._hunks if hunk not in needed and not hunk.is_routine]
+        belonging = related(self._verification, needed, others, not minimal) if others else []
+        return [hunk for hunk in others if hunk not in belonging]
 
 
 def _rewritten_data(verification: Verification) -> list[Hunk]:
@@ -77,18 +112,16 @@ def _noticed(run: SuiteRun, wanted: set[str]) -> bool:
     return run.ending != "finished" or not wanted <= run.ids("passed")
 
 
-def _findings(severity: Severity, accounts: Sequence[HunkAccount]) -> Iterator[Finding]:
-    for path in dict.fromkeys(account.path for account in accounts):
-        for needed, what in (
-            (False, "The new tests pass without the change at"),
-            (None, "There are more hunks than proof.max_hunks, so nothing was tried for"),
-        ):
-            if lines := [a.line for a in accounts if a.path == path and a.needed is needed]:
-                yield Finding(
-                    rule=RULE,
-                    severity=severity,
-                    message=f"{what} {listed(f'{path}:{line}' for line in lines)}.",
-                    path=path,
-                    line=lines[0],
-                    remedy="Check that it belongs to this change.",
-                )
+def _findings(severity: Severity, whys: Mapping[Hunk, str]) -> Iterator[Finding]:
+    lines = defaultdict(list)
+    for hunk, why in whys.items():
+        lines[hunk.path, why].append(hunk.line)
+    for (path, why), found in lines.items():
+        yield Finding(
+            rule=RULE,
+            severity=severity,
+            message=f"{why} {listed(f'{path}:{line}' for line in found)}.",
+            path=path,
+            line=found[0],
+            remedy="Check that it belongs to this change.",
+        )

@@ -1,216 +1,187 @@
-"""Which changed lines the tests run, from one more run of the suite on a copy with markers.
+"""Which changed lines and branches the tests run, by the markers in runs that the proof makes.
 
 The answer is advice. It comes from the patch's own process, so nothing may be accepted on it.
 """
 
-import posixpath
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from concurrent.futures import Future, wait
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import wait
 from itertools import groupby
 from threading import TIMEOUT_MAX
-from typing import Literal
+from typing import NamedTuple
 
-from patchwarden.errors import Cancelled, OutOfTime, PatchwardenError
-from patchwarden.host.repository import EXECUTABLE, FILE, Entry
-from patchwarden.languages.markers import MarkedFile, mark
-from patchwarden.languages.roles import inline_lines
-from patchwarden.languages.table import edit_of, is_code, language_of
+from patchwarden.errors import Cancelled, PatchwardenError
 from patchwarden.records.finding import Finding
 from patchwarden.records.suite import Selection, SuiteRun
-from patchwarden.verifier.checks.completion import ENDINGS
+from patchwarden.verifier.checks.marked_suite import OldTests
+from patchwarden.verifier.coverage import LinesRun, Point
 from patchwarden.verifier.verification import Verification, listed
 
 RULE = "untested-line"
 
-_MOST_RANGES = 30
+_MOST_PLACES = 6
+"""GitHub shows ten notices for a step, and other notes need some."""
 _SHARE_OF_TIME = 0.5
 """Of what is left of the budget. The rest must still deliver the patch."""
-_NO_TIME = "too little time was left"
-
-Reach = Literal["all", "part", "none"]
-"""How much of a line ran. One line can hold several statements, as in `if (x) return`."""
-
-
-@dataclass(frozen=True)
-class LinesRun:
-    """What the tests ran of the patch's source."""
-
-    lines: Mapping[str, Mapping[int, Reach]] = field(default_factory=dict)
-    """By path and line of the candidate. A changed line that cannot run is left out."""
-    unmeasured: Mapping[str, str] = field(default_factory=dict)
-    """For the changed code of which nothing is known, the reason."""
+_MUTE = "no test loads that code, or only where markers cannot record"
+_DISTURBED = "the patch's tests could not be run on a copy with markers"
+_REMEDY = "Read this with care, or add a test that runs it."
 
 
-def note_untested_lines(verification: Verification, delivered: SuiteRun) -> None:
-    """List the changed lines that no test runs. Call it last, so that it crowds no other run."""
-    pending = changed_lines_run(verification, delivered)
-    seconds = verification.scope.deadline.remaining() * _SHARE_OF_TIME
-    if wait([pending], min(seconds, TIMEOUT_MAX)).done:
-        verification.findings.extend(_findings(pending.result()))
-    else:
-        verification.findings.append(_not_measured("the patch", _NO_TIME))
+class _Gap(NamedTuple):
+    """Changed lines in a row, and what the tests leave out of them."""
 
-
-def changed_lines_run(verification: Verification, delivered: SuiteRun) -> Future[LinesRun]:
-    """Start measuring. `delivered` is the whole suite on the candidate, without canaries."""
-
-    def measure() -> LinesRun:
-        try:
-            return _measure(verification, delivered)
-        except Cancelled:
-            raise
-        except PatchwardenError as error:
-            paths = (change.path for change in verification.part("source") if is_code(change.path))
-            reason = _NO_TIME if isinstance(error, OutOfTime) else error.message.rstrip(".")
-            return LinesRun(unmeasured=dict.fromkeys(paths, reason))
-
-    return verification.start(measure)
-
-
-def _measure(verification: Verification, delivered: SuiteRun) -> LinesRun:
-    copy, unmeasured = _Copy(verification), {}
-    for path, content, lines in _changed_code(verification):
-        if not language_of(path).coverage:
-            unmeasured[path] = "that language is not supported"
-        elif not (file := copy.marked(path, content, lines)):
-            unmeasured[path] = "the code could not be parsed"
-        elif file.lines:
-            copy.files[path] = file
-    changed = dict(copy.files)
-    languages = {language_of(path).name for path in changed}
-    tested = {name for name in sorted(languages) if copy.add_control(name, delivered)}
-    run = copy.run() if tested else delivered
-    fault, marks = _fault(delivered, run), set(run.marks)
-    heard = {language_of(p).name for p, file in copy.files.items() if marks & set(file.slots)}
-    found: dict[str, dict[int, Reach]] = {}
-    for path, file in changed.items():
-        language = language_of(path).name
-        if language not in tested:
-            unmeasured[path] = "no passing test is known to be in that language"
-        elif fault or language not in heard:
-            unmeasured[path] = fault or "the markers could record nothing where these tests run"
-        else:
-            found[path] = {
-                line: "all" if slots <= marks else "part" if slots & marks else "none"
-                for line, slots in file.lines.items()
-            }
-    return LinesRun(found, unmeasured)
-
-
-def _changed_code(verification: Verification) -> Iterator[tuple[str, bytes, set[int]]]:
-    """Yield each source file with the lines that the patch adds, other than for layout."""
-    repository, budget = verification.repository, verification.scope.deadline
-    deadline = budget.child(budget.remaining() * _SHARE_OF_TIME)
-    changes = [change for change in verification.part("source") if is_code(change.path)]
-    # A file that moved is compared with what it was.
-    gone = {posixpath.basename(c.path): c.old for c in changes if c.old and not c.new}
-    origins = {
-        key: old for path, old in gone.items() for key in (posixpath.basename(path), old.blob)
-    }
-    for change in changes:
-        deadline.check()
-        path, markers = change.path, language_of(change.path).coverage
-        new = repository.files(verification.candidate.tree).get(path)
-        if not new or new.mode not in (FILE, EXECUTABLE):
-            continue
-        if markers and path.endswith(markers.declarations):
-            continue
-        old = change.old or origins.get(new.blob) or origins.get(posixpath.basename(path))
-        blobs = (old.blob if old else repository.store(b""), new.blob)
-        (before, after), hunks = repository.blobs(blobs), repository.hunks(*blobs)
-        inert = edit_of(path, before, after).inert(hunks)
-        added = (span for (_, span), idle in zip(hunks, inert, strict=True) if not idle)
-        lines = {line + 1 for span in added for line in range(span.start, span.stop)}
-        if lines := lines - inline_lines(path, after):
-            yield path, after, lines
-
-
-@dataclass
-class _Copy:
-    """The candidate, with markers in some of its files."""
-
-    verification: Verification
-    files: dict[str, MarkedFile] = field(default_factory=dict)
+    path: str
+    first: int
+    last: int
+    what: str
+    """Completes "No test ...", with `{}` for the place."""
 
     @property
-    def slots(self) -> int:
-        return sum(len(file.slots) for file in self.files.values())
-
-    def marked(self, path: str, content: bytes, lines: set[int]) -> MarkedFile | None:
-        markers, suffix = language_of(path).coverage, posixpath.splitext(path)[1]
-        return mark(markers, suffix, content, lines, self.slots) if markers else None
-
-    def add_control(self, language: str, delivered: SuiteRun) -> bool:
-        """Mark a test file that is known to load, to tell "nothing ran" from "nothing records"."""
-        repository = self.verification.repository
-        entries = repository.files(self.verification.candidate.tree)
-        passing = {case.file for case in delivered.cases if case.status == "passed"}
-        paths = [path for path in passing & entries.keys() if language_of(path).name == language]
-        for path in sorted(paths, key=lambda path: (entries[path].size, path))[:3]:
-            content = repository.blob(entries[path].blob)
-            if file := self.files.get(path) or self.marked(path, content, set()):
-                self.files[path] = file
-                return True
-        return False
-
-    def run(self) -> SuiteRun:
-        repository, tree = self.verification.repository, self.verification.candidate.tree
-        self.verification.scope.report("Finding the changed lines that no test runs")
-        edits = {
-            path: Entry(repository.files(tree)[path].mode, repository.store(file.content))
-            for path, file in self.files.items()
-        }
-        selection = Selection(canaries=False, marks=self.slots)
-        return self.verification.runner.test(repository.edit(tree, edits), [selection])[0]
+    def place(self) -> str:
+        return f"{self.path}:{self.first}" + (f"-{self.last}" if self.last > self.first else "")
 
 
-def _fault(delivered: SuiteRun, run: SuiteRun) -> str:
-    """Say why a run cannot speak for the suite: a test that stops early leaves lines unrun."""
-    if run.ending != "finished":
-        return f"on a copy with markers, the suite {ENDINGS[run.ending][1]}"
-    before, after = (
-        Counter(case.group for case in each.cases if case.status == "passed")
-        for each in (delivered, run)
+def report_untested(
+    verification: Verification, new: LinesRun | None, old: OldTests, delivered: SuiteRun
+) -> LinesRun:
+    """Show the changed code that no test runs. `new` is from the repeats, if the proof made any."""
+    marking, has_red = verification.marking, new is not None
+    by_old = old.copy.ran([old.run]) if old.copy else None
+    if new is None and by_old is not None and not marking.points <= by_old:
+        new = _run_own_tests(verification, old.run, delivered)
+    by_new = new.new if new else None
+    paths = {point.path for point in marking.points}
+    mute = paths & old.copy.mute([old.run]) if old.copy else paths
+    mute &= new.mute if new and by_new is not None else paths
+    unmeasured = marking.unmeasured | dict.fromkeys(sorted(mute), _MUTE)
+    if by_new is None and (new or by_old is None):
+        unmeasured |= dict.fromkeys(sorted(paths), old.fault or _DISTURBED)
+    points = frozenset(point for point in marking.points if point.path not in unmeasured)
+    passed = old.run.ids("passed") if old.copy else set()
+    lines = LinesRun(
+        points, by_new, by_old, unmeasured, frozenset(passed).union(new.tests if new else ())
     )
-    lost = before - after
-    return f"on a copy with markers, these do not pass: {listed(lost, 3)}" if lost else ""
+    is_all = not _unheard(verification.baseline(), delivered, lines.tests)
+    verification.findings.extend(findings_of(lines, has_red, is_all))
+    return lines
 
 
-def _findings(found: LinesRun) -> Iterator[Finding]:
-    for path, lines in found.lines.items():
-        missed = [line for line, reach in lines.items() if reach != "all"]
-        sentences = [
-            f"{words} {path}:{ranges}."
-            for reach, words in (("none", "No test runs"), ("part", "Tests run only part of"))
-            if (ranges := _ranges(lines, reach))
-        ]
-        if missed:
-            remedy = "Read these lines with care, or add a test that runs them."
-            message = " ".join(sentences)
-            yield Finding(
-                rule=RULE,
-                severity="note",
-                message=message,
-                path=path,
-                line=missed[0],
-                remedy=remedy,
-            )
-    for reason in dict.fromkeys(found.unmeasured.values()):
-        paths = (path for path, why in found.unmeasured.items() if why == reason)
-        yield _not_measured(listed(paths), reason)
+def _unheard(baseline: SuiteRun, delivered: SuiteRun, heard: Collection[str]) -> set[str]:
+    """Return the old tests that pass with the patch, but did not where markers listened."""
+    return (baseline.ids("passed") & delivered.ids("passed")).difference(heard)
 
 
-def _not_measured(what: str, reason: str) -> Finding:
-    message = f"Which changed lines the tests run was not measured for {what}: {reason}."
-    return Finding(rule=RULE, severity="note", message=message)
+def _run_own_tests(
+    verification: Verification, old: SuiteRun, delivered: SuiteRun
+) -> LinesRun | None:
+    """With no red test there are no repeats, so the patch's tests get a run for their markers."""
+    changed = {change.path for change in verification.part("test")}
+    before = Counter(case.group for case in old.cases if case.status == "passed")
+    passing = [case for case in delivered.cases if case.status == "passed"]
+    gained = Counter(case.group for case in passing) - before
+    files = {case.file for case in passing if case.file in changed or case.group in gained}
+    if not (changed and files):
+        return None
+
+    def run() -> LinesRun:
+        copy = verification.marking.copy_of(verification.candidate.tree, files)
+        selection = Selection(files=() if "" in files else tuple(sorted(files)), canaries=False)
+        (done,) = verification.runner.test(copy.tree, [copy.recording(selection)])
+        lost = Counter(case.group for case in passing if case.file in files)
+        lost -= Counter(case.group for case in done.cases if case.status == "passed")
+        tests, mute = frozenset(done.ids("passed")), copy.mute([done])
+        return LinesRun() if lost else LinesRun(new=copy.ran([done]), tests=tests, mute=mute)
+
+    pending = verification.start(run)
+    seconds = verification.scope.deadline.remaining() * _SHARE_OF_TIME
+    try:
+        return pending.result() if wait([pending], min(seconds, TIMEOUT_MAX)).done else LinesRun()
+    except Cancelled:
+        raise
+    except PatchwardenError:
+        # The patch has met every obligation, and advice must not undo that.
+        return LinesRun()
 
 
-def _ranges(lines: Mapping[int, Reach], reach: str) -> str:
-    """Write lines as in "3-5, 9". A range holds no line but those meant."""
-    chosen = (line for line in lines if lines[line] == reach)
-    runs = [[n for _, n in run] for _, run in groupby(enumerate(chosen), lambda p: p[1] - p[0])]
-    shown = [f"{run[0]}-{run[-1]}" if run[1:] else f"{run[0]}" for run in runs[:_MOST_RANGES]]
-    rest = sum(map(len, runs[_MOST_RANGES:]))
-    return ", ".join(shown) + (f" and {rest} more lines" if rest else "")
+def findings_of(lines: LinesRun, has_red: bool, is_all: bool) -> Iterator[Finding]:
+    """Warn if the tests miss the change as a whole, and note each place that none runs.
+
+    Unless `is_all`, some of the base's tests may run more than is known.
+    """
+    ran = (lines.new or frozenset()) | (lines.old or frozenset())
+    if warning := _warning(lines, ran, has_red):
+        yield warning
+    who = "No test" if is_all else "No new test"
+    gaps = list(_gaps(lines.points, ran))
+    # Whole lines say more than a side of a condition, and many more than one.
+    by_weight = sorted(gaps, key=lambda gap: (gap.what != "runs {}", gap.first - gap.last))
+    shown, rest = sorted(by_weight[:_MOST_PLACES]), sorted(by_weight[_MOST_PLACES:])
+    for gap in shown:
+        yield _note(f"{who} {gap.what.format(gap.place)}.", gap)
+    if rest:
+        places = listed((gap.place for gap in rest), 20)
+        yield _note(f"Tests also miss some or all of {places}.", rest[0])
+    for reason in dict.fromkeys(lines.unmeasured.values()):
+        paths = listed(path for path, why in lines.unmeasured.items() if why == reason)
+        message = f"Which changed lines the tests run was not measured for {paths}: {reason}."
+        yield Finding(rule=RULE, severity="note", message=message)
+
+
+def _warning(lines: LinesRun, ran: Collection[Point], has_red: bool) -> Finding | None:
+    """What only runs as a file is loaded does not count: any import would do that."""
+    inside = {point for point in lines.points if point.kind == "body"}
+    total, by_new, by_any = (
+        len(_lines(inside & set(some))) for some in (inside, lines.new or (), ran)
+    )
+    if not total or (by_new if has_red else by_any):
+        return None
+    first = min(inside)
+    who = "The new tests run none" if has_red else "No test runs any"
+    return Finding(
+        rule=RULE,
+        severity="warning",
+        message=f"{who} of the changed code in {listed({point.path for point in inside})}.",
+        path=first.path,
+        line=first.line,
+        remedy="Check that a test calls the real code, and no mock or copy of it.",
+    )
+
+
+def _lines(points: Iterable[Point]) -> set[tuple[str, int]]:
+    return {(point.path, point.line) for point in points}
+
+
+def _gaps(points: Iterable[Point], ran: Collection[Point]) -> Iterator[_Gap]:
+    gap = None
+    for (path, line), here in groupby(sorted(points), lambda point: (point.path, point.line)):
+        what = _left_out(list(here), ran)
+        # A bracket or a remark between two lines does not part them.
+        if (
+            gap
+            and (gap.path, gap.what) == (path, what)
+            and what == "runs {}"
+            and line - gap.last <= 3
+        ):
+            gap = gap._replace(last=line)
+            continue
+        if gap:
+            yield gap
+        gap = _Gap(path, line, line, what) if what else None
+    if gap:
+        yield gap
+
+
+def _left_out(points: Sequence[Point], ran: Collection[Point]) -> str:
+    missed = [point.kind for point in points if point not in ran]
+    if len(missed) == len(points):
+        return "runs {}"
+    if {"top", "body"}.intersection(missed):
+        return "runs all of {}"
+    return f"makes the condition at {{}} {' or '.join(dict.fromkeys(missed))}" if missed else ""
+
+
+def _note(message: str, gap: _Gap) -> Finding:
+    return Finding(
+        rule=RULE, severity="note", message=message, path=gap.path, line=gap.first, remedy=_REMEDY
+    )
