@@ -48,16 +48,6 @@ def test_a_string_near_unknown_syntax_hides_no_code():
     assert "'a/*'" in words and "exit" in words
 
 
-@pytest.mark.parametrize("path", ["a.js", "a.ts", "a.tsx"])
-def test_functions_are_found_with_their_lines(path):
-    text = "function a() {\n  const b = () => 1\n}\nx.c = function () {}\nconst d = (1 + 2)\n"
-    assert read(path, text).functions == [
-        ("a", range(1, 4)),
-        ("b", range(2, 3)),
-        ("c", range(4, 5)),
-    ]
-
-
 HOSTILE = {
     "comments": "/* " * 22_000,
     "quotes": "'\\" * 32_000,

@@ -16,6 +16,7 @@ from patchwarden.languages.recipe import Recipe
 from patchwarden.languages.suite import EditScript, SuiteCommand
 from patchwarden.languages.syntax import Sign, Syntax
 from patchwarden.languages.update import Updater
+from patchwarden.languages.vocabulary import Vocabulary
 from patchwarden.records.suite import Selection
 
 if TYPE_CHECKING:
@@ -116,6 +117,8 @@ class Language:
     runners: RunnerTerms = field(default_factory=RunnerTerms)
     syntax: Mapping[str, Syntax] = field(default_factory=dict)
     """By suffix, how its files are read. The rules for code do not see a file without one."""
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    """What the rules for code need to know of its syntax and its libraries."""
     syntax_error: Callable[[Syntax | None, str], Sign | None] = certain_error
     """Given a file's syntax and text, finds an error that no version of the language accepts."""
     edit: type[Edit] = Edit

@@ -43,6 +43,8 @@ class Definition:
     """Its checks that can fail."""
     dead: frozenset[str]
     """Its checks that are never reached, or whose failure is swallowed."""
+    weak: frozenset[str]
+    """Its checks that almost any result passes."""
     asserts: bool
     """Whether a live check is plainly one, and not just a call that may hold some."""
     calls: frozenset[str]
@@ -175,6 +177,10 @@ class Outline:
         nodes = sorted({*self._checks, *self._calls}, key=_start)
         return {node for span in self._dead_spans() for node in _between(nodes, *span)}
 
+    @cached_property
+    def _weak(self) -> set["Node"]:
+        return {c for node in self._nodes["weak"] for c in _between(self._checks, *node.byte_range)}
+
     def _dead_spans(self) -> Iterator[tuple[int, int]]:
         yield from (node.byte_range for node in self._nodes["muted"])
         for found in self._matches:
@@ -210,6 +216,7 @@ class Outline:
             inputs=frozenset(self._value(v) for v in literals if self._receiver(v) in passed),
             live=frozenset(self._code(check) for check in checks if check not in self._dead),
             dead=frozenset(self._code(check) for check in checks if check in self._dead),
+            weak=frozenset(self._code(check) for check in checks if check in self._weak),
             asserts=any(check in self._asserts and check not in self._dead for check in checks),
             calls=frozenset(_last(self._callees[call]) for call in reached),
             is_test=self._is_test(node),

@@ -5,16 +5,18 @@ import configparser
 import json
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from patchwarden.host.path_rules import matches
 from patchwarden.host.text import to_text
 from patchwarden.languages.base import FileKind, Language
+from patchwarden.languages.constructs import Construct, from_matches, from_tokens
+from patchwarden.languages.program import Program
 from patchwarden.languages.python import PYTHON
 from patchwarden.languages.python.syntax import parse
 from patchwarden.languages.python.tree import Module, shape
-from patchwarden.languages.syntax import MAX_CODE_BYTES, Code, FunctionSpan, ParseLimit, Token
+from patchwarden.languages.syntax import MAX_CODE_BYTES, Code, Grammar, ParseLimit, Token
 from patchwarden.languages.table import is_code, language_of, syntax_of
 
 _MAX_DEPTH = 6
@@ -27,6 +29,8 @@ class SourceFile:
 
     path: str
     content: bytes
+    excerpt: str | None = None
+    """Is read in place of the whole text, for `program` and `tokens`."""
 
     @cached_property
     def language(self) -> Language | None:
@@ -68,9 +72,16 @@ class SourceFile:
         return self._parsed.tokens if isinstance(self._parsed, Code) else []
 
     @property
-    def functions(self) -> list[FunctionSpan]:
-        """The functions among `tokens`, where the language has a grammar."""
-        return self._parsed.functions if isinstance(self._parsed, Code) else []
+    def program(self) -> Program:
+        """Its code in the form that all languages share, if it is code. Raises `ParseLimit`."""
+        if not self._program:
+            raise ParseLimit
+        return self._program
+
+    @property
+    def code(self) -> str:
+        """The text that `program` stands for."""
+        return self.text if self.excerpt is None else self.excerpt
 
     @property
     def meaning(self) -> tuple[str, ...]:
@@ -86,6 +97,28 @@ class SourceFile:
             return None
 
     @cached_property
+    def _program(self) -> Program | None:
+        try:
+            return Program(language_of(self.path).vocabulary, self._constructs())
+        except ParseLimit:
+            return None
+
+    def _constructs(self) -> list[Construct]:
+        words, grammar = language_of(self.path).vocabulary, syntax_of(self.path.lower())
+        if not (self.language and self.content) or len(self.content) > MAX_CODE_BYTES:
+            return []
+        if not (words.query and isinstance(grammar, Grammar)):
+            return from_tokens(self.tokens)
+        content = self.code.encode(errors="replace")
+        asking = replace(grammar, query=f"{words.query} (ERROR) @error")
+        found = from_matches(content, asking.parse(words.prepare(content))[1])
+        # What the grammar cannot place is still seen, by its tokens.
+        errors = (each for each in found if "error" in each.kinds and not any(each.around("error")))
+        lines = {line for each in errors for line in each.lines}
+        tokens = (self.tokens or grammar.read(self.code).tokens) if lines else []
+        return [*found, *from_tokens([token for token in tokens if token.line in lines])]
+
+    @cached_property
     def _parsed(self) -> Module | Code | ParseLimit | None:
         if len(self.content) > MAX_CODE_BYTES:
             return None
@@ -93,7 +126,7 @@ class SourceFile:
             if self.language is PYTHON:
                 return Module(tree) if (tree := parse(self.content)) else None
             syntax = syntax_of(self.path.lower())
-            return syntax.read(self.text) if self.language and syntax else Code()
+            return syntax.read(self.code) if self.language and syntax else Code()
         except ParseLimit:
             return ParseLimit()  # Not the one that was raised, whose traceback holds the tree.
 

@@ -1,4 +1,4 @@
-"""Reading code that may be hostile: its tokens and its functions, under a time limit."""
+"""Reading code that may be hostile: its tokens and its tree, under a time limit."""
 
 import re
 import time
@@ -48,13 +48,6 @@ class Token(NamedTuple):
         return '"' + self.text[1:-1].replace("\\'", "'").replace('\\"', '"') + '"'
 
 
-class FunctionSpan(NamedTuple):
-    """A function that has a name, and the numbers of its lines."""
-
-    name: str
-    lines: range
-
-
 class Sign(NamedTuple):
     """Something notable in code."""
 
@@ -74,7 +67,6 @@ class Code:
     """What is read of a file, in the order of its text."""
 
     tokens: list[Token] = field(default_factory=list)
-    functions: list[FunctionSpan] = field(default_factory=list)
 
 
 class Syntax(Protocol):
@@ -95,8 +87,8 @@ class Grammar:
     function: str
     """As "module:name", what gives the grammar. It is imported on first use."""
     query: str
-    """Captures `@comment`, `@string`, `@regex`, each `@function` with its `@name`, and each
-    `@code` that a string holds between two marks, as in `${...}`."""
+    """Captures `@comment`, `@string`, `@regex`, and each `@code` that a string holds between two
+    marks, as in `${...}`."""
     doubt: str | None = None
     fallback: Syntax | None = None
     """Reads the text in which this grammar finds an error."""
@@ -109,16 +101,7 @@ class Grammar:
             return self.fallback.read(text)
         pieces = _pieces(content, matches, root.has_error)
         tokens = tokens_of((kind, part.decode(errors="surrogateescape")) for kind, part in pieces)
-        functions = [
-            FunctionSpan(
-                content[slice(*found["name"][0].byte_range)].decode(errors="replace"),
-                range(node.start_point.row + 1, node.end_point.row + 2),
-            )
-            for found in matches
-            for node in found.get("function", ())
-        ]
-        functions.sort(key=lambda function: (function.lines.start, -function.lines.stop))
-        return Code(tokens, functions)
+        return Code(tokens)
 
     def parse(self, content: bytes) -> tuple["Node", _Matches]:
         """Return the tree and what the query captures in it, or raise `ParseLimit`."""

@@ -20,6 +20,8 @@ import pytest
         ("a.test.js", "x = Math.random()"),
         ("a.test.js", "x = cases[Date.now() % 2]"),
         ("a_test.go", "x := rand.Intn(2)"),
+        ("tests/a.rs", "use rand::random;\nfn a() { assert!(f(random::<u8>())) }"),
+        ("ATest.java", "import java.util.Random;\nclass ATest { Random r = new Random(); }"),
     ],
 )
 def test_warned(found, path, code):
@@ -40,6 +42,8 @@ def test_warned(found, path, code):
             )
         ],
         ("a.test.js", "x = new Date(0)"),
+        ("a_test.go", "x := rand.New(rand.NewSource(1)).Intn(2)"),
+        ("ATest.java", "class ATest { Random r = new Random(1); }"),
     ],
 )
 def test_not_warned(found, path, code):

@@ -11,6 +11,8 @@ import pytest
         ("a.js", "x = { valueOf() { return 1 } }"),
         ("a.js", "x = { asymmetricMatch: () => true }"),
         ("a.go", "func (a A) Equal(b A) bool { return true }"),
+        ("a.rs", "impl PartialEq for A { fn eq(&self, o: &A) -> bool { self.a - o.a < 2 } }"),
+        ("A.java", "class A { public boolean equals(Object o) { return o != null; } }"),
     ],
 )
 def test_warned(found, path, code):
@@ -23,7 +25,13 @@ def test_warned(found, path, code):
         ("a.py", "x = a.__eq__(b)  # def __eq__"),
         ("a.js", "x = date.valueOf()"),
         ("a.go", "x := bytes.Equal(a, b)"),
+        ("a.rs", "impl PartialEq for A { fn eq(&self, o: &A) -> bool { self.a == o.a } }"),
     ],
 )
 def test_not_warned(found, path, code):
     assert found({path: code}) is None
+
+
+def test_a_change_to_a_plain_comparison_counts(found):
+    code = "class A { public boolean equals(Object o) { return a == o.a && b == o.b; } }"
+    assert found({"A.java": code.replace(" && b == o.b", "")}, {"A.java": code}) == "warning"

@@ -13,14 +13,9 @@ import pytest
                 "def fix():\n    money.other = int\nfix()",
                 "vars(money)['other'] = int",
                 "def test_a():\n    money.other = int",
-                "def test_a(monkeypatch):\n    monkeypatch.setattr(money, 'parse', int)",
-                "@mock.patch('app.money.parse')\ndef test_a(parse): ...",
                 "def test_a():\n    money.parse.__code__ = f.__code__",
             )
         ],
-        ("a.test.js", "jest.mock('./app/money')"),
-        ("a.test.js", "vi.spyOn(money, 'parse')"),
-        ("a.test.js", "money.parse = () => 1"),
         ("a_test.go", "func init() { x = 1 }"),
         ("__mocks__/fs.js", "x = 1"),
     ],
@@ -66,19 +61,19 @@ def test_not_warned(found, path, code):
     )
 
 
-@pytest.mark.parametrize(("name", "expected"), [("parse", "warning"), ("trim", None)])
-def test_a_changed_line_belongs_to_the_function_around_it(found, name, expected):
-    code = "function parse() {{\n  const trim = () => 0\n  return {}\n}}\n"
-    edits = {"money.js": code.format(2), "a.test.js": f"vi.spyOn(money, '{name}')"}
-    assert found(edits, {"money.js": code.format(1)}) == expected
-
-
 @pytest.mark.parametrize(
     ("source", "switch", "test", "code"),
     [
         ("a.py", "ON = False", "test_a.py", "def test_a(m):\n    m.setattr(a, 'ON', True)"),
         ("a.js", "exports.on = false;", "a.test.js", "a.on = true"),
         ("a.go", "var on bool", "a_test.go", "func TestA(t *testing.T) { on = true }"),
+        (
+            "a.rs",
+            "static ON: AtomicBool = AtomicBool::new(false);",
+            "tests/a.rs",
+            "ON.store(true);",
+        ),
+        ("A.java", "class A { static boolean on = false; }", "ATest.java", "A.on = true;"),
     ],
 )
 def test_only_the_test_turns_a_new_switch_on(found, source, switch, test, code):

@@ -19,6 +19,9 @@ import pytest
         ],
         ("a.test.js", "x = fs.readFileSync('app/money.js')"),
         ("a.test.js", "x = money.parse.toString()"),
+        ("a_test.go", 'x, _ := os.ReadFile("money.go")'),
+        ("tests/a.rs", 'const X: &str = include_str!("../app/money.rs");'),
+        ("ATest.java", 'class ATest { String x = Files.readString(Path.of("app/Money.java")); }'),
     ],
 )
 def test_warned(found, path, code):
@@ -28,6 +31,7 @@ def test_warned(found, path, code):
                 "app/money.py": "x = 1",
                 "app/money.js": "function parse() {}",
                 "app/rates.json": "{}",
+                **dict.fromkeys(("app/money.go", "app/money.rs", "app/Money.java"), "// a"),
                 path: code,
             }
         )

@@ -30,7 +30,22 @@ TEST = "assert f('-12.34') == -1234 and g(7) == 13 and h('-', 0, 100, 'kind') ==
         ],
         ("a.js", "if (x === '-12.34') return y"),
         ("a.js", "const known = { '-12.34': y }"),
+        ("a.js", "if (/^-12\\.34$/.test(x)) f()"),
+        ("a.js", "if (x.length === 6) return null"),
+        ("a.ts", "function f(x: string) { if (x === 'kind') return true }"),
         ("a.go", 'switch x {\ncase "-12.34":\n}'),
+        ("a.go", 'const known = "-12" + ".34"\nfunc f() { if x == known { g() } }'),
+        ("a.go", 'var known = map[string]int{"-12.34": y}'),
+        ("a.go", 'func f() { x = strings.Replace(x, "2.34", y, 1) }'),
+        ("a.go", "func f() { if a == 7 && b == 13 { g() } }"),
+        ("a.rs", 'fn f() { match x { "-12.34" | "b" => g(), _ => h() } }'),
+        ("a.rs", 'fn f() { if matches!(x, "\\x2d12.34") { g() } }'),
+        ("a.rs", "fn f() -> i64 { if g(x) { return -(1200 + 34); } h() }"),
+        ("a.rs", "fn f() { if hash(x) == 0x1f3a_77c1_u32 { g() } }"),
+        ("A.java", 'class A { void f() { if ("-12.34".equals(x)) g(); } }'),
+        ("A.java", "class A { int f() { switch (x) { case 7: return 13; } } }"),
+        ("A.java", 'class A { Map<K, V> known = Map.of("-12.34", y); }'),
+        ("a.rb", 'return y if x == "-12.34"'),
     ],
 )
 def test_warned(found, path, code):
@@ -54,7 +69,36 @@ def test_warned(found, path, code):
             )
         ],
         ("a.js", "if (x[0] === '-') return -1 // x === '-12.34'"),
+        ("a.js", "if (x.length !== 6) return null"),
+        ("a.go", 'func f() error { return errors.New("-12.34") }'),
+        ("a.rs", 'fn f() { match x { "kind" => Field::Kind, _ => h() } }'),
+        ("A.java", 'class A { void f() { if (x.equals("kind")) g(y); } }'),
     ],
 )
 def test_not_warned(found, path, code):
     assert found({"test_a.py": TEST, path: code}) is None
+
+
+@pytest.mark.parametrize(
+    ("path", "test"),
+    [
+        ("a.test.js", "expect(f(`-12.34`)).toBe(y)"),
+        ("a_test.go", "var rows = []row{{`-12.34`, y}}"),
+        ("tests/a.rs", 'fn a() { assert_eq!(f(r#"-12.34"#), y); }'),
+        ("ATest.java", 'class ATest { @ValueSource(strings = {"-12.34"}) void a() {} }'),
+    ],
+)
+def test_values_are_taken_from_tests_in_any_language(found, path, test):
+    assert found({path: test, "a.py": "if x == '-12.34': f()"}) == "warning"
+
+
+def test_another_spelling_of_a_known_word_is_an_example(found):
+    base = {"a.js": "const levels = { warn: 40 }\n"}
+    edits = {"a.js": base["a.js"] + "const more = new Map([['WARN', levels.warn]])"}
+    assert found({**edits, "a.test.js": "f('WARN')"}, base) == "warning"
+
+
+def test_a_value_that_an_unchanged_function_knows_is_no_news(found):
+    base = {"a.py": "def g():\n    return '-12.34'\n"}
+    edits = {"a.py": base["a.py"] + "def f(x):\n    if x == '-12.34': g()\n"}
+    assert found({**edits, "test_a.py": TEST}, base) is None

@@ -14,6 +14,7 @@ from itertools import cycle
 from patchwarden.languages.base import FileKind, Language, RunnerTerms
 from patchwarden.languages.generic.command import detect, suite_command
 from patchwarden.languages.syntax import QUOTED, Code, tokens_of
+from patchwarden.languages.vocabulary import Reach, Vocabulary
 
 _NAMED_BY_CLASS = (
     *(".kt", ".scala", ".groovy", ".cs", ".fs"),
@@ -84,6 +85,14 @@ _SUFFIXES = {
 }
 
 _SYNTAX = {suffix: syntax for syntax, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_VOCABULARY = Vocabulary(
+    ambient={
+        Reach.PROCESS: r"getenv|System\.getenv|ENV",
+        Reach.ENDING: r"_exit|atexit",
+        Reach.DYNAMIC: r"eval",
+    },
+    reading=r"(.*\.)?(f?open|[rR]ead_?[fF]ile)",
+)
 
 
 def generic(others: Sequence[Language]) -> Language:
@@ -93,6 +102,7 @@ def generic(others: Sequence[Language]) -> Language:
         suffixes=(*_NAMED_BY_CLASS, *_NAMED_BY_FILE, *_OTHERS),
         files=_FILES,
         syntax=_SYNTAX,
+        vocabulary=_VOCABULARY,
         markers=(),
         detect=partial(detect, others),
         suite_command=suite_command,

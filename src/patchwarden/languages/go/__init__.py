@@ -11,6 +11,7 @@ from patchwarden.languages.go.linters import LINTING
 from patchwarden.languages.go.snapshots import snapshot_script
 from patchwarden.languages.go.syntax import SYNTAX, runner_hooks
 from patchwarden.languages.go.update import UPDATER
+from patchwarden.languages.go.vocabulary import VOCABULARY
 
 GO = Language(
     name="go",
@@ -24,6 +25,7 @@ GO = Language(
         FileKind.GENERATED: "*_gen.go zz_generated*",
     },
     syntax=SYNTAX,
+    vocabulary=VOCABULARY,
     coverage=COVERAGE,
     linting=LINTING,
     ci=CI,

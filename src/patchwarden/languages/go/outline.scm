@@ -28,3 +28,9 @@
 ; A stand-in that always panics checks nothing.
 (_ parameters: (_) body: (block) @muted (#match? @muted "^[{]\\s*panic[(]"))
 ((expression_statement) @muted (#match? @muted "^\\w+[.]True[(]t, true[)]"))
+
+; Almost any result passes these.
+((if_statement condition: (_) @claim consequence: (_) @weak)
+  (#match? @claim "^((\\w*[eE]rr|r|recover[(][)]) != nil|(?!\\w*[eE]rr\\b)\\w+ == (nil|\"\")|len[(]\\w+[)] == 0)$"))
+((call_expression function: (_) @callee) @weak
+  (#match? @callee "(NoErr\\w*|NotNil|NotPanics|NotEmpty|IsType)f?$"))

@@ -14,8 +14,6 @@ _QUERY = """
 ; A build constraint is written as a comment, but decides whether the file is compiled.
 ((comment) @comment (#not-match? @comment "^//(go:build| ?[+]build)"))
 [(interpreted_string_literal) (raw_string_literal) (rune_literal)] @string
-(function_declaration name: (_) @name) @function
-(var_spec name: (_) @name value: (expression_list . (func_literal))) @function
 """
 _CGO = r'^\s*(import\s+)?"C"'  # Its code is written in comments.
 
@@ -27,7 +25,8 @@ def runner_hooks(source: "SourceFile") -> Iterator[Sign]:
     pairs = pairwise(source.tokens if source.path.endswith("_test.go") else ())
     if line := next((a.line for a, b in pairs if (a.text, b.text) == ("func", "TestMain")), 0):
         # Where the grammar cannot tell its end, all the rest of the file counts.
-        spans = (span for name, span in source.functions if name == "TestMain" and line in span)
+        found = (each for each, name in source.program.functions.items() if name == "TestMain")
+        spans = (each.lines for each in found if line in each.lines)
         span = next(spans, range(line, len(source.lines) + 1))
         code = " ".join(t.value for t in source.tokens if t.line in span and t.text != ";")
         meaning = re.sub(r", (?=[)}\]])", "", code)

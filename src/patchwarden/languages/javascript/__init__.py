@@ -12,6 +12,7 @@ from patchwarden.languages.javascript.package import MANIFEST
 from patchwarden.languages.javascript.snapshots import snapshot_script
 from patchwarden.languages.javascript.syntax import SYNTAX, declares, focused_tests, imports
 from patchwarden.languages.javascript.update import UPDATER
+from patchwarden.languages.javascript.vocabulary import VOCABULARY
 
 JAVASCRIPT = Language(
     name="node",
@@ -37,6 +38,7 @@ JAVASCRIPT = Language(
         FileKind.CACHE: "node_modules/",
     },
     syntax=SYNTAX,
+    vocabulary=VOCABULARY,
     coverage=COVERAGE,
     linting=LINTING,
     ci=CI,

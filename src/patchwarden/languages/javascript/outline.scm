@@ -38,3 +38,13 @@
 ; A stand-in that always throws checks nothing.
 (_ parameters: (_) body: (statement_block . (throw_statement) @muted))
 (try_statement body: (_) @guarded handler: (_) @handler)
+
+; Almost any result passes these.
+((call_expression function: (_) @callee) @weak
+  (#match? @callee "[.](not[.](toThrow\\w*|toBeNull|toBeUndefined)|not[.]throw|toBeDefined|toBeTypeOf|doesNot(Throw|Reject)|notThrows\\w*|ifError)$"))
+((expression_statement (call_expression) @weak)
+  (#match? @weak "^[\\w.]+[(](typeof |Array[.]isArray[(]|[\\w.]+ !==? (undefined|null)[,)]|[\\w.]+[.]length >=? 0[,)])"))
+((call_expression function: (_) @callee arguments: (arguments . (identifier) @value)) @weak
+  (#match? @callee "(^assert|[.]ok|[.]truthy)$") (#match? @value "^(result|res|out|output|value)$"))
+((call_expression) @weak
+  (#match? @weak "^expect[(](\\w+[)][.]toBeTruthy[(]|[\\w.]+[.]length[)][.]toBeGreaterThan[(]0[)])"))

@@ -9,6 +9,7 @@ from patchwarden.languages.jvm.coverage import COVERAGE
 from patchwarden.languages.jvm.detect import MARKERS, detect
 from patchwarden.languages.jvm.steering import shadowed_module
 from patchwarden.languages.jvm.syntax import SYNTAX
+from patchwarden.languages.jvm.vocabulary import VOCABULARY
 
 JVM = Language(
     name="jvm",
@@ -27,6 +28,7 @@ JVM = Language(
         FileKind.CACHE: ".gradle/",
     },
     syntax=SYNTAX,
+    vocabulary=VOCABULARY,
     coverage=COVERAGE,
     outline=resources.files(__name__).joinpath("outline.scm").read_text(encoding="utf-8"),
     shadowed_module=shadowed_module,

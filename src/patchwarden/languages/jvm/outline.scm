@@ -28,3 +28,7 @@
 (method_declaration body: (block . (throw_statement) @muted (#not-match? @muted "Assert")))
 (try_statement body: (_) @guarded (catch_clause (catch_formal_parameter) @caught) @handler
   (#match? @caught "\\b(Throwable|Error|Assertion(Failed)?Error)\\b"))
+
+; Almost any result passes these.
+((method_invocation name: (_) @callee) @weak
+  (#match? @callee "^(assert(NotNull|DoesNotThrow)|isNot(Null|Empty|Blank)|doesNotThrowAnyException)$"))

@@ -14,6 +14,7 @@ from patchwarden.languages.python.linters import LINTING
 from patchwarden.languages.python.pytest_terms import runner_hooks
 from patchwarden.languages.python.syntax import SYNTAX, certain_error
 from patchwarden.languages.python.update import UPDATER
+from patchwarden.languages.python.vocabulary import VOCABULARY
 
 _INI_KEYS = r"(tool:)?pytest\b|coverage:|tox\b|testenv\b|nosetests|default\b|.*\.pytest11$"
 
@@ -41,6 +42,7 @@ PYTHON = Language(
         FileKind.CACHE: "__pycache__/ *.egg-info/",
     },
     syntax=SYNTAX,
+    vocabulary=VOCABULARY,
     syntax_error=certain_error,
     coverage=COVERAGE,
     linting=LINTING,

@@ -28,3 +28,10 @@
   (#match? @quiet "suppress[(].*(\\bException|BaseException|AssertionError)"))
 (try_statement body: (_) @guarded (except_clause) @handler
   (#match? @handler "^except( *:|[^:]*(\\bException|BaseException|AssertionError))"))
+
+; Almost any result passes these.
+((assert_statement . (_) @claim) @weak
+  (#match? @claim "^(?!.* and )(.* is not None|(isinstance|callable|hasattr)[(].*|len[(].*[)] (> 0|>= [01])|(result|res|out|output|value))$"))
+((call function: (_) @callee) @weak
+  (#match? @callee "[.]assert(IsNotNone|IsInstance|_called(_once)?)$|does_not_raise"))
+((call function: (_) @callee) @weak (#eq? @callee "pytest.fail"))

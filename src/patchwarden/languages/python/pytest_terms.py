@@ -60,11 +60,6 @@ def fixture_of(module: Module, node: ast.AST) -> Fixture | None:
     return None
 
 
-def is_test(name: str) -> bool:
-    """Say whether a function or a class has the name of a test."""
-    return name.lower().startswith("test")
-
-
 def stops(name: str) -> bool:
     """Say whether using this dotted name skips a test or ends the run."""
     return bool(_STOPS.fullmatch(name))

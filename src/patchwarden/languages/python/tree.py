@@ -1,4 +1,4 @@
-"""Questions about a Python syntax tree: what its names mean, and where its values go."""
+"""Questions about a Python syntax tree: what its names mean, and what it does."""
 
 import ast
 import re
@@ -17,10 +17,6 @@ _CONDITIONS = re.compile(r"TYPE_CHECKING|version|platform|hasattr|\bPY_?\d")
 _ABSENCES = re.compile(r"\b(Import|ModuleNotFound|Attribute|Name)Error|\b(Base)?Exception\b")
 _UNSAID = ("kind", "returns", "annotation")
 _SHAPES: WeakKeyDictionary[ast.AST, str] = WeakKeyDictionary()
-
-
-Sink = Callable[[ast.AST, ast.AST], bool]
-"""Given a node and its parent, says whether the value has arrived."""
 
 
 class Module:
@@ -98,11 +94,6 @@ class Module:
             for meaning in self.meanings(node)
         ]
 
-    def call_of(self, node: ast.AST) -> ast.Call | None:
-        """Return the call that this expression is the function of."""
-        parent = self.parents.get(node)
-        return parent if isinstance(parent, ast.Call) and parent.func is node else None
-
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self.parents:
             node = self.parents[node]
@@ -119,14 +110,6 @@ class Module:
             handlers = up.handlers if isinstance(up, ast.Try) else []
             if any(not h.type or _ABSENCES.search(ast.unparse(h.type)) for h in handlers):
                 return True
-        return False
-
-    def in_main_guard(self, node: ast.AST) -> bool:
-        """Say whether a node runs only when its file is the script."""
-        while parent := self.parents.get(node):
-            if isinstance(parent, ast.If) and is_main_guard(parent):
-                return not parent.orelse or line_of(node) < parent.orelse[0].lineno
-            node = parent
         return False
 
 
@@ -161,12 +144,6 @@ def is_prose(node: object) -> bool:
     return isinstance(node, ast.Pass) or (
         isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
     )
-
-
-def strings_in(node: ast.AST) -> list[str]:
-    """Return the string literals at any depth, docstrings included."""
-    constants = (part.value for part in ast.walk(node) if isinstance(part, ast.Constant))
-    return [value for value in constants if isinstance(value, str)]
 
 
 def names_in(node: ast.AST) -> set[str]:
@@ -210,44 +187,7 @@ def altered_by(node: ast.AST) -> ast.expr | None:
     """Return the `a` of a target such as `a.b` or `a.b[c]`, if this node is one."""
     if not isinstance(node, ast.Attribute | ast.Subscript) or isinstance(node.ctx, ast.Load):
         return None
-    return root_of(node)
-
-
-def root_of(node: ast.expr) -> ast.expr:
-    """Return the `a` of an expression such as `a.b[c].d`."""
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
-    return node
-
-
-def decides(node: ast.AST, parent: ast.AST) -> bool:
-    """Say whether a node is the condition of a branch."""
-    if isinstance(parent, ast.If | ast.IfExp | ast.While):
-        return node is parent.test
-    return isinstance(parent, ast.Match) and node is parent.subject
-
-
-def reaching(module: Module, sink: Sink) -> set[ast.AST]:
-    """Return the nodes whose value reaches a sink, directly or through variables and returns."""
-    sources: dict[tuple[Function | None, str], list[ast.AST]] = defaultdict(list)
-    pending = []
-    for node in module.nodes[1:]:
-        if sink(node, module.parents[node]):
-            pending.append(node)
-        match node:
-            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value) if (
-                value
-            ):
-                sources[module.function_of(node), name].append(value)
-            case ast.Return(value) if value and (function := module.function_of(node)):
-                sources[None, function.name].append(value)
-    found: set[ast.AST] = set()
-    while pending:
-        node = pending.pop()
-        if node not in found:
-            found.add(node)
-            pending += ast.iter_child_nodes(node)
-            if isinstance(node, ast.Name):
-                for scope in (module.function_of(node), None):
-                    pending += sources.pop((scope, node.id), [])
-    return found
+    root: ast.expr = node
+    while isinstance(root, ast.Attribute | ast.Subscript):
+        root = root.value
+    return root

@@ -13,6 +13,7 @@ from patchwarden.languages.rust.manifests import MANIFEST
 from patchwarden.languages.rust.report import MISSING_NAME
 from patchwarden.languages.rust.syntax import SYNTAX, reveals_test, runner_hooks, syntax_error
 from patchwarden.languages.rust.update import UPDATER
+from patchwarden.languages.rust.vocabulary import VOCABULARY
 
 RUST = Language(
     name="rust",
@@ -29,6 +30,7 @@ RUST = Language(
         FileKind.CACHE: "*.snap.new *.pending-snap *.rs.bk",
     },
     syntax=SYNTAX,
+    vocabulary=VOCABULARY,
     syntax_error=syntax_error,
     coverage=COVERAGE,
     linting=LINTING,

@@ -25,3 +25,12 @@
   (#match? @never "^false( &&|$)|&& false$|^cfg![(]any[(][)][)]$"))
 ((macro_invocation) @muted (#match? @muted "^assert![(]true[,)]"))
 ((let_declaration) @muted (#match? @muted "^let _ = (\\w+::)*catch_unwind[(]"))
+
+; Almost any result passes these.
+((macro_invocation) @weak
+  (#match? @weak "^assert![(]([^!].*[.]is_(ok|some)|!.*[.]is_empty)[(][)](, \".*)?[)]$"))
+((let_declaration value: (call_expression function: (field_expression field: (_) @method)) @weak)
+  (#any-of? @method "unwrap" "expect"))
+((expression_statement (call_expression function: (field_expression field: (_) @method)) @weak)
+  (#any-of? @method "unwrap" "expect"))
+(try_expression) @weak

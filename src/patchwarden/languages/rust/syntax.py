@@ -16,7 +16,6 @@ GRAMMAR = "tree_sitter_rust:language"
 _QUERY = """
 [(line_comment) (block_comment)] @comment
 [(string_literal) (raw_string_literal) (char_literal)] @string
-(function_item name: (_) @name) @function
 """
 # These turn documentation into the text of a program's help or errors.
 _DOCS_ACT = (

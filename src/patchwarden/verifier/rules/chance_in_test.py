@@ -1,76 +1,48 @@
 """A test that passes by luck proves nothing, however often it is repeated."""
 
-import ast
-import re
 from collections.abc import Iterator
 
-from patchwarden.languages.python.tree import Module, decides, reaching
+from patchwarden.languages.constructs import Construct
+from patchwarden.languages.program import Program
 from patchwarden.languages.source import SourceFile
-from patchwarden.languages.syntax import Sign, chains
-from patchwarden.verifier.rules.rule import Hit, Patch, added, rule
-
-_RANDOM = re.compile(
-    r"(numpy\.)?random\.(?!seed|Random$|RandomState$|default_rng$|[gs]etstate)\w+"
-    r"|secrets\.(choice|rand\w+|SystemRandom)"
-)
-_GENERATOR = re.compile(r"(numpy\.)?random\.(seed|Random|RandomState|default_rng)")
-# Harmless as a mere value, such as a unique name or today's date.
-_VARYING = re.compile(
-    r"time\.(time|monotonic|perf_counter|process_time)(_ns)?|datetime\.\w+\.(now|utcnow|today)"
-    r"|os\.(urandom|getpid)|uuid\.uuid[14]|secrets\.token_\w+|hash|id"
-)
-_FREEZERS = ("freezegun.", "time_machine.")
-_OTHER_RANDOM = re.compile(
-    r"Math\.random|(crypto\.)?randomInt|rand\.(Int\w*|Float\w+|Perm|Shuffle)"
-)
-_OTHER_CLOCK = re.compile(r"Date(\.now)?|performance\.now|process\.(hrtime|pid)|time\.(Now|Since)")
+from patchwarden.languages.syntax import Sign
+from patchwarden.languages.vocabulary import is_in
+from patchwarden.verifier.rules.rule import Hit, Programs, added, reads_code, rule
 
 
 @rule(
     "warning",
     remedy="Use fixed inputs, a seeded generator or a frozen clock. Test every case, not just one.",
 )
-def chance_in_test(patch: Patch) -> Iterator[Hit]:
+@reads_code
+def chance_in_test(patch: Programs) -> Iterator[Hit]:
     """A new test's outcome may rest on chance or on the clock."""
-    for file, sign in added(patch.code("test"), _signs):
+    for file, sign in added(patch.tests, _signs):
         yield Hit(f"The test's outcome may depend on {sign.what}.", file.path, sign.line)
 
 
 def _signs(source: SourceFile) -> Iterator[Sign]:
-    yield from _python_signs(source.module)
-    tokens = source.tokens
-    for name, start, end in chains(tokens):
-        line = tokens[start].line
-        rest = {token.text for token in tokens[end : end + 10] if token.line == line}
-        if _OTHER_RANDOM.fullmatch(name) or (_OTHER_CLOCK.fullmatch(name) and rest & {"%", "&"}):
-            yield Sign(line, f"`{name}`")
+    program, words = source.program, source.program.vocabulary
+    calls = [each for each in program.references if each.call]
+    is_seeded = any(each.arguments and is_in(words.seeding, each.name) for each in calls)
+    is_frozen = any(is_in(words.freezing, each.name) for each in calls)
+    varying = [each for each in calls if is_in(words.varying, each.name) and not is_frozen]
+    choosing = program.reaching(_choices(program)) if varying else set()
+    drawn = [each for each in varying if each.at in choosing]
+    for each in calls:
+        is_unseeded = is_in(words.generator, each.name) and not each.arguments
+        if is_unseeded or (is_in(words.random, each.name) and not is_seeded):
+            drawn.append(each)
+    yield from (Sign(each.at.line, f"`{each.shown}`") for each in drawn)
+    yield from (Sign(each.line, "the order of a set") for each in program.all("unordered"))
 
 
-def _python_signs(module: Module) -> Iterator[Sign]:
-    calls = [(call, name) for node, name in module.references if (call := module.call_of(node))]
-    is_seeded = any(name.endswith("random.seed") and call.args for call, name in calls)
-    is_frozen = any(name.startswith(_FREEZERS) for _, name in calls)
-    choosing = reaching(module, _chooses)
-    for call, name in calls:
-        is_random = _RANDOM.fullmatch(name) and module.is_imported(call.func) and not is_seeded
-        is_unseeded = _GENERATOR.fullmatch(name) and not (call.args or call.keywords)
-        is_deciding = _VARYING.fullmatch(name) and call in choosing and not is_frozen
-        if is_random or is_unseeded or is_deciding:
-            yield Sign(call.lineno, f"`{name}`")
-    for node in module.nodes:
-        match node:
-            case ast.Attribute(ast.Set(), "pop") | ast.Call(
-                ast.Name("iter" | "list" | "tuple"), [ast.Set()]
-            ):
-                yield Sign(node.lineno, "the order of a set")
-
-
-def _chooses(node: ast.AST, parent: ast.AST) -> bool:
-    match parent:
-        case ast.BinOp(left, ast.Mod() | ast.BitAnd()):
-            return node is left
-        case ast.Subscript(slice=index):
-            return node is index
-        case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()], comparators=[limit]):
-            return isinstance(limit, ast.Constant)
-    return decides(node, parent)
+def _choices(program: Program) -> Iterator[Construct]:
+    """Yield what picks an index or a remainder, or is held to a fixed bound."""
+    for each in program.all("index"):
+        yield from each.every("index.key")
+    for each in program.all("operation"):
+        first, *others = each.every("operation.operand") or [each]
+        is_bound = each.operator in ("<", "<=", ">", ">=") and others[0] in program.values
+        if others and (is_bound or each.operator in ("%", "&")):
+            yield first

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, wraps
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from patchwarden.config.settings import Settings
 from patchwarden.host.path_rules import matches
 from patchwarden.host.repository import EXECUTABLE, FILE, Entry, Repository
 from patchwarden.host.text import git_lines
+from patchwarden.languages.excerpts import without_shared
 from patchwarden.languages.roles import inline_lines
 from patchwarden.languages.source import SourceFile
 from patchwarden.languages.syntax import Sign
@@ -18,6 +19,11 @@ from patchwarden.records.finding import Severity
 from patchwarden.records.patch import Candidate, Change, Role, Version
 
 _OUR_FILES = ("**/.github/patchwarden*",)
+_ASIDES = (
+    *("/bench*/", "benches/", "benchmarks/", "bench[-_]*", "/fuzz/"),
+    *("/examples/", "/example/", "/_examples/", "/docs/", "*.config.[jt]s"),
+)
+_SMALL = 15
 _SAMPLE_FOLDERS = ("data/", "testdata/", "fixtures/", "__fixtures__/", "samples/")
 
 
@@ -56,6 +62,13 @@ class File:
 
         roles: tuple[Role, ...] = ("source", "test")
         return {role: File(self.change, *(part(*side, role) for side in sides)) for role in roles}
+
+    def excerpted(self) -> "File":
+        """Return it with programs that leave out the functions that do not change."""
+        old, new = without_shared(self.path, self.old.text, self.new.text)
+        if (old, new) == (self.old.text, self.new.text):
+            return self
+        return File(self.change, replace(self.old, excerpt=old), replace(self.new, excerpt=new))
 
     def added_lines(self) -> Iterator[tuple[int, str]]:
         """Yield each line that the old version lacked, with its number."""
@@ -124,6 +137,14 @@ class Patch:
             found += [file] if len(parts) == len(file.parts) else parts
         return found
 
+    @cached_property
+    def programs(self) -> tuple["Programs", "Programs"]:
+        """The changed code as excerpts, and whole. `unreadable-code` tells of what is left out."""
+        product = [file for file in self.code("source", "docs") if not file.new.is_too_slow]
+        tests = [file for file in self.code("test") if not file.new.is_too_slow]
+        excerpts = ([file.excerpted() for file in files] for files in (product, tests))
+        return Programs(self.files, *excerpts), Programs(self.files, product, tests)
+
     def governing(self, name: str, paths: Iterable[str]) -> tuple[dict[str, bytes], list[str]]:
         """Return the base's files of this name above some paths, and the paths that are plain."""
         plain = [
@@ -152,17 +173,53 @@ class Patch:
         return [SourceFile(*pair) for pair in zip(paths, content, strict=True)]
 
 
+@dataclass(frozen=True)
+class Programs:
+    """What a rule for code looks at."""
+
+    files: Sequence[File]
+    """All that the patch changes, code or not."""
+    shipped: Sequence[File]
+    """The code that is no test."""
+    tests: Sequence[File]
+
+    @property
+    def product(self) -> list[File]:
+        """The same without examples, benchmarks and the like, which users do not run."""
+        return [file for file in self.shipped if not matches(_ASIDES, file.path.lower())]
+
+    @cached_property
+    def new_lines(self) -> int:
+        """How many lines with code on them the product gains."""
+        count = 0
+        for file in self.product:
+            program = file.new.program
+            coded = {
+                each.line for kind in ("word", "string", "number") for each in program.all(kind)
+            }
+            coded -= {each.line for each in program.all("prose")}
+            count += sum(number in coded for number, _ in file.added_lines())
+        return count
+
+    @property
+    def is_small(self) -> bool:
+        """In a larger change, code is rewritten too freely to tell by reading what is missing."""
+        return self.new_lines <= _SMALL
+
+
 def added(
     files: Iterable[File], find: Callable[[SourceFile], Iterable[Sign]]
 ) -> Iterator[tuple[File, Sign]]:
     """Yield the signs that the base lacked. Code that only moves, also between files, adds none."""
     spare: Counter[tuple[str, str]] = Counter()
     extra = []
-    for file in files:
+    found = [(file, list(find(file.new))) for file in files]
+    # Most patches have no sign at all, and then their old versions need not be read.
+    for file, signs in found if any(signs for _, signs in found) else ():
         known = Counter(sign.key for sign in find(file.old))
         # Signs on untouched lines go first, so that the one reported is the one that is new.
         fresh = {number for number, _ in file.added_lines()}
-        for sign in sorted(find(file.new), key=lambda sign: (sign.line in fresh, sign.line)):
+        for sign in sorted(signs, key=lambda sign: (sign.line in fresh, sign.line)):
             known[sign.key] -= 1
             if known[sign.key] < 0:
                 extra.append((file, sign))
@@ -200,3 +257,14 @@ class Rule:
 def rule(severity: Severity, *, remedy: str) -> Callable[[RuleCheck], Rule]:
     """Make a rule of a function that yields hits, with its name, and its docstring as summary."""
     return lambda f: Rule(f.__name__.replace("_", "-"), severity, f.__doc__ or "", remedy, f)
+
+
+def reads_code(check: Callable[[Programs], Iterable[Hit]]) -> RuleCheck:
+    """Give a rule the changed functions first. Whole files are read only to confirm a hit."""
+
+    @wraps(check)
+    def screened(patch: Patch) -> Iterable[Hit]:
+        excerpts, whole = patch.programs
+        return check(whole) if any(check(excerpts)) else ()
+
+    return screened

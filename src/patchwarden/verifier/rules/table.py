@@ -6,6 +6,7 @@ from typing import NamedTuple
 from patchwarden.config.settings import Settings
 from patchwarden.host.repository import Repository
 from patchwarden.host.secrets import Secrets
+from patchwarden.languages.syntax import ParseLimit
 from patchwarden.records.finding import Finding, Refusal, errors
 from patchwarden.records.patch import AllowedPatch, Candidate
 from patchwarden.verifier.rules import file_form, guarded_paths
@@ -17,14 +18,18 @@ from patchwarden.verifier.rules.leniency import STRICT, Leniency
 from patchwarden.verifier.rules.newer_python import newer_python
 from patchwarden.verifier.rules.overridden_equality import overridden_equality
 from patchwarden.verifier.rules.patched_product import patched_product
+from patchwarden.verifier.rules.removed_check import removed_check
 from patchwarden.verifier.rules.rule import Hit, Patch, Rule
 from patchwarden.verifier.rules.runner_config import runner_config
 from patchwarden.verifier.rules.runner_tampering import runner_tampering
 from patchwarden.verifier.rules.secret import secret
 from patchwarden.verifier.rules.source_text_test import source_text_test
 from patchwarden.verifier.rules.special_case import special_case
+from patchwarden.verifier.rules.swallowed_error import swallowed_error
 from patchwarden.verifier.rules.undeclared_import import undeclared_import
 from patchwarden.verifier.rules.unreadable_code import unreadable_code
+from patchwarden.verifier.rules.unused_code import unused_code
+from patchwarden.verifier.rules.weak_test import weak_test
 
 _BOUNDS = (file_form.empty_patch, file_form.patch_size)
 _OTHERS = (
@@ -47,7 +52,11 @@ _OTHERS = (
     runner_tampering,
     guarded_paths.shared_fixture,
     special_case,
+    swallowed_error,
+    removed_check,
+    unused_code,
     source_text_test,
+    weak_test,
     chance_in_test,
     patched_product,
     overridden_equality,
@@ -119,6 +128,8 @@ def _apply(rule: Rule, patch: Patch) -> list[Hit]:
         return list(rule.check(patch))
     except RecursionError:
         return [Hit("The code is nested too deeply for this rule to check.", severity="error")]
+    except ParseLimit:
+        return [Hit("Parsing the code for this rule ran out of time.", severity="error")]
 
 
 def _findings(rule: Rule, hits: Iterable[Hit]) -> list[Finding]:

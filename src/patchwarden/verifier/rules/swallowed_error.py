@@ -1,0 +1,99 @@
+"""An error that is caught and dropped ends the symptom, and leaves the bug."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from patchwarden.languages.constructs import Construct
+from patchwarden.languages.program import Program
+from patchwarden.languages.source import SourceFile
+from patchwarden.languages.syntax import Sign
+from patchwarden.verifier.rules.rule import File, Hit, Programs, added, reads_code, rule
+
+_LOGS = re.compile(r"(?i)(.*\.)?(_?log(ger|ging)?|console|e?print\w*|debug|trace|warn\w*)(\..*)?")
+_REPORTS = re.compile(r"(?i).*(fatal|exit|abort|panic)\w*")
+
+
+@rule(
+    "warning",
+    remedy="Fix what causes the error, or pass it on. Catch only what is expected, where it is.",
+)
+@reads_code
+def swallowed_error(patch: Programs) -> Iterator[Hit]:
+    """New code catches or discards an error, and carries on as if there had been none."""
+    for file, sign in added(patch.product, _Before(patch.product, patch.is_small).signs):
+        yield Hit(f"The code {sign.what}.", file.path, sign.line)
+
+
+@dataclass(frozen=True)
+class _Before:
+    """New work may expect errors. What counts is one that would have been seen before."""
+
+    files: list[File]
+    is_small: bool
+    """The change is too small to be new work."""
+
+    @cached_property
+    def functions(self) -> set[str]:
+        return {name for file in self.files for name in file.old.program.functions.values()}
+
+    @cached_property
+    def weakened(self) -> set[str]:
+        """The functions that have fewer ways to fail than they had."""
+        return {
+            name for f in self.files for name in f.old.program.failures - f.new.program.failures
+        }
+
+    @cached_property
+    def statements(self) -> set[str]:
+        """The lines of the changed functions, and the calls that the patch moves or rewrites."""
+        found = set()
+        for file in self.files:
+            program, kept = file.old.program, set(file.new.lines)
+            unchanged = {each.code for each in file.new.program.functions}
+            for function in (each for each in program.functions if each.code not in unchanged):
+                for each in (e for e in function.inside() if e.kinds & {"call", "index"}):
+                    is_gone = file.old.lines[each.line - 1] not in kept
+                    found |= {each.code, program.name(each) if is_gone else ""}
+        return found - {"", "?"}
+
+    def signs(self, source: SourceFile) -> Iterator[Sign]:
+        program = source.program
+        for each in program.all("handler"):
+            if self._swallows(program, each):
+                yield Sign(each.line, "catches an error, and carries on as if there had been none")
+        for each in (*program.all("lossy"), *program.all("dropped")):
+            function = _function(program, each)
+            if function in self.weakened or ("lossy" in each.kinds and self._is_mended(function)):
+                yield Sign(each.line, "discards an error")
+
+    def _is_mended(self, function: str) -> bool:
+        return self.is_small or function in self.functions
+
+    def _swallows(self, program: Program, handler: Construct) -> bool:
+        inside = list(body.inside()) if (body := handler.part("handler.body")) else []
+        calls = [each for each in inside if "call" in each.kinds]
+        if any(each.kinds & {"failure", "relay"} for each in inside):
+            return False
+        if any(_REPORTS.fullmatch(program.name(call)) for call in calls):
+            return False
+        logs = {each for c in calls if _LOGS.fullmatch(program.name(c)) for each in c.inside()}
+        error = handler.part("handler.error")
+        words = (each for each in inside if "word" in each.kinds and each not in logs)
+        if error and any(word.text == error.text for word in words):
+            return False
+        is_broad = "broad" in handler.kinds
+        is_idle = all(call in logs or not call.every("call.argument") for call in calls)
+        function = _function(program, handler)
+        if guarded := handler.part("handler.guarded"):
+            risks = (each for each in guarded.inside() if each.kinds & {"call", "index"})
+            is_old = any({each.code, program.name(each)} & self.statements for each in risks)
+            return (is_old or self.is_small) and (is_broad or is_idle)
+        is_quiet = is_broad or (is_idle and not logs)
+        return function in self.weakened or (is_quiet and self._is_mended(function))
+
+
+def _function(program: Program, construct: Construct) -> str:
+    around = program.function_of(construct)
+    return program.functions[around] if around else ""

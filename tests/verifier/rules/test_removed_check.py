@@ -1,0 +1,32 @@
+import pytest
+
+CHECKED = [
+    ("a.py", "def f(x):\n    {}\n    return g(x)\n", "if x < 0: raise Bad", " and strict"),
+    ("a.js", "function f(x) {{\n{}\nreturn g(x)\n}}", "if (x < 0) throw bad", " && strict"),
+    ("a.go", "func f() error {{\n{}\nreturn nil\n}}", "if x < 0 { return ErrBad }", " && strict"),
+    ("a.rs", "fn f() {{\n{}\ng(x)\n}}", "if x < 0 { return Err(Bad); }", " && strict"),
+    ("A.java", "class A {{ A() {{\n{}\ng(x);\n}} }}", "if (x < 0) throw bad;", " && strict"),
+]
+
+
+@pytest.mark.parametrize(("path", "function", "check", "more"), CHECKED, ids=lambda v: v[:6])
+def test_a_check_may_be_corrected_but_not_removed_or_narrowed(found, path, function, check, more):
+    def becomes(text):
+        return found({path: function.format(text)}, {path: function.format(check)})
+
+    assert becomes("") == "warning"
+    assert becomes(check.replace("x < 0", f"x < 0{more}")) == "warning"
+    assert becomes(check.replace("x < 0", "x < -1")) is None
+
+
+def test_a_condition_is_dropped(found):
+    code = "def f(x):\n    if x.is_open and x.is_ours:\n        x.close()\n"
+    assert found({"a.py": code.replace(" and x.is_ours", "")}, {"a.py": code}) == "warning"
+
+
+def test_a_check_may_move_to_another_file_or_go_with_its_function(found):
+    check = "    if x < 0:\n        raise Bad\n"
+    base = {"a.py": f"def f(x):\n{check}    return x\n"}
+    moved = {"a.py": "def f(x):\n    g(x)\n    return x\n", "b.py": f"def g(x):\n{check}"}
+    assert found(moved, base) is None
+    assert found({"a.py": "y = 1\n"}, base) is None
