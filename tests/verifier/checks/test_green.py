@@ -1,5 +1,6 @@
 import pytest
 
+from patchwarden.sandbox.container_runner import ContainerRunner
 from tests.support.scripts import (
     PARTIAL,
     RIGHT,
@@ -40,3 +41,17 @@ def test_one_test_that_needs_its_neighbour_refuses_only_a_named_kind(check, kind
         "def test_later():\n    assert SEEN and money.parse_amount('-0.50') == -50\n"
     )
     assert "test_later" in check(files, kind=kind).said(severity)["green"]
+
+
+def test_a_second_try_without_markers_hides_no_unsteady_test(check, monkeypatch):
+    real = ContainerRunner.test
+
+    def test(self, tree, selections):
+        first, *rest = real(self, tree, selections)
+        if selections[0].marks and rest:
+            failed = (case.model_copy(update={"status": "failed"}) for case in first.cases)
+            first = first.model_copy(update={"cases": tuple(failed)})
+        return [first, *rest]
+
+    monkeypatch.setattr(ContainerRunner, "test", test)
+    assert "pass only at times" in check(fixing(RIGHT)).said("warning")["green"]

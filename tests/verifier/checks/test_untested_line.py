@@ -157,3 +157,24 @@ def test_a_large_patch_gets_a_few_short_notes_and_the_longest_gap_among_them():
     assert len(found) == 7
     assert found[-2].message == "No test runs z.py:1-8."
     assert found[-1].message.endswith(" and 475 more.")
+
+
+@pytest.mark.parametrize(
+    ("path", "total", "new", "old", "warning"),
+    [
+        ("a.py", 10, 2, 4, "The new tests run only 2 of the 10"),
+        ("a.py", 10, 2, 5, None),
+        ("a.py", 10, 3, 0, None),
+        ("examples/a.py", 10, 0, 0, None),
+        ("a.py", 3, None, 0, "No test runs any of the 3"),
+        ("a.py", 3, None, 1, None),
+        ("a.py", 2, None, 0, None),
+    ],
+)
+def test_only_missing_the_change_as_a_whole_is_a_warning(path, total, new, old, warning):
+    def first(count):
+        return frozenset(Point(path, line + 1, 0, "body") for line in range(count))
+
+    lines = LinesRun(first(total), first(new or 0), first(old))
+    found = [f for f in findings_of(lines, new is not None, True) if f.severity == "warning"]
+    assert [each.message.partition(" changed")[0] for each in found] == [warning] * bool(warning)

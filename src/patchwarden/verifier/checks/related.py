@@ -14,7 +14,7 @@ _NAME = re.compile(r"[^\W\d]\w{2,}")
 _OTHER_KEYWORDS = """self cls const let var function func this new nil null true false undefined
     err error string export exports module require default package case switch the"""
 _EVERYWHERE = frozenset((*keyword.kwlist, *dir(builtins), *_OTHER_KEYWORDS.split()))
-_SHOWCASE = ("/docs/", "/doc/", "/example*/", "/_examples/", "/samples/", "/bench*/")
+SHOWCASE = ("/docs/", "/doc/", "/example*/", "/_examples/", "/samples/", "/bench*/")
 
 
 def related(
@@ -35,7 +35,7 @@ def related(
     known = _names(tested).union(*map(marks, needed))
     # Code names its own package wherever it imports from it.
     known -= {part for h in (*needed, *others) for part in PurePosixPath(h.path).parent.parts}
-    found = [hunk for hunk in others if loosely and matches(_SHOWCASE, hunk.path)]
+    found = [hunk for hunk in others if loosely and matches(SHOWCASE, hunk.path)]
     waiting = [(hunk, marks(hunk)) for hunk in others if hunk not in found]
     while joining := [(hunk, names) for hunk, names in waiting if names & known]:
         found += (hunk for hunk, _ in joining)

@@ -11,9 +11,11 @@ from threading import TIMEOUT_MAX
 from typing import NamedTuple
 
 from patchwarden.errors import Cancelled, PatchwardenError
+from patchwarden.host.path_rules import matches
 from patchwarden.records.finding import Finding
 from patchwarden.records.suite import Selection, SuiteRun
 from patchwarden.verifier.checks.marked_suite import OldTests
+from patchwarden.verifier.checks.related import SHOWCASE
 from patchwarden.verifier.coverage import LinesRun, Point
 from patchwarden.verifier.verification import Verification, listed
 
@@ -21,6 +23,9 @@ RULE = "untested-line"
 
 _MOST_PLACES = 6
 """GitHub shows ten notices for a step, and other notes need some."""
+_NEXT_TO_NONE = 0.2
+_WORTH_A_TEST = 3
+"""So many lines, in a patch that claims to have no test of its own."""
 _SHARE_OF_TIME = 0.5
 """Of what is left of the budget. The rest must still deliver the patch."""
 _MUTE = "no test loads that code, or only where markers cannot record"
@@ -130,26 +135,31 @@ def findings_of(lines: LinesRun, has_red: bool, is_all: bool) -> Iterator[Findin
 
 def _warning(lines: LinesRun, ran: Collection[Point], has_red: bool) -> Finding | None:
     """What only runs as a file is loaded does not count: any import would do that."""
-    inside = {point for point in lines.points if point.kind == "body"}
-    total, by_new, by_any = (
-        len(_lines(inside & set(some))) for some in (inside, lines.new or (), ran)
-    )
-    if not total or (by_new if has_red else by_any):
+    paths = {path for path in {p.path for p in lines.points} if not matches(SHOWCASE, path)}
+    inside = {point for point in lines.points if point.kind == "body" and point.path in paths}
+    total, by_any = _lines(inside), _lines(inside.intersection(ran))
+    by_new = _lines(inside.intersection(lines.new or ()))
+    if has_red and total and not by_new:
+        what = "The new tests run none of the changed lines"
+    elif has_red and total and by_new <= total * _NEXT_TO_NONE and by_any < total / 2:
+        what = f"The new tests run only {by_new} of the {total} changed lines"
+    elif total >= _WORTH_A_TEST and not by_any:
+        what = f"No test runs any of the {total} changed lines"
+    else:
         return None
-    first = min(inside)
-    who = "The new tests run none" if has_red else "No test runs any"
+    first = min(inside.difference(lines.new or ()))
     return Finding(
         rule=RULE,
         severity="warning",
-        message=f"{who} of the changed code in {listed({point.path for point in inside})}.",
+        message=f"{what} in the functions of {listed({point.path for point in inside})}.",
         path=first.path,
         line=first.line,
-        remedy="Check that a test calls the real code, and no mock or copy of it.",
+        remedy="Check that a test calls the changed code, and no mock or copy of it.",
     )
 
 
-def _lines(points: Iterable[Point]) -> set[tuple[str, int]]:
-    return {(point.path, point.line) for point in points}
+def _lines(points: Iterable[Point]) -> int:
+    return len({(point.path, point.line) for point in points})
 
 
 def _gaps(points: Iterable[Point], ran: Collection[Point]) -> Iterator[_Gap]:
