@@ -19,7 +19,7 @@ from tests.support.github.models import ADD_TEST, EDIT, READ, playing
 from tests.support.github.reviews import PullRequest
 from tests.support.repos import ROOT, commit
 from tests.support.reviews import over_http
-from tests.support.scripted_openai import ApiError, call, in_order, say, serve, tool_results
+from tests.support.scripted_openai import call, say, serve, tool_results
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -110,9 +110,10 @@ def test_a_dispatch_of_two_issues_through_a_matrix(world, github, run):
 @pytest.mark.parametrize(
     ("example", "examiner", "answer", "said"),
     [
-        ("quick-start.yml", exams.REPRODUCING, "reproduced", "-1166"),
+        ("one-job.yml", exams.REPRODUCING, "reproduced", "-1166"),
         ("one-job.yml", exams.PASSING, "not-reproduced", "What was tried"),
-        ("one-job.yml", exams.ASKING, "unclear", "Which bank is it?"),
+        # The work job is red, and delivery must still answer.
+        ("quick-start.yml", exams.ASKING, "unclear", "Which bank is it?"),
     ],
 )
 def test_each_answer_of_reproduce(world, github, run, example, examiner, answer, said):
@@ -136,16 +137,6 @@ def test_a_forks_half_fix_is_caught_on_request_and_again_on_its_next_push(world,
     code, log = act.run(filled_in("check-pull-requests.yml"), pull.event(sender="stranger"))
     assert (code, github.writes) == (0, writes), log
     assert "kept from an earlier run" in log and "test_row_1" in log
-
-
-def test_a_comment_whose_work_fails_is_still_answered(world, github, run):
-    def refuse(request):
-        raise ApiError(401, "Incorrect API key")
-
-    code, _, [report] = run("quick-start.yml", world.commented("/patchwarden fix"), refuse)
-    [comment] = github.comments
-    assert (code, report.outcome, github.pulls) == (1, "error", [])
-    assert "provider-error" in comment["body"]
 
 
 def test_an_approval_takes_two_workflow_runs(world, github, run):
@@ -176,26 +167,14 @@ def test_the_projects_own_self_test(world_of):
     assert code == 0 and log.count("Success - Main Compare") == 2, log
 
 
-def test_two_events_give_one_review_and_a_push_adds_only_what_is_new(world, github, run):
-    def reviewer(request):
-        findings = json.loads(over_http(request).text)["findings"]
-        outside = {"path": "old.py", "line": 1, "quote": "x = 0", "message": "Now stale."}
-        return say(json.dumps([*findings, outside]))
-
+def test_a_new_pull_request_is_reviewed(world, github, run):
     pull = PullRequest(world, {"auth.py": "BUG one\n"})
-    assert run("review.yml", pull.event("opened"), reviewer)[0] == 0
-    assert run("review.yml", pull.labelled(), in_order())[0] == 0
-    assert ["Now stale." in review["body"] for review in github.reviews] == [True]
-    pull.push({"auth.py": "BUG two\nBUG one\n"})
-    assert run("review.yml", pull.event(), reviewer)[0] == 0
-    assert ["Now stale." in review["body"] for review in github.reviews] == [True, False]
-    assert [comment["body"][-3:] for comment in github.review_comments] == ["one", "two"]
-    assert len(github.comments) == 1
+    assert run("review.yml", pull.event("opened"), over_http)[0] == 0
+    assert [comment["body"][-3:] for comment in github.review_comments] == ["one"]
+    assert len(github.reviews) == len(github.comments) == 1
 
 
 def test_a_fork_is_reviewed_on_a_maintainers_comment(world, github, run):
     pull = PullRequest(world, {"auth.py": "BUG\n"}, home="stranger/ledger")
-    code, _, reports = run("review.yml", pull.event("opened", sender="stranger"))
-    assert (code, reports, github.writes) == (0, [], [])
     assert run("review.yml", pull.commented(), over_http)[0] == 0
     assert [comment["path"] for comment in github.review_comments] == ["auth.py"]

@@ -5,7 +5,10 @@ from patchwarden.errors import InvalidInput
 from patchwarden.host.secrets import Secrets
 from patchwarden.issues.evidence import attach
 from patchwarden.records.incident import Incident
+from tests.support.cli import patchwarden
 from tests.support.pictures import HIDDEN, content_of, jpeg, png, webp
+from tests.support.repos import VERDICTS
+from tests.support.scripts import scripted
 
 
 def attached(*contents, **tables):
@@ -60,3 +63,13 @@ def test_pictures_are_bounded_and_can_be_switched_off(pictures, agent, kept, not
     incident = attached(*pictures, agent=agent)
     assert len(incident.evidence) == kept
     assert [found.rule for found in incident.findings] == ["picture-unseen"] * notes
+
+
+@pytest.mark.slow
+def test_the_command_line_takes_a_screenshot(ledger, tmp_path):
+    (shot := tmp_path / "shot.png").write_bytes(png())
+    model = scripted(tmp_path, examiner=[[{"say": "QUESTION: What does it show?"}]])
+    options = ("--issue", VERDICTS / "issue.md", "--model", model, "--evidence", shot)
+    result = patchwarden("reproduce", *options, "--json", cwd=ledger).result
+    [note] = [found for found in result["findings"] if found["rule"] == "picture-unseen"]
+    assert result["outcome"] == "declined" and "shot.png" in note["message"]

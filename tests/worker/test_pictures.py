@@ -47,6 +47,7 @@ def test_any_other_gets_none_and_a_note_says_so(ask):
     assert "shot.png" in note
 
 
+@pytest.mark.parametrize("worker", ["python"], indirect=True)  # The controller sees to it.
 def test_a_picture_that_the_provider_refuses_ends_no_run(ask):
     def script(request):
         if DATA in json.dumps(request):
