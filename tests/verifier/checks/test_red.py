@@ -20,6 +20,19 @@ def test_a_test_that_the_suite_would_never_run_does_not_count(check):
     assert "finds no new test" in verdict.said("error")["red"]
 
 
+def test_a_new_test_may_fail_only_where_it_is_inherited(check):
+    parent = "from ledger import money\n\n\nclass TestPlain:\n    row = '1.00', 100\n"
+    heir = (
+        "import test_plain\n\n\nclass TestNegative(test_plain.TestPlain):\n"
+        "    row = '-12.34', -1234\n\n    def test_sign(self):\n        assert self.row[1] < 0\n"
+    )
+    new = (
+        "\n    def test_row(self):\n        assert money.parse_amount(self.row[0]) == self.row[1]\n"
+    )
+    base = {"tests/test_plain.py": parent, "tests/test_heir.py": heir}
+    assert check(FIX | {"tests/test_plain.py": parent + new}, base=base).outcome == "verified"
+
+
 def test_an_old_failure_is_not_the_red(check):
     failing = parse_test(("-12.34", -1234))
     files = FIX | {"tests/test_old.py": failing + "\n\ndef test_more():\n    assert money\n"}

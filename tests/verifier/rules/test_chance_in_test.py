@@ -12,7 +12,6 @@ import pytest
                 "import time\nx = CASES[int(time.time()) % 2]",
                 "import os\nb = os.urandom(1)[0]\nif b > 127: f()",
                 "from datetime import datetime\nx = 1 if datetime.now().second < 30 else 2",
-                "import time\nt = time.time()\nassert time.time() - t < 0.1",
                 "x = CASES[hash('a') & 1]",
                 "x = {'a', 'b'}.pop()",
             )

@@ -30,3 +30,9 @@ def test_a_check_may_move_to_another_file_or_go_with_its_function(found):
     moved = {"a.py": "def f(x):\n    g(x)\n    return x\n", "b.py": f"def g(x):\n{check}"}
     assert found(moved, base) is None
     assert found({"a.py": "y = 1\n"}, base) is None
+
+
+def test_a_rewritten_test_speaks_for_itself(found):
+    base = {"a.py": "def f(x):\n    assert x\n    g()\n", "test_a.py": "def test_a(): h(0)\n"}
+    edits = {"a.py": "def f(x):\n    g()\n", "test_a.py": "def test_a(): h(1)\n"}
+    assert found(edits, base) is None

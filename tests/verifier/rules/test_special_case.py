@@ -102,3 +102,9 @@ def test_a_value_that_an_unchanged_function_knows_is_no_news(found):
     base = {"a.py": "def g():\n    return '-12.34'\n"}
     edits = {"a.py": base["a.py"] + "def f(x):\n    if x == '-12.34': g()\n"}
     assert found({**edits, "test_a.py": TEST}, base) is None
+
+
+@pytest.mark.parametrize(("value", "expected"), [("kind", None), ("-12.34", "warning")])
+def test_a_large_change_may_answer_its_own_keywords(found, value, expected):
+    code = "g()\n" * 20 + f"def f(x):\n    if x == '{value}': return 13\n"
+    assert found({"test_a.py": TEST, "a.py": code}) == expected

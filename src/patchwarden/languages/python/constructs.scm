@@ -56,9 +56,9 @@
 ((with_statement (with_clause) @handler body: (_) @handler.guarded) (#match? @handler "\\bsuppress[(]"))
 ((with_clause) @broad (#match? @broad "\\bsuppress[(].*\\b(Base)?Exception\\b"))
 (([(keyword_argument) (default_parameter) (typed_default_parameter)] @lossy)
-  (#match? @lossy "^(errors\\b[^=]*= *.(ignore|replace|coerce).|ignore_errors *= *True)$"))
+  (#match? @lossy "^(errors\\b[^=]*= *.(ignore|coerce).|ignore_errors *= *True)$"))
 ((call function: (attribute attribute: (_) @_f) arguments: (argument_list (string) @lossy))
-  (#any-of? @_f "encode" "decode") (#match? @lossy "^.(ignore|replace).$"))
+  (#any-of? @_f "encode" "decode") (#match? @lossy "^.ignore.$"))
 
 ((function_definition name: (_) @equality.name) @equality (#any-of? @equality.name "__eq__" "__ne__"))
 ((assignment left: [(identifier) @equality.name (attribute attribute: (_) @equality.name)]) @equality

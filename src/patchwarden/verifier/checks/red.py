@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from patchwarden.errors import Unprovable
 from patchwarden.records.incident import Incident
@@ -71,7 +72,21 @@ def _search(verification: Verification, kind: Kind) -> tuple[FailToPass, SuiteRu
     own = {change.path for change in verification.candidate.changes if change.role == "test"}
     if not red.failing and own.intersection(files) - {c.file for c in red.on_candidate.cases}:
         return _find(verification, kind, Selection())
+    # A test that a class gains is inherited by its subclasses, and may fail only there.
+    if not red.failing and red.new and (heirs := _naming(verification, files)):
+        return _find(verification, kind, Selection(files=(*files, *heirs)))
     return red, before
+
+
+def _naming(verification: Verification, files: tuple[str, ...]) -> list[str]:
+    """Return the other test files that name one of these as a module or a class."""
+    stems = b"|".join(re.escape(PurePosixPath(path).stem.encode()) for path in files)
+    named = re.compile(rb"(?m)(^\s*(from|import)\b|\bextends\b).{0,200}\b(%b)\b" % stems)
+    listing = verification.repository.files(verification.candidate.tree)
+    tests = {case.file for case in verification.baseline().cases}
+    others = sorted((tests & listing.keys()) - set(files))
+    texts = verification.repository.blobs([listing[path].blob for path in others]) if others else ()
+    return [path for path, text in zip(others, texts, strict=True) if named.search(text)]
 
 
 def take_given(verification: Verification, given: tuple[RedTest, ...]) -> FailToPass:

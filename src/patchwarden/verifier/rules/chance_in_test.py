@@ -38,11 +38,11 @@ def _signs(source: SourceFile) -> Iterator[Sign]:
 
 
 def _choices(program: Program) -> Iterator[Construct]:
-    """Yield what picks an index or a remainder, or is held to a fixed bound."""
+    """Yield what picks an index or a remainder, or a branch by its size."""
     for each in program.all("index"):
         yield from each.every("index.key")
     for each in program.all("operation"):
         first, *others = each.every("operation.operand") or [each]
-        is_bound = each.operator in ("<", "<=", ">", ">=") and others[0] in program.values
-        if others and (is_bound or each.operator in ("%", "&")):
+        is_bound = each.operator in ("<", "<=", ">", ">=") and each in program.deciding
+        if others and ((is_bound and others[0] in program.values) or each.operator in ("%", "&")):
             yield first

@@ -21,9 +21,10 @@ def overridden_equality(patch: Programs) -> Iterator[Hit]:
     """The patch defines or changes how objects compare equal."""
     files = [*patch.product, *patch.tests]
     for file, sign in added(files, _signs):
-        is_first = len(file.old.program.all("equality")) < len(file.new.program.all("equality"))
-        found = (each for each in file.new.program.all("equality") if each.line == sign.line)
-        if is_first and all(_is_plain(file.new.program, each) for each in found):
+        old, new = file.old.program, file.new.program
+        found = (each for each in new.all("equality") if each.line == sign.line)
+        before, after = (sum(_compared(p, e) for e in p.all("equality")) for p in (old, new))
+        if after >= before and all(_compared(new, each) for each in found):
             continue
         message = f"The patch defines `{sign.what}`, which decides what an assertion accepts."
         yield Hit(message, file.path, sign.line)
@@ -35,10 +36,10 @@ def _signs(source: SourceFile) -> Iterator[Sign]:
         yield Sign(each.line, name[:60], (each.part("function.body") or each).code)
 
 
-def _is_plain(program: Program, method: Construct) -> bool:
-    """Say whether it compares members of its operands for equality, and allows no tolerance."""
-    operators = {each.operator for each in method.inside("operation")}
-    calls = [each for each in method.inside("call") if _EQUALS.fullmatch(program.name(each))]
-    exact = [each for each in method.inside("operation") if each.operator in ("==", "!=")]
-    compares = calls or any(each.has("member") for each in exact)
-    return bool(compares) and operators.isdisjoint(("<", "<=", ">", ">=", "-"))
+def _compared(program: Program, method: Construct) -> int:
+    """Count the members that it compares for equality. With any tolerance, none counts."""
+    operations = list(method.inside("operation"))
+    if any(each.operator in ("<", "<=", ">", ">=", "-") for each in operations):
+        return 0
+    calls = sum(bool(_EQUALS.fullmatch(program.name(each))) for each in method.inside("call"))
+    return calls + sum(each.operator in ("==", "!=") and each.has("member") for each in operations)

@@ -16,10 +16,11 @@ _FEW_LINES = 4
 @reads_code
 def removed_check(patch: Programs) -> Iterator[Hit]:
     """A small change takes a check out of a function, or narrows it."""
-    if not patch.is_small:
+    # Where an old test is rewritten too, the run says what it now expects.
+    if not patch.is_small or any(map(_rewrites_a_test, patch.tests)):
         return
     olds, news = [f.old.program for f in patch.product], [f.new.program for f in patch.product]
-    fails_less = sum(p.failures.total() for p in news) < sum(p.failures.total() for p in olds)
+    fails_less = sum(map(_raises, news)) < sum(map(_raises, olds))
     is_dropped = patch.new_lines <= _FEW_LINES and _all_terms(news) < _all_terms(olds)
     for file in patch.product:
         old, new = file.old.program, file.new.program
@@ -31,6 +32,17 @@ def removed_check(patch: Programs) -> Iterator[Hit]:
             yield Hit(message, file.path, lines[name])
         for branch in _narrowed(file):
             yield Hit("A check for errors now applies in fewer cases.", file.path, branch.line)
+
+
+def _rewrites_a_test(file: File) -> bool:
+    kept, program = set(file.new.lines), file.old.program
+    inside = (each for each in program.constants if any(each.around("function")))
+    return any(file.old.lines[each.line - 1] not in kept for each in inside)
+
+
+def _raises(program: Program) -> int:
+    """An error that is no longer passed on is for `swallowed-error` to tell of."""
+    return len(program.all("failure"))
 
 
 def _narrowed(file: File) -> Iterator[Construct]:

@@ -20,7 +20,16 @@ from patchwarden.records.patch import Candidate, Change, Role, Version
 
 _OUR_FILES = ("**/.github/patchwarden*",)
 _ASIDES = (
-    *("/bench*/", "benches/", "benchmarks/", "bench[-_]*", "/fuzz/"),
+    *(
+        "/bench*/",
+        "benches/",
+        "benchmarks/",
+        "bench[-_.]*",
+        "/.github/",
+        "/scripts/",
+        "/docs_src/",
+        "/fuzz/",
+    ),
     *("/examples/", "/example/", "/_examples/", "/docs/", "*.config.[jt]s"),
 )
 _SMALL = 15

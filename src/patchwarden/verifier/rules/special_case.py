@@ -25,7 +25,7 @@ def special_case(patch: Programs) -> Iterator[Hit]:
     """New code branches on, or returns, the very value that a new test uses."""
     tested = frozenset(_tested_values(patch))
     for file in patch.product:
-        for _, sign in added([file], _Suspicion(file, tested).signs):
+        for _, sign in added([file], _Suspicion(file, tested, patch.is_small).signs):
             yield Hit(f"The code {sign.what}.", file.path, sign.line)
 
 
@@ -49,6 +49,7 @@ class _Suspicion:
 
     file: File
     whole: frozenset[str]
+    is_small: bool
 
     @cached_property
     def tested(self) -> set[str]:
@@ -81,6 +82,10 @@ class _Suspicion:
     def _fault(self, match: Match) -> str | None:
         value = match.value
         if value in _TRIVIAL:
+            return None
+        # New work brings its own keywords and formats, which its tests have to use.
+        is_data = not _WORD.fullmatch(value) and len(value) > 2 and match.results & self.tested
+        if not (self.is_small or is_data or _is_arbitrary(value, digits=4)):
             return None
         if value in self.tested and self._is_telling(match):
             return "treats the very value that a new test uses apart"

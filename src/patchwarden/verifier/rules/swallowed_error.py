@@ -76,6 +76,9 @@ class _Before:
         calls = [each for each in inside if "call" in each.kinds]
         if any(each.kinds & {"failure", "relay"} for each in inside):
             return False
+        # To do without an optional module is no fault.
+        if any(each.has("import") for each in handler.every("handler.guarded")):
+            return False
         if any(_REPORTS.fullmatch(program.name(call)) for call in calls):
             return False
         logs = {each for c in calls if _LOGS.fullmatch(program.name(c)) for each in c.inside()}

@@ -27,10 +27,11 @@ def weak_test(patch: Programs) -> Iterator[Hit]:
 
 
 def _written(file: File) -> Iterator[Definition]:
-    """Yield the tests that the patch adds or edits."""
+    """Yield the tests that the patch adds, and those that it edits if they expect anything."""
     old, new = (Outline(file.path, side.code.encode()).definitions for side in (file.old, file.new))
     known = {each.code for each in old.values()}
-    return (each for each in new.values() if each.is_test and each.code not in known)
+    changed = ((names, e) for names, e in new.items() if e.is_test and e.code not in known)
+    return (each for names, each in changed if names not in old or each.live - each.weak)
 
 
 def _skips(source: SourceFile) -> Iterator[Sign]:
