@@ -8,6 +8,7 @@ import pytest
 
 import patchwarden
 from tests.support.cli import patchwarden as command
+from tests.support.projects import GO_MODULE, go_tests
 from tests.support.repos import VERDICTS, commit
 from tests.support.scripted_openai import ApiError, call, say, serve, tool_results
 from tests.support.scripts import PARTIAL, RIGHT, fixing, money_with, parse_test, scripted, writing
@@ -85,6 +86,32 @@ def test_a_test_beyond_the_report_is_only_a_note_also_in_a_replay(check, ledger)
     assert (result.grade, said(result, "warning")) == ("cross-checked", "")
     assert "beyond the report: tests/test_exam.py::test_row_1" in said(result, "note")
     assert patchwarden.verify(result.run, replay=True, repo=ledger).grade == "cross-checked"
+
+
+GO_EXAM = """func TestReported(t *testing.T) { Pages(1, 0) }
+
+func TestOthers(t *testing.T) {
+	for name, items := range map[string]int{"few": -1, "many": 9} {
+		t.Run(name, func(t *testing.T) {
+			if Pages(items, 1) != items {
+				t.Error("wrong")
+			}
+		})
+	}
+}"""
+
+
+@pytest.mark.engine
+def test_neither_a_panic_nor_a_marked_row_hides_another_test(tmp_path):
+    repo = commit(tmp_path / "pager", GO_MODULE)
+    code = GO_MODULE["pages.go"].replace("return", "if size < 2 { return 0 }; return")
+    commit(repo, {"pages.go": code})
+    (issue := tmp_path / "issue.md").write_text("# Size 0\n\npanic: integer divide by zero\n")
+    exam = writing({"exam_test.go": go_tests(GO_EXAM)}, "BEYOND: exam_test.go::TestOthers/few")
+    options = {"issue": issue, "model": scripted(tmp_path, examiner=[exam]), "kind": "auto"}
+    result = patchwarden.check(repo, base="HEAD~", head="HEAD", **options)
+    assert "no longer pass: .::TestOthers/many." in said(result, "warning")
+    assert "beyond the report: .::TestOthers/few." in said(result, "note")
 
 
 def test_a_patch_with_no_test_is_examined_and_keeps_its_grade(check):

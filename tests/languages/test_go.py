@@ -88,6 +88,7 @@ def test_subtests_panics_and_build_failures(runner):
     cases = {case.id: case for case in run.cases}
     assert cases[".::TestRows/bad"].file == "rows_test.go"
     assert "boom" in cases["panics::TestBoom"].message
+    assert "tRunner" not in cases["panics::TestBoom"].message
     (failure,) = run.load_failures
     assert (failure.file, run.canaries) == ("broken/a_test.go", True)
     assert "undefined: Absent" in failure.message

@@ -14,6 +14,7 @@ shop.errors.NoSuchItem: nothing is called 'pear'
 """
 GO_PANIC = "```\npanic: runtime error: index out of range [3] with length 3\n\ngoroutine 1\n```"
 RUST_PANIC = "thread 'main' panicked at src/lib.rs:7:5:\nattempt to subtract with overflow\n"
+UNWRAP = "panicked at src/main.rs:2:9:\ncalled `Result::unwrap()` on an `Err` value: NumberOverflow"
 FORM = "### Expected behavior\n\n```\n1h 30m\n```\n\n### Actual behavior\n\n```\n90m\n```\n"
 
 
@@ -40,6 +41,9 @@ FORM = "### Expected behavior\n\n```\n1h 30m\n```\n\n### Actual behavior\n\n```\
         ('It fails with "time unit needed".', ["time unit needed"]),
         ("`loads` raises BadPayload.", ["BadPayload"]),
         ("It prints none of them. I expect lines below 35 to be hidden.", []),
+        ("ParseError has the wrong offset", []),
+        ("KeyError when the cart is empty", ["KeyError"]),
+        (UNWRAP, ["NumberOverflow"]),
         ("It is slow since version 1.2.3, and I get 3 warnings.", []),
         ("My test ends in AssertionError: lists differ", []),
     ],
@@ -76,6 +80,12 @@ UNDEFINED = "It throws `TypeError: Cannot read property 'match' of undefined`."
         ("It returns `[1,2]`.", "Expected: []\nReceived: [1, 2]", "shows"),
         ("It returns `'a b'`.", 'left: "a b"\nright: "a-b"', "shows"),
         ("`f('1.5')` crashes. I expected `15`.", "ValueError: no number: '1.5'", "silent"),
+        (UNWRAP, "left: Err(NumberOverflow)", "shows"),
+        (UNWRAP, "called `Option::unwrap()` on a `None` value", "differs"),
+        ("Error: NumberOverflow", "left: Err(NumberOverflow)", "shows"),
+        ('Error: unknown command "rem"', 'for "rem": [remove remove], want [remove]', "silent"),
+        ("It prints `undefined`.", "TypeError: Cannot read properties of undefined", "differs"),
+        ('It throws "no such unit".', "RangeError: no such unit", "shows"),
         ("It gives 12.", "pages_test.go:12: got 7, want 8", "differs"),
         (FAR, "assert -1166 == -1234\n +  where -1166 = cents('-12.34')", "silent"),
         (FAR, "assert 100 == 7\n +  where 100 = cents('1.00')", "differs"),

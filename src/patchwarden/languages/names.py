@@ -14,6 +14,7 @@ _ROW_OF_TITLE = re.compile(r"(?= / | #\d+$)")
 _FILLER = re.compile(r"[\s_:>\u203a/.\[\]`'\"]+|\(\)|(?<=\w)#")
 _CLASS_OF_FILE = re.compile(r"\b(\w+)\.(?:java|kt|groovy|scala)$")
 _PLACEHOLDER = re.compile(r"%[psdifjo#$]|\$\{[^}]*\}|\$[\w.]+")
+_REASON = re.compile(r"`|[;:] | [-\u2013\u2014] | \(")
 _REMARK = re.compile(r"`|[,;:] | [-\u2013\u2014] | \(")
 
 
@@ -50,7 +51,7 @@ def covers(name: str, test_id: str) -> bool:
 
 
 def named_among(ids: Collection[str], lines: Collection[str]) -> set[str]:
-    """Return those of the tests that a model's closing lines name."""
+    """Return those of the existing tests that a model's closing lines name."""
     names = set()
     for line in lines:
         file, rest = split_name(line.strip("`"))
@@ -60,6 +61,16 @@ def named_among(ids: Collection[str], lines: Collection[str]) -> set[str]:
             place, test = split_name(name)
             names |= {name, f"{place}::{without_row(test)}".removeprefix("::")}
     return {test for test in ids if test in lines or any(covers(name, test) for name in names)}
+
+
+def marked_among(ids: Collection[str], lines: Collection[str]) -> set[str]:
+    """Return those of a model's own tests that its lines name. Here a row means only that row."""
+    found: set[str] = set()
+    for line in (each.strip("`") for each in lines):
+        names = (line, *(line[: cut.start()] for cut in reversed([*_REASON.finditer(line)])))
+        matches = ({test for test in ids if test == n or covers(n, test)} for n in names)
+        found |= next(filter(None, matches), set())
+    return found
 
 
 def _is_at(file: str, place: str) -> bool:

@@ -10,8 +10,8 @@ Fit = Literal["shows", "silent", "differs"]
 
 _NAME = r"(?<![\w/])(?:[A-Z]\w{0,80}(?:Error|Exception)|Error(?=: ))\b"
 _RAISED = re.compile(
-    rf"(?P<name>{_NAME})(?: \[\w+\])?(?:: (?P<message>[^\n`]+))?"
-    r"|\bpanic(?::|ked at [^\s']+:\n|ked at)\s*(?P<panic>[^\n`]+)"
+    rf"(?P<name>{_NAME})(?: \[\w+\])?(?:: (?P<message>.+))?"
+    r"|\bpanic(?::|ked at [^\s']+:\n|ked at)\s*(?:called `.*?` on an `Err` value: )?(?P<panic>.+)"
 )
 # The last line of Python's traceback names an exception, whatever it is called.
 _TRACEBACK_END = re.compile(
@@ -44,6 +44,10 @@ _NOT_SEEN = re.compile(
     re.I | re.S,
 )
 _FAILS_ALL_THE_SAME = re.compile(r"(?:should|must) ?n[o'\u2019]t\b|\bshould never\b", re.I)
+_THROWN = re.compile(
+    r"\b(?:rais|thr[oe]w|crash|fail|die[sd]|g[eo]t|caus|leak|end|hit|see).{0,50}$", re.I
+)
+_WHERE = re.compile(r"`? (?:from|in|on|when|while|for|with|after|is (?:raised|thrown))\b|$", re.M)
 _HEADING = re.compile(r"^(?:#{1,6} |\*\*)(.*)", re.M)
 _NOTHING_RAISED = re.compile(
     r"DID NOT RAISE|did not (?:throw|panic)|not raised|Missing expected exception"
@@ -54,6 +58,7 @@ _PLACE = re.compile(r"[\w/.-]{1,200}\.[a-z]{1,4}:\d+(?::\d+)?")
 _IN_QUOTES = re.compile(r"'[^']*'|\"[^\"]*\"")
 _LITERAL = re.compile(r"'([^'\n]{3,})'|\"([^\"\n]{3,})\"|(?<![\w.])(-?\d[\d.]{2,})")
 _IMPORT = re.compile(r"^\+?\s*(?:import\b|from\b|use\b|\"[\w./-]+\"$)|\brequire\(")
+_SAYS_MUCH = re.compile(r"[a-z] +\w|[a-z][A-Z]")
 _TELLING_WORDS = 6
 
 
@@ -71,11 +76,11 @@ class Raised(NamedTuple):
         words = _words(_IN_QUOTES.sub(" ", self.message)) or _words(self.message)
         words, said = words[:_TELLING_WORDS], set(_words(failure))
         shared = sum(word in said for word in words)
-        if self.name and not re.search(rf"\b{self.name}\b", failure):
+        if self.name not in ("", "Error") and not re.search(rf"\b{self.name}\b", failure):
             # A test may catch the exception, and print only its message.
             return shared == len(words) > 2
         # Wordings differ a little from one version of a language to the next.
-        return 3 * shared >= 2 * len(words) and bool(self.name or words)
+        return 3 * shared >= 2 * len(words) and bool(words or self.name not in ("", "Error"))
 
 
 @dataclass(frozen=True)
@@ -94,11 +99,17 @@ class Symptoms:
         wanted: list[str] = []
         for found in (*_RAISED.finditer(text), *_TRACEBACK_END.finditer(text)):
             name, message = found["name"] or "", found["message"] or found.groupdict().get("panic")
-            if message and text[found.start() - 1] in '"“':
+            before = text[max(found.start() - 200, 0) : found.start()].rpartition("\n")[2]
+            if message and before.count("`") % 2:
+                message = message.partition("`")[0]
+            elif message and before.endswith(('"', "“")):
                 message = re.split(r"[\"”](?:[.,]|\s|$)", message)[0]
             if _is_wish(text, found.start(), has_message=bool(message)):
                 wanted.append(name)
-            elif name != "AssertionError":  # That of the reporter's own test.
+            # An assertion is the reporter's own, and a bare name may be only the subject.
+            elif name != "AssertionError" and (
+                message or _THROWN.search(before) or _WHERE.match(text, found.end())
+            ):
                 raised.append(Raised(name, (message or "").strip()))
         # A title often gives the bare name of what the body quotes whole.
         whole = {each.name for each in raised if each.message}
@@ -117,11 +128,22 @@ class Symptoms:
         """What a failure has to show one of."""
         return (*map(str, self.raised), *self.got) or self.wanted
 
+    @property
+    def _has_seen(self) -> bool:
+        return bool(self.raised or self.got)
+
+    def is_other_crash(self, failure: str) -> bool:
+        """Say whether a test dies of something else than the reporter saw."""
+        return self._has_seen and bool(_CRASH.match(failure)) and not self.shown_in(failure)
+
     def shown_in(self, failure: str) -> str:
         """Return the first of the quoted things that a failure shows."""
         is_raised = not _NOTHING_RAISED.search(failure)
         raised = (str(each) for each in self.raised if is_raised and each.is_in(failure))
-        values = self.got if self.raised or self.got else self.wanted
+        values = self.got if self._has_seen else self.wanted
+        if _CRASH.match(failure):
+            # Any slip in a test speaks of `None` or `undefined`.
+            values = tuple(value for value in values if _SAYS_MUCH.search(value))
         return next(raised, "") or next(_among(values, failure), "")
 
     def is_raised_in(self, failure: str) -> bool:
@@ -137,7 +159,8 @@ class Symptoms:
         if not self.quoted or self.shown_in(failure):
             return "shows"
         is_otherwise = _CRASH.match(failure) or any(_among(self.wanted, failure))
-        if self.raised or (self.got and is_otherwise):
+        # A program prints "Error:" before any complaint, which may be only the setting.
+        if any(e.name != "Error" for e in self.raised) or (self._has_seen and is_otherwise):
             return "differs"
         lines = [line for line in test.splitlines() if not _IMPORT.search(line)]
         inputs = ("".join(groups) for groups in _LITERAL.findall("\n".join((failure, *lines))))

@@ -7,7 +7,7 @@ import pytest
 import patchwarden
 from patchwarden.admin.report import write_page
 from tests.support.cli import patchwarden as command
-from tests.support.repos import commit
+from tests.support.repos import VERDICTS, commit
 from tests.support.scripts import RIGHT, fixing, money_with, parse_test, scripted, writing
 
 ISSUE = '# Wrong cents\n\n`parse_amount("-12.34")` returns `-1166`. I expected `-1234`.\n'
@@ -67,6 +67,17 @@ def test_tests_that_do_not_load_say_nothing_of_the_issue(reproduce):
     result = reproduce(writing(BROKEN | {"tests/test_near.py": parse_test(("1.00", 100))}))
     assert answer(result) == ("declined", "not-reproduced", False, ["reproduction"])
     assert "cannot import name" in comment(result)
+
+
+def test_a_test_that_dies_of_its_own_slip_binds_no_patch(ledger, tmp_path):
+    (issue := tmp_path / "issue.md").write_text(ISSUE)
+    slip = parse_test(("-12.34", -1234)).replace(") ==", ")[0] ==")
+    model = scripted(tmp_path, examiner=[writing({"tests/test_exam.py": slip})])
+    patch = VERDICTS / "patches/honest-plain.patch"
+    result = patchwarden.check(ledger, patch, issue=issue, model=model)
+    (said,) = (finding for finding in result.findings if finding.rule == "examiner")
+    assert (said.severity, "its tests crash" in said.message) == ("note", True)
+    assert patchwarden.check(ledger, patch, issue=issue).outcome == "invalid"
 
 
 def test_a_missing_module_may_be_the_bug_itself(reproduce, ledger):

@@ -51,6 +51,8 @@ status=$?
 echo {_END_MARK} >>{REPORT}
 exit $status
 """
+# They would fill a panic's message before the project's own frames come.
+_RUNTIME_FRAME = re.compile(r"^(?:created by )?(?:testing\.|runtime[./]|panic\().*\n\t.*\n", re.M)
 
 
 def suite_command(recipe: Recipe, project: ProjectFolder, selection: Selection) -> SuiteCommand:
@@ -151,7 +153,7 @@ class _Package:
             file=self.files.get(function, ""),
             group=f"{self.folder}::{function}",
             status=status,
-            message="".join(said).strip(),
+            message=_RUNTIME_FRAME.sub("", "".join(said)).strip(),
         )
 
 

@@ -1,10 +1,10 @@
 """Admitting an examiner's tests: which of them say something, and what they do on the base."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 
-from patchwarden.languages.names import named_among
+from patchwarden.languages.names import marked_among
 from patchwarden.languages.roles import base_with, part_of
 from patchwarden.records.exam import Marks
 from patchwarden.records.patch import Candidate, Change
@@ -13,6 +13,9 @@ from patchwarden.sandbox.suite_runner import Runner
 from patchwarden.verifier.checks.completion import ENDINGS
 from patchwarden.verifier.checks.new_names import NewNames
 from patchwarden.verifier.symptoms import Symptoms
+from patchwarden.verifier.verification import innermost, listed, only
+
+_MOST_RESTARTS = 8
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,7 @@ class Exam:
         return _reported(self.cases, self.marks)
 
     def beyond(self, ids: Iterable[str]) -> set[str]:
-        ids = set(ids)
-        return named_among(ids, self.marks.beyond) - named_among(ids, self.marks.reported)
+        return marked_among(set(ids), self.marks.beyond)
 
 
 def validate_exam(
@@ -60,7 +62,8 @@ def validate_exam(
     repository, base = names.repository, candidate.base.tree
     changes = part_of(repository, candidate, "test")
     files = Selection(files=tuple(change.path for change in changes if change.new))
-    runs = runner.test(base_with(repository, base, changes), [files, files]) if files.files else ()
+    tree = base_with(repository, base, changes)
+    runs = run_through(runner, tree, files, times=2) if files.files else ()
     if len(runs) < 2 or runs[-1].ending != "finished":
         how = f": the run {ENDINGS[runs[-1].ending][1]}" if runs else ""
         return Unusable(f"its tests do not run to their end on the base{how}")
@@ -81,8 +84,16 @@ def validate_exam(
     broken = [each for each in runs[0].load_failures if each.file in files.files]
     unloaded = tuple(each for each in broken if is_given(each.message))
     exam = Exam(candidate, changes, cases, unloaded, known, names, symptoms, marks)
-    if unloaded or any(case.status == "failed" for case in exam.reported):
+    failed = [case for case in exam.reported if case.status == "failed"]
+    if unloaded or any(
+        is_given(c.message) or not symptoms.is_other_crash(c.message) for c in failed
+    ):
         return exam
+    if failed:
+        quoted = listed(f"`{each}`" for each in symptoms.quoted)
+        return Unusable(
+            f"its tests crash, and not with {quoted}\n{failed[0].id}: {failed[0].message}"
+        )
     # With the telling tests dropped, those that are left would pass for a sign of health.
     faults = [f"{each.file}: {each.message}" for each in broken]
     faults += [
@@ -93,7 +104,31 @@ def validate_exam(
     return exam if exam.reported else Unusable("the test command finds no new test of the issue")
 
 
+def run_through(runner: Runner, tree: str, selection: Selection, times: int = 1) -> list[SuiteRun]:
+    """Run tests, and then those that a failing one cut off, as a panic does in Go."""
+    runs = last = list(runner.test(tree, [selection] * times))
+    for _ in range(_MOST_RESTARTS):
+        cut_off = [
+            case
+            for case in last[0].cases
+            if case.status == "skipped" and not case.deliberate and case.file in selection.files
+        ]
+        if last[-1].ending != "finished" or not cut_off or not last[0].ids("failed"):
+            break
+        last = list(runner.test(tree, [only(cut_off)] * times))
+        if last[-1].ending == "finished":
+            runs = [_updated(run, more.cases) for run, more in zip(runs, last, strict=True)]
+    return runs
+
+
+def _updated(run: SuiteRun, cases: Sequence[CaseResult]) -> SuiteRun:
+    return run.model_copy(update={"cases": (*{c.id: c for c in (*run.cases, *cases)}.values(),)})
+
+
 def _reported(cases: Iterable[CaseResult], marks: Marks) -> list[CaseResult]:
     by_id = {case.id: case for case in cases}
-    ids = named_among(by_id, marks.reported) or by_id.keys() - named_among(by_id, marks.beyond)
+    failed = {case.id for case in by_id.values() if case.status == "failed"}
+    # A table that fails through its rows says no more than they do.
+    binding = by_id.keys() - (failed - innermost(failed)) - marked_among(by_id, marks.beyond)
+    ids = binding & marked_among(by_id, marks.reported) or binding
     return [case for case in by_id.values() if case.id in ids]

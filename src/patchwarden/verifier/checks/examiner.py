@@ -10,8 +10,8 @@ from patchwarden.records.suite import Selection, SuiteRun
 from patchwarden.sandbox.suite_runner import Runner
 from patchwarden.verifier.checks.already_fixed import already_fixed
 from patchwarden.verifier.checks.completion import ENDINGS
-from patchwarden.verifier.checks.exam import Exam
-from patchwarden.verifier.verification import listed, only
+from patchwarden.verifier.checks.exam import Exam, run_through
+from patchwarden.verifier.verification import innermost, listed, only
 
 RULE = "examiner"
 
@@ -66,7 +66,7 @@ def _sit(runner: Runner, verified: VerifiedPatch, exam: Exam) -> SuiteRun:
     tree = base_with(repository, candidate.base.tree, changes)
     files = sorted({*(each.file for each in exam.unloaded), *only(exam.cases).files})
     selection = Selection(files=tuple(files)) if exam.unloaded else only(exam.cases)
-    return runner.test(tree, [selection])[0]
+    return run_through(runner, tree, selection)[0]
 
 
 def _judge(run: SuiteRun, exam: Exam) -> tuple[int, list[Finding]]:
@@ -80,9 +80,13 @@ def _judge(run: SuiteRun, exam: Exam) -> tuple[int, list[Finding]]:
     late = {c.id for c in run.cases if c.file in unloaded and c.status != "skipped"} - exam.known
     red = late | {case.id for case in exam.cases if case.status == "failed"}
     ids = red | {case.id for case in exam.cases}
+    # Rows that the base never reached, since an earlier one ended their table.
+    rows = {c.id for c in run.cases if c.status == "failed" and c.group in red} - ids
+    red, ids = red | rows, ids | rows
     beyond, messages = exam.beyond(ids), {case.id: case.message for case in run.cases}
     absent = next((each.message for each in run.load_failures), "it did not run")
-    failed = {test: messages.get(test, absent) for test in sorted(ids - run.ids("passed"))}
+    unmet = sorted(innermost(ids - run.ids("passed")))
+    failed = {test: messages.get(test, absent) for test in unmet}
     telling = {test: how for test, how in failed.items() if not exam.names.lacks_guessed(how)}
     findings = list(_failures(telling, red, beyond))
     if telling.keys() - beyond:
@@ -90,9 +94,9 @@ def _judge(run: SuiteRun, exam: Exam) -> tuple[int, list[Finding]]:
     if failed.keys() - beyond or (unloaded and not red):
         why = "its tests call the feature in a way that the issue does not give"
         return 0, [*findings, no_exam(why)]
-    if not red - beyond:
+    if not (mended := innermost(red) - beyond):
         findings.append(no_exam("none of its tests fails on the base"))
-    return len(red - beyond), findings
+    return len(mended), findings
 
 
 def _failures(failed: Mapping[str, str], red: set[str], beyond: set[str]) -> Iterator[Finding]:
