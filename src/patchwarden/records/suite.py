@@ -36,6 +36,8 @@ class Selection(Record):
     """Paths from the top of the repository. Those that hold no tests are passed over."""
     ids: tuple[str, ...] = ()
     """If given, only these tests run; `files` then holds their files. Unknown ids are ignored."""
+    subtests: bool = False
+    """Whether a test that is chosen by id also reports the subtests that it starts."""
     canaries: bool = True
     """A canary that must fail masks the runner's exit status. Without any, that status counts."""
     marks: int = 0

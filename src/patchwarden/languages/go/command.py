@@ -179,6 +179,7 @@ def read(selection: Selection, canaries: Canaries, report: bytes, exit_code: int
         cases += found
     run = conclude(cases, failures, exit_code, canaries if cases else {}, not canaries, exits)
     ids, wanted = set(selection.ids), set(selection.files)
+    ids |= {case.id for case in run.cases if selection.subtests and case.group in ids}
     chosen = (c for c in run.cases if (c.id in ids if ids else not wanted or c.file in wanted))
     return run.model_copy(update={"cases": tuple(chosen)})
 

@@ -106,7 +106,11 @@ def validate_exam(
 
 def run_through(runner: Runner, tree: str, selection: Selection, times: int = 1) -> list[SuiteRun]:
     """Run tests, and then those that a failing one cut off, as a panic does in Go."""
-    runs = last = list(runner.test(tree, [selection] * times))
+
+    def run(chosen: Selection) -> list[SuiteRun]:
+        return list(runner.test(tree, [chosen.model_copy(update={"subtests": True})] * times))
+
+    runs = last = run(selection)
     for _ in range(_MOST_RESTARTS):
         cut_off = [
             case
@@ -115,9 +119,9 @@ def run_through(runner: Runner, tree: str, selection: Selection, times: int = 1)
         ]
         if last[-1].ending != "finished" or not cut_off or not last[0].ids("failed"):
             break
-        last = list(runner.test(tree, [only(cut_off)] * times))
+        last = run(only(cut_off))
         if last[-1].ending == "finished":
-            runs = [_updated(run, more.cases) for run, more in zip(runs, last, strict=True)]
+            runs = [_updated(each, more.cases) for each, more in zip(runs, last, strict=True)]
     return runs
 
 
