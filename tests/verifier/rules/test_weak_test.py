@@ -54,3 +54,8 @@ def test_one_strong_test_is_enough(found):
 )
 def test_a_test_that_never_runs(found, path, code, expected):
     assert found({path: code}) == expected
+
+
+def test_a_helper_is_no_test_whatever_its_name(found):
+    code = "func testRouter() { f() }\nfunc BenchmarkA(b *testing.B) { testRouter() }\n"
+    assert found({**FIX, "a_test.go": code}) is None

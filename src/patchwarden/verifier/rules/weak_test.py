@@ -30,7 +30,12 @@ def _written(file: File) -> Iterator[Definition]:
     """Yield the tests that the patch adds, and those that it edits if they expect anything."""
     old, new = (Outline(file.path, side.code.encode()).definitions for side in (file.old, file.new))
     known = {each.code for each in old.values()}
-    changed = ((names, e) for names, e in new.items() if e.is_test and e.code not in known)
+    helpers = {name for each in new.values() for name in each.calls}
+    changed = (
+        (names, each)
+        for names, each in new.items()
+        if each.is_test and each.code not in known and names[-1] not in helpers
+    )
     return (each for names, each in changed if names not in old or each.live - each.weak)
 
 
