@@ -1,5 +1,6 @@
 """The examiner's tests, and what they showed of an issue on the base."""
 
+import unicodedata
 from typing import ClassVar, Literal
 
 from pydantic import Field
@@ -11,7 +12,7 @@ from patchwarden.records.patch import RedTest
 
 def exam_key(incident: Incident) -> str:
     """Name an issue's text. Comments are left out, or each "any news?" would change the tests."""
-    lines = f"{incident.title}\n{incident.body}".splitlines()
+    lines = unicodedata.normalize("NFC", f"{incident.title}\n{incident.body}").splitlines()
     return digest_of("\n".join(filter(None, map(str.rstrip, lines))).encode(errors="replace"))
 
 
