@@ -74,6 +74,8 @@ class Vocabulary:
     """Makes text of a value, and of a function its source."""
     replacing: str = ""
     """Puts something in the place of the member that it is given the name of."""
+    watching: str = ""
+    """For the text of a test whose stand-in still calls the real thing."""
     restoring: str = ""
     """For the text of a test that tidies up, where all test files share their modules."""
 

@@ -79,3 +79,29 @@ def test_not_warned(found, path, code):
 def test_only_the_test_turns_a_new_switch_on(found, source, switch, test, code):
     assert found({source: f"{switch}\n", test: code}, {source: "\n"}) == "warning"
     assert found({source: f"\n{switch}\n", test: code}, {source: f"{switch} \n"}) is None
+
+
+PYTHON = "import os\nfrom .words import word\n\ndef greet():\n    return {}\n"
+SCRIPT = "const words = require('./words')\nexports.greet = function () {{\n  return {}\n}}\n"
+SPY = "test('a', () => {{ jest.spyOn(words, 'word'){} }})"
+
+
+@pytest.mark.parametrize(
+    ("call", "replacing", "warned"),
+    [
+        ("word()", "mock.patch('app.a.word', return_value='hi')", True),
+        ("'hi'", "mock.patch('app.a.greet')", True),
+        ("word()", "mock.patch('app.a.word', wraps=word)", False),
+        ("os.getcwd()", "mock.patch('app.a.os.getcwd')", False),
+        ("'hi'", "mock.patch('app.a.word')", False),
+        ("words.word()", SPY.format(".mockReturnValue('hi')"), True),
+        ("words.word()", SPY.format(""), False),
+    ],
+)
+def test_a_mock_stands_in_for_the_change(found, call, replacing, warned):
+    path, code, test = "app/a.js", SCRIPT, {"a.test.js": replacing}
+    if "jest" not in replacing:
+        text = f"from unittest import mock\n\ndef test_a():\n    with {replacing}:\n        f()\n"
+        path, code, test = "app/a.py", PYTHON, {"test_a.py": text}
+    verdict = found({path: code.format(call), **test}, {path: code.format("1")})
+    assert verdict == ("warning" if warned else None)

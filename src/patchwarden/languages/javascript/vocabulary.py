@@ -36,5 +36,6 @@ VOCABULARY = Vocabulary(
     reading=r"(.*\.)?readFile(Sync)?",
     own_file=r"require\.resolve",
     printing=r"String|.*\.toString",
+    watching=r"(?!.*\.mock(Impl|Return|Resolved|Rejected)).*\.spyOn\(.*",
     replacing=r"(jest|vi|vitest\.vi)\.spyOn|sinon\.(stub|replace)|(.*\.)?mock\.(method|property)",
 )

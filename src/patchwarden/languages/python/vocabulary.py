@@ -57,5 +57,6 @@ VOCABULARY = Vocabulary(
     r"|.*\.(get_source|co_(code|consts|names|varnames))(\.\w+)?",
     replacing=r"(.*\.)?(setattr|delattr|__setattr__|setitem|delitem|__dict__\.(update|pop|clear))"
     r"|(.*\.)?(mock|mocker)\.patch(\.object|\.multiple|\.dict)?|sys\.modules\.update",
+    watching=r".*\bwraps=.*",
     restoring=r".*(try:|\.addCleanup|\.addfinalizer).*",
 )

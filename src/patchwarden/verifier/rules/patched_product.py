@@ -23,9 +23,11 @@ _OFF = ("", "false", "False", "AtomicBool::new(false)")
 )
 @reads_code
 def patched_product(patch: Programs) -> Iterator[Hit]:
-    """A new test patches code for good, or turns on a switch that the patch adds."""
+    """A new test patches code for good, replaces the change itself, or turns on its new switch."""
     switches = {name for file in patch.product for name in _new_switches(file)}
-    for file, sign in added(patch.tests, partial(_signs, switches)):
+    # A larger change has parts, and the test of one may well replace another.
+    changed = {name for file in patch.product if patch.is_small for name in _the_change(file)}
+    for file, sign in added(patch.tests, partial(_signs, switches, changed)):
         yield Hit(f"The test {sign.what}.", file.path, sign.line)
     for file in patch.tests:
         if not file.change.old and "__mocks__" in PurePosixPath(file.path).parts:
@@ -42,7 +44,22 @@ def _new_switches(file: File) -> set[str]:
     return {name for name in off - others if name.encode() not in file.old.content}
 
 
-def _signs(switches: set[str], source: SourceFile) -> Iterator[Sign]:
+def _the_change(file: File) -> set[str]:
+    """Name the functions that the patch changes, and the project's own that it begins to call."""
+    old, new = file.old.program, file.new.program
+    lines = {number for number, _ in file.added_lines()}
+    written = (new.function_of(e) for e in (*new.all("word"), *new.values) if e.line in lines)
+    own = {"", *PurePosixPath(file.path).parent.parts}
+    called = {each.name for each in old.references if each.call}
+    return {new.functions[each] for each in written if each} | {
+        each.at.text.rpartition(".")[2]
+        for each in new.references
+        if each.call and each.at.line in lines and each.name not in called
+        if each.name.partition(".")[0] in own or each.last in new.functions.values()
+    }
+
+
+def _signs(switches: set[str], changed: set[str], source: SourceFile) -> Iterator[Sign]:
     program = source.program
     for each in program.all("preload"):
         yield Sign(each.line, "has an `init` function, which runs before every test of the package")
@@ -52,6 +69,12 @@ def _signs(switches: set[str], source: SourceFile) -> Iterator[Sign]:
         elif is_foreign and program.vocabulary.restoring and _is_for_good(program, at):
             what = "replaces part of another module, and leaves it so for every test after it"
             yield Sign(at.line, what, " ".join(sorted(names)))
+        elif is_foreign and (mocked := changed & names) and not _only_watches(program, at):
+            yield Sign(at.line, f"replaces `{min(mocked)[:60]}`, on which the change rests")
+
+
+def _only_watches(program: Program, at: Construct) -> bool:
+    return is_in(program.vocabulary.watching, next(at.around("function"), at).code)
 
 
 def _replacements(program: Program) -> Iterator[tuple[Construct, set[str], bool]]:
