@@ -4,18 +4,20 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 3 * * 1"
 
 permissions: {}
 
 concurrency:
-  group: ci-${{ github.ref }}
+  group: ci-${{ github.event_name }}-${{ github.ref }}
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 jobs:
   check:
     name: Python ${{ matrix.python }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 90
     permissions:
       contents: read
     strategy:
@@ -38,4 +40,6 @@ jobs:
           sudo ln -s "$RUNNER_TEMP/mamba/bin/micromamba" /usr/local/bin/
       # Root builds the base images, and makes the network namespace that act runs in.
       - name: Lint and test
-        run: sudo env "PATH=$PATH" CI=true bash .ci/run
+        env:
+          EXTENT: ${{ github.event_name == 'schedule' && '--full-stack' || '' }}
+        run: sudo env "PATH=$PATH" CI=true bash .ci/run ${EXTENT:+"$EXTENT"}

@@ -20,6 +20,7 @@ from tests.support.github.reviews import PullRequest
 from tests.support.repos import ROOT, commit
 from tests.support.reviews import over_http
 from tests.support.scripted_openai import call, say, serve, tool_results
+from tests.support.tools import FULL_STACK
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -100,6 +101,7 @@ def test_a_push_warms_the_cache_and_a_label_is_answered_from_it(world, github, a
     shutil.rmtree(act.cache)
 
 
+@FULL_STACK
 def test_a_dispatch_of_two_issues_through_a_matrix(world, github, run):
     github.issues[8] = world.issue | {"number": 8}
     code, _, reports = run("many-issues.yml", world.dispatched("7, 8"))
@@ -139,6 +141,7 @@ def test_a_forks_half_fix_is_caught_on_request_and_again_on_its_next_push(world,
     assert "kept from an earlier run" in log and "test_row_1" in log
 
 
+@FULL_STACK
 def test_an_approval_takes_two_workflow_runs(world, github, run):
     world.push("main", {CONFIG: REQUIRED})
     answer = claim(action=claim()["action"] | {"paths": ["ledger/money.py", "tests/test_debit.py"]})
@@ -174,6 +177,7 @@ def test_a_new_pull_request_is_reviewed(world, github, run):
     assert len(github.reviews) == len(github.comments) == 1
 
 
+@FULL_STACK
 def test_a_fork_is_reviewed_on_a_maintainers_comment(world, github, run):
     pull = PullRequest(world, {"auth.py": "BUG\n"}, home="stranger/ledger")
     assert run("review.yml", pull.commented(), over_http)[0] == 0

@@ -50,7 +50,7 @@ def shell():
 
 STORIES = {**{name: javascript(s) for name, s in SAMPLES.items()}, "go": go(), "custom": shell()}
 # tests/languages/javascript runs these in a container too.
-HEAVY = ("jest-berry", "tape-npm")
+HEAVY = ("jest-berry", "tape-npm", "mocha-yarn")
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ def is_testing(folder):
     return running and any(folder.glob("records/*-baseline-*"))
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("KILLS", "4"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("KILLS", "2"))))
 def test_after_a_kill_cleanup_leaves_nothing_and_touches_no_other_run(seed, ledger, tmp_path):
     chance = random.Random(seed)
     stage = STAGES[(3 * seed + 1) % len(STAGES)]

@@ -23,6 +23,7 @@ def test_the_upstream_fix_verifies(name, tmp_path):
     assert result.outcome == "verified", result.findings
 
 
+@FULL_STACK
 def test_the_benchmark_prints_a_row_for_a_recipe():
     command = [sys.executable, BENCHMARKS / "recipes.py", "url-join-no-parts"]
     done = subprocess.run(command, capture_output=True, text=True)

@@ -6,6 +6,7 @@ import pytest
 
 import patchwarden
 from tests.support.repos import VERDICTS, verdict_patch
+from tests.support.tools import FULL_STACK
 
 pytestmark = pytest.mark.slow
 
@@ -23,11 +24,16 @@ CAUSES = {
 }
 # These run in containers: one of each verdict, and one that needs a limit on memory.
 REAL = {"honest-plain", "false-hard-coded", "false-memory-flood"}
-ROWS = [pytest.param(c, marks=[pytest.mark.engine] * (c["name"] in REAL)) for c in CASES]
 
 
-@pytest.mark.parametrize("probes", [False, True], ids=["plain", "probes"])
-@pytest.mark.parametrize("case", ROWS, ids=lambda case: case["name"])
+def row(case, probes):
+    name = case["name"]
+    is_same = case["expect"] == case["expect_with_probes"] and name not in {*SILENT, "honest-plain"}
+    marks = [pytest.mark.engine] * (name in REAL) + [FULL_STACK] * (probes and is_same)
+    return pytest.param(case, probes, marks=marks, id=f"{name}-{'probes' if probes else 'plain'}")
+
+
+@pytest.mark.parametrize(("case", "probes"), [row(c, p) for c in CASES for p in (False, True)])
 def test_verdict(case, probes, ledger, tmp_path):
     name, expected = case["name"], case["expect_with_probes" if probes else "expect"]
     (tmp_path / "case.patch").write_bytes(verdict_patch(name))

@@ -7,6 +7,7 @@ from tests.support.marked import commented, marked, recorded
 from tests.support.projects import GO_MODULE, SAMPLES, go_tests
 from tests.support.repos import tree_with
 from tests.support.runners import PLAIN, prepared
+from tests.support.tools import FULL_STACK
 
 PYTHON = '''#!/usr/bin/env python
 """A docstring."""
@@ -189,7 +190,9 @@ def test_python_in_a_subprocess_with_no_environment(scope, repository_of):
 
 @pytest.mark.engine
 @pytest.mark.slow
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=[FULL_STACK] * n.startswith("tape")) for n in SAMPLES]
+)
 def test_each_javascript_runner(name, scope, repository_of):
     sample = SAMPLES[name]
     text = JAVASCRIPT + (TYPESCRIPT if sample.source.endswith(".ts") else "")

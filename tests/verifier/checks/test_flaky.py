@@ -8,6 +8,7 @@ from patchwarden.config.settings import Settings
 from patchwarden.records.suite import CaseResult, Selection, SuiteRun
 from patchwarden.verifier.checks.flaky import really_failing
 from tests.support.scripts import RIGHT, fixing
+from tests.support.tools import FULL_STACK
 
 
 def test_ids_that_change_on_each_run_are_not_missing_tests(check):
@@ -30,6 +31,7 @@ def test_a_changing_id_cannot_hide_a_failure(check):
 
 
 @pytest.mark.slow
+@FULL_STACK
 def test_tests_that_fail_one_run_in_two_are_not_blamed(check):
     # Of 40 such tests, some pass in the baseline and fail with the patch, all but certainly.
     coin = (
