@@ -158,6 +158,7 @@ def test_an_approval_takes_two_workflow_runs(world, github, run):
     assert f"refs/patchwarden/decided/{command.split()[-1]}" in github.refs
 
 
+@FULL_STACK
 def test_the_projects_own_self_test(world_of):
     world = world_of()
     act = Act(world, json.loads(os.environ["ACT_VARIABLES"]), shipped=True)

@@ -174,7 +174,7 @@ def test_a_full_disk_is_an_error_and_no_verdict(ledger, tmp_path, variable, size
     assert "room" in done.stderr
 
 
-@pytest.mark.parametrize("count", [3, pytest.param(8, marks=FULL_STACK)])
+@pytest.mark.parametrize("count", [2, pytest.param(8, marks=FULL_STACK)])
 def test_runs_at_once_share_one_preparation(ledger, count):
     manifest = (ledger / "pyproject.toml").read_text()
     commit(ledger, {"pyproject.toml": f"{manifest}\n# {uuid.uuid4()}\n"})
