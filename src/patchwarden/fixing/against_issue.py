@@ -9,12 +9,12 @@ from patchwarden.agent.agent import create_agent
 from patchwarden.agent.providers import check_model
 from patchwarden.errors import InvalidInput, UnusablePatch
 from patchwarden.fixing.brief import evidence_cuts, first_task
-from patchwarden.fixing.examiner import examine, record_exam, written
+from patchwarden.fixing.examiner import examine, record_exam
 from patchwarden.fixing.kept_exams import keep_exam, kept_exam
 from patchwarden.issues.load import Intake, record_issue
 from patchwarden.kinds import TESTED_KINDS
 from patchwarden.project import Project
-from patchwarden.records.exam import WrittenExam, exam_key
+from patchwarden.records.exam import WrittenExam
 from patchwarden.records.finding import Finding
 from patchwarden.records.incident import Incident
 from patchwarden.records.patch import VerifiedPatch
@@ -50,7 +50,7 @@ class AgainstIssue:
             check_model(project.settings.agent, os.environ)
         except InvalidInput as error:
             no_model = error
-        return cls(run, incident, kept_exam(run, project.repository, exam_key(incident)), no_model)
+        return cls(run, incident, kept_exam(run, project.repository, incident), no_model)
 
     def require_tests(self) -> None:
         if self.no_model and not self.kept:
@@ -89,7 +89,7 @@ class AgainstIssue:
         task = task.model_copy(update={"kind": "feature" if kind == "feature" else "fix"})
         new = examine(run, verifier, create_agent(run, project, self.incident), task, kind).exam
         if isinstance(new, Exam):
-            keep_exam(run, project.repository, written(new, self.incident))
+            keep_exam(run, project.repository, self.incident, new)
         return new
 
     def _kept(self, verifier: Verifier) -> Exam | None:

@@ -7,10 +7,9 @@ from typing import Self
 from patchwarden.agent.agent import Agent
 from patchwarden.errors import Cancelled, Halted, OutOfTime, PatchwardenError
 from patchwarden.fixing.brief import AgentTask
-from patchwarden.fixing.examiner import examine, record_exam, written
+from patchwarden.fixing.examiner import examine, record_exam
 from patchwarden.fixing.kept_exams import keep_exam, kept_exam
 from patchwarden.fixing.reproduce import record_reproduction
-from patchwarden.records.exam import exam_key
 from patchwarden.records.finding import Finding
 from patchwarden.records.patch import VerifiedPatch
 from patchwarden.runs.context import RunContext
@@ -45,8 +44,8 @@ class CrossCheck:
             if isinstance(exam, Exam):
                 record_exam(run, exam)
                 # Those that other patches have met already stay.
-                if not kept_exam(run, repository, exam_key(fixer.incident)):
-                    keep_exam(run, repository, written(exam, fixer.incident))
+                if not kept_exam(run, repository, fixer.incident):
+                    keep_exam(run, repository, fixer.incident, exam)
             return exam
 
         wanted = goal.examined and verifier.project.settings.proof.examiner

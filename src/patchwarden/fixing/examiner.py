@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from patchwarden.agent.agent import Agent
 from patchwarden.fixing.answer import bare, read_closing
 from patchwarden.fixing.brief import AgentTask, Redo, write_brief
-from patchwarden.records.exam import Marks, WrittenExam, exam_key
-from patchwarden.records.incident import Incident
+from patchwarden.records.exam import Marks
 from patchwarden.runs.context import RunContext
 from patchwarden.verifier.checks.exam import Exam, Unusable
 from patchwarden.verifier.verifier import Verifier
@@ -70,9 +69,3 @@ def record_exam(run: RunContext, exam: Exam) -> None:
     """Put the tests in the run's folder, with all that a replay needs of them."""
     marks, files = exam.marks.model_dump(mode="json"), {EXAM_FILE: exam.candidate.diff}
     run.log.append("exam", {"tests": len(exam.cases), "marks": marks}, files)
-
-
-def written(exam: Exam, incident: Incident) -> WrittenExam:
-    """Return the tests as they are kept."""
-    diff = exam.candidate.diff.decode(errors="replace")
-    return WrittenExam(key=exam_key(incident), diff=diff, marks=exam.marks)

@@ -3,7 +3,7 @@
 from patchwarden.agent.agent import create_agent
 from patchwarden.errors import Outcome
 from patchwarden.fixing.brief import evidence_cuts, first_task
-from patchwarden.fixing.examiner import Examination, examine, written
+from patchwarden.fixing.examiner import Examination, examine
 from patchwarden.fixing.kept_exams import keep_exam
 from patchwarden.issues.load import Intake, load_issue
 from patchwarden.project import open_project
@@ -29,13 +29,15 @@ def reproduce(options: Options, intake: Intake) -> Result:
         verifier.testbeds.warm_up()
         task = first_task(project.base, verifier.testbeds.plan.recipes, incident)
         run.scope.report("The examiner is writing tests")
-        work = examine(run, verifier, agent, task, "auto", _mismatch)
+        work = examine(
+            run, verifier, agent, task, "auto", lambda exam: _mismatch(*reproduction_of(exam))
+        )
         reproduction, findings = _answer(work, project.base.commit)
         exam = work.exam if isinstance(work.exam, Exam) else None
         record_reproduction(run, reproduction, exam)
         # Tests that fail in some other way would hold every patch to the wrong thing.
-        if exam and not _mismatch(exam):
-            keep_exam(run, project.repository, written(exam, incident))
+        if exam and not _mismatch(reproduction, findings):
+            keep_exam(run, project.repository, incident, exam)
         outcome: Outcome = "done" if reproduction.shown else "declined"
         return Conclusion(outcome, findings, summary=work.summary, output={"summary": work.summary})
 
@@ -48,8 +50,7 @@ def record_reproduction(run: RunContext, reproduction: Reproduction, exam: Exam 
     run.log.append("reproduction", reproduction, files)
 
 
-def _mismatch(exam: Exam) -> str:
-    reproduction, findings = reproduction_of(exam)
+def _mismatch(reproduction: Reproduction, findings: tuple[Finding, ...]) -> str:
     return next((f.message for f in findings if f.rule == RULE and not reproduction.shown), "")
 
 

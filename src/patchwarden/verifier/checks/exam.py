@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import cached_property
 
 from patchwarden.languages.names import marked_among
 from patchwarden.languages.roles import base_with, part_of
@@ -41,8 +42,8 @@ class Exam:
     symptoms: Symptoms
     marks: Marks
 
-    @property
-    def reported(self) -> list[CaseResult]:
+    @cached_property
+    def reported(self) -> Sequence[CaseResult]:
         """The tests of the reported case. If it named none, any that is not beyond the report."""
         return _reported(self.cases, self.marks)
 
