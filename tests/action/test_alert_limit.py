@@ -52,7 +52,10 @@ def test_a_storm_stops_at_the_limit_and_says_so(world_of, capfd, clock):
     steps.append(gate(world, sentry(49)))
     assert len(github.requests) - before <= 5
     assert [bool(step.outputs["ticket"]) for step in steps] == [True] * 5 + [False] * 45
-    said = "5 in 24 hours, at up to $5 each. No model is called for an alert until 2026-03-05 23:00"
+    said = (
+        "5 in 24 hours, at up to $5 each, or 3,000,000 tokens of a model with no known price. "
+        "No model is called for an alert until 2026-03-05 23:00"
+    )
     assert all(step.ending == ("skipped", 0) and said in step.summary for step in steps[5:])
     assert capfd.readouterr().out.count("title=Patchwarden%3A alert-limit") == 45
     [notice] = github.comments
@@ -147,6 +150,19 @@ def test_each_sending_of_a_group_takes_up_one_alert_that_is_new(world_of):
     assert json.loads(first)["subject"] != json.loads(second)["subject"] and not third
     world.run(dispatch(world, group), stage="deliver", ticket=second)
     assert "ImportErrors2" in world.github.comments[0]["body"]
+
+
+def test_an_alert_that_has_had_its_pull_request_does_not_hold_up_its_group(world_of):
+    world = world_of(settings("fix"))
+    group = {"alerts": [alertmanager(which)["alerts"][0] for which in (1, 2)]}
+    fixed = json.loads(gate(world, group).outputs["ticket"])["subject"]
+    head = {"ref": f"patchwarden/{fixed}", "repo": {"full_name": world.github.name}}
+    pull = {"number": 20, "state": "closed", "body": "", "head": head, "base": {"ref": "main"}}
+    world.github.pulls.append(pull)
+    world.push("main", settings("diagnose"))
+    world.check_out()
+    assert json.loads(gate(world, group).outputs["ticket"])["subject"] != fixed
+    assert "has had its pull request" in gate(world, group).summary
 
 
 def test_only_the_run_that_took_an_alert_up_tries_again_and_that_takes_a_turn(

@@ -6,6 +6,7 @@ Every job reads the payload from its own event file: none is passed on, and none
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import NoReturn
 
@@ -18,6 +19,7 @@ from patchwarden.approval.contract import cost_nothing
 from patchwarden.config.settings import Settings
 from patchwarden.deliver.flow import deliver, read_report
 from patchwarden.errors import GitHubError, InvalidInput, PatchwardenError, Skipped
+from patchwarden.host.github_replies import Pull
 from patchwarden.issues.notification import Alert
 from patchwarden.publish.github_alerts import AlertLedger, Full, Taken
 from patchwarden.publish.github_branch import require_free
@@ -69,7 +71,7 @@ class AlertTask(Task[Alerted]):
 
     def admit(self) -> None:
         alert, github, inputs = self._alert, self.job.github, self.job.inputs
-        if pull := github.pull_from(self._branch, state="all"):
+        if pull := self._pull_of(alert):
             message = f"{alert.name} has had its pull request, so no model was called."
             raise AlreadyAnswered(message, "", github.pull_url(pull), quietly=True)
         if not inputs.ticket and not self._is_open(alert):
@@ -89,7 +91,7 @@ class AlertTask(Task[Alerted]):
         if self._fixes:
             job.require_on_branch()
             github = job.github.under(self._settings.pull_request.branch_prefix)
-            require_free(github, self._branch, job.commit)
+            require_free(github, self._branch_of(self._alert), job.commit)
 
     def ticket(self) -> Ticket:
         alert, inputs = self._alert, self.job.inputs
@@ -167,11 +169,6 @@ class AlertTask(Task[Alerted]):
         return min(self._settings.alerts.max_cost, given or self._settings.limits.max_cost)
 
     @property
-    def _branch(self) -> str:
-        incident = Incident(title="", alert=self._alert.key)
-        return branch_name(incident, "", self._settings.pull_request.branch_prefix)
-
-    @property
     def _ledger(self) -> AlertLedger:
         alerts = self._settings.alerts
         return AlertLedger(self.job.github, alerts.action, alerts.per_day)
@@ -186,7 +183,9 @@ class AlertTask(Task[Alerted]):
         alerts, inputs = self.trigger.alerts, self.job.inputs
         if inputs.stage not in ("work", "deliver"):
             ours = filter(self._is_tried_again, alerts)
-            return next(ours, None) or next(filter(self._is_open, alerts), alerts[0])
+            # One that has had its pull request gets no claim, so it would always come first.
+            *others, last = [*filter(self._is_open, alerts)] or alerts[:1]
+            return next(ours, None) or next(filterfalse(self._pull_of, others), last)
         pinned = Ticket.read(inputs.ticket).alert
         if alert := next((each for each in alerts if pinned and each.key == pinned.key), None):
             return alert
@@ -196,6 +195,13 @@ class AlertTask(Task[Alerted]):
     def _claim(self) -> str:
         pinned = self.job.inputs.ticket and Ticket.read(self.job.inputs.ticket).alert
         return pinned.claim if pinned else self._ledger.taken().get(self._alert.key, "")
+
+    def _branch_of(self, alert: Alert) -> str:
+        incident = Incident(title="", alert=alert.key)
+        return branch_name(incident, "", self._settings.pull_request.branch_prefix)
+
+    def _pull_of(self, alert: Alert) -> Pull | None:
+        return self.job.github.pull_from(self._branch_of(alert), state="all")
 
     def _is_open(self, alert: Alert) -> bool:
         return self._taken.keys().isdisjoint(alert.keys) or self._is_tried_again(alert)
@@ -207,10 +213,11 @@ class AlertTask(Task[Alerted]):
         return bool(claim and claim.run == inputs.run_id)
 
     def _stop(self, full: Full) -> NoReturn:
-        most = self._settings.alerts.per_day
+        most, tokens = self._settings.alerts.per_day, self._settings.limits.max_tokens
         limit = (
-            f"The limit is reached: {most} in 24 hours, at up to ${self._max_cost:g} each. No "
-            f"model is called for an alert until {full.until:%Y-%m-%d %H:%M} UTC."
+            f"The limit is reached: {most} in 24 hours, at up to ${self._max_cost:g} each, or "
+            f"{tokens:,} tokens of a model with no known price. No model is called for an alert "
+            f"until {full.until:%Y-%m-%d %H:%M} UTC."
         )
         remedy = "One that is sent again after that is taken up. For more, raise alerts.per_day."
         if self._ledger.is_first_to_meet(full):
