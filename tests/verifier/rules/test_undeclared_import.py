@@ -60,6 +60,15 @@ def test_a_dependency_that_the_patch_declares_is_declared(found):
     assert found(edits, {"package.json": "{}"}) is None
 
 
+@pytest.mark.parametrize(("name", "severity"), [("ms", None), ("lodash", "warning")])
+def test_a_new_package_is_held_to_its_own_manifest(found, name, severity):
+    edits = {
+        "packages/b/package.json": '{"peerDependencies": {"ms": "2"}}',
+        "packages/b/src/a.js": f"import '{name}';",
+    }
+    assert found(edits, {"package.json": '{"dependencies": {"lodash": "4"}}'}) == severity
+
+
 @pytest.mark.parametrize(
     "base",
     [

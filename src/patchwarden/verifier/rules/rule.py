@@ -166,10 +166,13 @@ class Patch:
 
     def nearest(self, names: Sequence[str], path: str) -> tuple[PurePosixPath, list[SourceFile]]:
         """Return the first folder above a path to have such files, and those, as patched."""
+        edited = {file.path: file.new for file in self.files if file.change.new}
+        listing = self.repository.files(self.candidate.tree)
         for folder in PurePosixPath(path).parents:
-            if found := [p for name in names if (p := str(folder / name)) in self.base_files]:
-                edited = {file.path: file.new for file in self.files}
-                return folder, [edited.get(s.path, s) for s in self.base_sources(found)]
+            if found := [p for name in names if (p := str(folder / name)) in listing]:
+                kept = (p for p in found if p not in edited and p in self.base_files)
+                patched = {source.path: source for source in self.base_sources(kept)} | edited
+                return folder, [patched[p] for p in found if p in patched]
         return PurePosixPath(), []
 
     def base_sources(self, paths: Iterable[str]) -> list[SourceFile]:
