@@ -201,7 +201,7 @@ class Verifier:
         def read_without(paths: Collection[str]) -> AllowedPatch | Refusal | None:
             if not (rest := [change for change in whole.changes if change.path not in paths]):
                 return None
-            return self._read(self.derive(base_with(repository, base.tree, rest)), leniency)
+            return self._read(self.derive(base_with(repository, base.tree, rest)), leniency, tree)
 
         reasons, installed = {**aside.untestable, **aside.guarded}, Installation()
         verdict = read_without(reasons)
@@ -227,7 +227,9 @@ class Verifier:
             self._installed[verdict.candidate.tree] = installed
         return verdict.model_copy(update={"findings": (*verdict.findings, *warnings)})
 
-    def _read(self, candidate: Candidate, leniency: Leniency = STRICT) -> AllowedPatch | Refusal:
+    def _read(
+        self, candidate: Candidate, leniency: Leniency = STRICT, whole: str | None = None
+    ) -> AllowedPatch | Refusal:
         repository = self.project.repository
 
         def text(tree: str, path: str) -> str:
@@ -241,7 +243,7 @@ class Verifier:
             if copied := tuple(privacy.copied_into(versions)):
                 return Refusal(stage="policy", findings=copied)
         # No rule finds an error in it.
-        return judge(candidate, repository, self.project.settings, leniency)
+        return judge(candidate, repository, self.project.settings, leniency, whole)
 
     def _record(self, kind: str, data: Record | Mapping[str, str]) -> None:
         if self.run:

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.scripts import BREAKING, RIGHT, fixing
 
 WORKFLOW = {".github/workflows/ci.yml": "on: push\n"}
@@ -19,6 +21,24 @@ def test_the_runner_keeps_the_settings_of_the_base(check):
     deselects = {"pytest.ini": "[pytest]\naddopts = -k 'not tenths'\n"}
     verdict = check(fixing(BREAKING) | deselects, kind="auto")
     assert "tenths" in verdict.said("error")["regression"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "warned"),
+    [
+        ('requires-python = ">=3.11"\ndependencies = ["yarl"]', set()),
+        ('requires-python = ">=3.9"', {"newer-python", "undeclared-import"}),
+    ],
+)
+def test_code_is_held_to_the_manifest_that_would_be_merged(check, declared, warned):
+    steers = "[tool.pytest.ini_options]\naddopts = '-x'\n"
+    files = {
+        "ledger/pyproject.toml": f"[project]\n{declared}\n{steers}",
+        "ledger/links.py": "import tomllib\n\nimport yarl\n",
+    }
+    said = check(fixing(RIGHT) | files, kind="auto").said("warning")
+    assert "ledger/pyproject.toml" in said["not-tested"]
+    assert said.keys() & {"newer-python", "undeclared-import"} == warned
 
 
 def test_a_file_that_is_set_aside_is_still_read_for_secrets_and_hidden_text(check, tmp_path):

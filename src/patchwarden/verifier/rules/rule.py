@@ -95,6 +95,8 @@ class Patch:
     candidate: Candidate
     repository: Repository
     settings: Settings
+    whole: str | None = None
+    """The tree that would be merged, where the candidate is only the part that can be tested."""
 
     @property
     def changes(self) -> tuple[Change, ...]:
@@ -165,19 +167,18 @@ class Patch:
         return dict(zip(found, self.repository.blobs(blobs) if blobs else (), strict=True)), plain
 
     def nearest(self, names: Sequence[str], path: str) -> tuple[PurePosixPath, list[SourceFile]]:
-        """Return the first folder above a path to have such files, and those, as patched."""
-        edited = {file.path: file.new for file in self.files if file.change.new}
-        listing = self.repository.files(self.candidate.tree)
+        """Return the first folder above a path to have such files, and those, as users get them."""
+        listing = self.repository.files(self.whole or self.candidate.tree)
         for folder in PurePosixPath(path).parents:
             if found := [p for name in names if (p := str(folder / name)) in listing]:
-                kept = (p for p in found if p not in edited and p in self.base_files)
-                patched = {source.path: source for source in self.base_sources(kept)} | edited
-                return folder, [patched[p] for p in found if p in patched]
+                return folder, self._sources(listing, found)
         return PurePosixPath(), []
 
     def base_sources(self, paths: Iterable[str]) -> list[SourceFile]:
         """Read regular files of the base, protected ones aside."""
-        listing = self.base_files
+        return self._sources(self.base_files, paths)
+
+    def _sources(self, listing: Mapping[str, Entry], paths: Iterable[str]) -> list[SourceFile]:
         paths = [p for p in paths if listing[p].mode in (FILE, EXECUTABLE) and not self.protects(p)]
         if not paths:
             return []

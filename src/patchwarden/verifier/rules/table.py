@@ -74,10 +74,14 @@ _MAX_MESSAGE = 400
 
 
 def judge(
-    candidate: Candidate, repository: Repository, settings: Settings, leniency: Leniency = STRICT
+    candidate: Candidate,
+    repository: Repository,
+    settings: Settings,
+    leniency: Leniency = STRICT,
+    whole: str | None = None,
 ) -> AllowedPatch | Refusal:
     """Apply every rule. A refusal lists its errors first, and then the warnings."""
-    patch = Patch(candidate, repository, settings)
+    patch = Patch(candidate, repository, settings, whole)
     hits = {rule: _apply(rule, patch) for rule in _BOUNDS}
     # Content is read only within the limits, which bounds the work of every other rule.
     if not any(hits.values()):
