@@ -85,12 +85,10 @@ def main() -> None:
     parser.add_argument("commit")
     parser.add_argument("--own", help="the project's command, if not the one that `init` shows")
     parser.add_argument("--break", dest="edit", metavar="PATH:OLD:NEW")
-    parser.add_argument("--warm", action="store_true", help="the commit has been checked before")
     given = parser.parse_args()
     clone, commit = given.clone.resolve(), given.commit
     check = ("check", "--repo", clone, "--base", f"{commit}~", "--head", commit, "--kind", "auto")
-    if not given.warm:
-        patchwarden(*check)
+    patchwarden(*check)
     seconds, own = patchwarden(*check)[0], own_seconds(clone, commit, given.own)
     row(f"`check`, {clone.name}", seconds, own, "1.3 times")
     if given.edit:
