@@ -10,6 +10,9 @@ from patchwarden.records.suite import CaseResult, ExitFailure, LoadFailure, Suit
 
 MESSAGE_CHARACTERS = 400
 
+STEP_FAILED = "A step of the build failed."
+"""What a build prints where it goes on after a step that the tests may not need."""
+
 _ERROR = re.compile(r"(?m)^.{0,200}?(Error|Exception|\berror\b)")
 
 Canaries = Mapping[str, Literal["passed", "failed"]]

@@ -72,6 +72,10 @@ class LoadFailure(Record):
     file: str
     message: str
 
+    def covers(self, path: str) -> bool:
+        """A build that fails goes by its project's folder."""
+        return self.file == "." or f"{path}/".startswith(f"{self.file}/")
+
 
 class ExitFailure(Record):
     """The runner failed, though no test did: in a global teardown, say."""
@@ -86,7 +90,7 @@ class SuiteRun(Record):
 
     ending: Ending
     detail: str = ""
-    """Why it did not finish, in a sentence."""
+    """Why it did not finish, or found no test, in a sentence."""
     cases: tuple[CaseResult, ...] = ()
     load_failures: tuple[LoadFailure, ...] = ()
     """These do not keep a run from being "finished", even when they stop the runner."""

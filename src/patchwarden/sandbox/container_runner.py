@@ -96,6 +96,8 @@ class ContainerRunner:
                     run = self._unusable(error)
                     rest = len(selections) - len(runs) if run.ending == "finished" else 1
                     return [*runs, *[run] * rest]
+                if place.failed_step and not selection.files:
+                    run = self._after_failed_step(tree, run, self._unusable(place.failed_step))
                 runs.append(run)
                 if run.ending != "finished":
                     break
@@ -208,6 +210,13 @@ class ContainerRunner:
             return suite.read(report, code)
         except (ValueError, RecursionError) as error:
             raise Unfinished("The runner's report is malformed.") from error
+
+    def _after_failed_step(self, tree: str, run: SuiteRun, failed: SuiteRun) -> SuiteRun:
+        """Blame the step if the whole suite is gone. The base alone may just have no tests."""
+        if run.ending != "finished" or run.cases or run.load_failures:
+            return run
+        said = failed.load_failures[0].message
+        return run.model_copy(update={"detail": said}) if tree == self._base.tree else failed
 
     def _stopped(self, stop: Stop) -> SuiteRun:
         limits = self._limits

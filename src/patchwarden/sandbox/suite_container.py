@@ -16,6 +16,7 @@ from patchwarden.languages.places import (
     script,
 )
 from patchwarden.languages.recipe import Recipe
+from patchwarden.languages.suite import STEP_FAILED
 from patchwarden.sandbox.confinement import Confinement
 from patchwarden.sandbox.container import Exhausted, Sandbox, ScriptResult
 from patchwarden.sandbox.git_folder import REFRESH
@@ -78,6 +79,8 @@ class SuiteContainer:
         steps = {"build": build, "migration": recipe.migrate}
         self._build = {name: command for name, command in steps.items() if command}
         self._used = False
+        self.failed_step: Unusable | None = None
+        """The last failure that the build went on from."""
 
     def run(self, command: str, folder: str, files: Mapping[str, bytes]) -> ScriptResult:
         """Run a command in a fresh copy of the tree, or raise `Unusable`."""
@@ -99,14 +102,18 @@ class SuiteContainer:
             self.box.unpack(layer, TREE)
         recipe = self._recipe
         for name, command in self._build.items():
-            self._must(REFRESH + script(command, recipe.root, recipe.env, recipe.path), name)
+            done = self._must(REFRESH + script(command, recipe.root, recipe.env, recipe.path), name)
+            said, failed, _ = done.stdout.rpartition(STEP_FAILED.encode())
+            if failed:
+                self.failed_step = Unusable(done._replace(stdout=said), name)
         if self._build:
             self._must(_KEEP)
 
-    def _must(self, command: str, building: str = "") -> None:
+    def _must(self, command: str, building: str = "") -> ScriptResult:
         outcome = self._run(f"exec 2>&1\n{command}")
         if not outcome.ok:
             raise Unusable(outcome, building)
+        return outcome
 
     def _run(self, command: str) -> ScriptResult:
         return self.box.run(command, self._limits.test_seconds, self._limits.output_kb << 10)

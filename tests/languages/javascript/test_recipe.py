@@ -62,7 +62,7 @@ def test_a_runner_behind_a_task_tool_is_found_among_the_dependencies(recipe_of):
 def test_builds_are_kept_and_checks_are_not(recipe_of):
     script = "npm run lint && tsc --noEmit && xo && node gen.js && mocha && tsd"
     build = recipe_of(scripted(script, pretest="tsc -p .", lint="node check.js")).build
-    assert [word for word in ("tsc -p .)", "node gen.js) || true") if word not in build] == []
+    assert [word for word in ("tsc -p .)", "node gen.js) || echo") if word not in build] == []
     assert [word for word in ("check", "noEmit", "xo", "tsd") if word in build] == []
 
 

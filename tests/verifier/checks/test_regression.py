@@ -1,4 +1,7 @@
+import json
 from pathlib import Path
+
+import pytest
 
 from tests.support.repos import VERDICTS
 from tests.support.scripts import (
@@ -77,3 +80,53 @@ def test_a_file_that_no_longer_loads_is_a_regression_though_it_held_no_test(chec
     importing = 'from ledger import money\n\nassert money.parse_amount("-0.50") == 50\n'
     said = check(fixing(RIGHT), base={"tests/test_import.py": importing}).said("error")
     assert "tests/test_import.py can no longer be loaded" in said["regression"]
+
+
+def width_test(module, value="require('./{}').width"):
+    claim = f"require('assert').equal({value.format(module)}, 80)"
+    return {"src/width.test.js": f"require('./{module}');\ntest('width', () => {claim});\n"}
+
+
+BUILT_TOGETHER = {
+    "package.json": json.dumps(
+        {"scripts": {"pretest": "sh build.sh", "test": "node --test out/*.test.js"}}
+    ),
+    # As a compiler does, it writes nothing unless each file's imports are there.
+    "build.sh": """set -e
+for each in src/*.js; do node -e "test = () => {}; require('./$each')"; done
+cp -r src out
+sed -i "1i const test = require('node:test');" out/*.test.js
+""",
+    "src/page.js": "exports.rows = 3;\n",
+    "src/page.test.js": "test('rows', () => require('assert').ok(require('./page').rows));\n",
+    "src/width.js": "exports.width = 80;\n",
+    **width_test("width"),
+}
+
+
+@pytest.mark.engine
+@pytest.mark.parametrize(
+    ("folders", "edit", "severity", "rule"),
+    [
+        ([""], {}, "error", "regression"),
+        ([""], width_test("page", "80"), "error", "changed-test"),
+        (["a/", "b/"], width_test("page"), "warning", "changed-expectation"),
+    ],
+)
+def test_a_build_script_that_leaves_no_tests_is_a_failure_to_load_them(
+    check, folders, edit, severity, rule
+):
+    base = {folder + path: text for folder in folders for path, text in BUILT_TOGETHER.items()}
+    files = {folders[0] + path: text for path, text in {"src/width.js": None, **edit}.items()}
+    files |= {f"{each}src/page.js": "exports.rows = 3;\nexports.width = 80;\n" for each in folders}
+    verdict = check(files, base, ledger=False, kind="auto")
+    assert verdict.outcome == ("rejected" if severity == "error" else "verified"), verdict
+    assert "Cannot find module './width'" in verdict.said(severity)[rule]
+
+
+@pytest.mark.engine
+def test_a_base_that_has_no_tests_after_its_build_failed_is_told_of_both(check):
+    base = {path: text for path, text in BUILT_TOGETHER.items() if path != "src/width.js"}
+    verdict = check({"src/page.js": "exports.rows = 4;\n"}, base, ledger=False, kind="auto")
+    (said,) = verdict.said("error").values()
+    assert "finds no tests" in said and "Cannot find module './width'" in said

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from patchwarden.languages.javascript.package import Package, Step, steps
+from patchwarden.languages.suite import STEP_FAILED
 
 _CHECKERS = re.compile(
     r".*lint.*|standard|semistandard|ts-standard|xo|prettier|biome|dprint|jshint|jscs|tsd|attw|flow"
@@ -78,7 +79,7 @@ def _builds(step: Step) -> bool:
 
 
 def _tried(step: Step) -> str:
-    return f"{{ {step.shell()} || true; }}"
+    return f"{{ {step.shell()} || echo {STEP_FAILED}; }}"
 
 
 def _outputs(package: Package) -> set[str]:

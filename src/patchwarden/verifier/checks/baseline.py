@@ -103,8 +103,9 @@ def _checked(runner: SuiteRunner, run: SuiteRun) -> SuiteRun:
     if run.ending != "finished":
         raise _unfinished(runner, run)
     if not run.cases and not run.load_failures:
+        none = f"`{runner.environment.command}` finds no tests, so no fix can be proved."
         raise Unprovable(
-            f"`{runner.environment.command}` finds no tests, so no fix can be proved.",
+            f"{none} {run.detail}".strip(),
             "Add a first test, or say how yours are run under [environment].",
         )
     return run

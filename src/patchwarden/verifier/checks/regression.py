@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from patchwarden.languages.base import FileKind
 from patchwarden.languages.table import is_kind
 from patchwarden.records.finding import Finding
-from patchwarden.records.suite import CaseResult, Selection, SuiteRun
+from patchwarden.records.suite import CaseResult, LoadFailure, Selection, SuiteRun
 from patchwarden.verifier.checks.changed_test import hidden_failures
 from patchwarden.verifier.checks.completion import finished, require_finished, unfinished
 from patchwarden.verifier.checks.flaky import really_failing, really_missing
@@ -62,6 +62,7 @@ def require_loading(
     """Refuse what no longer loads though no test is lost, such as a package with no tests."""
     old = _unloaded(verification.baseline()) | {case.file for case in excused} | set(edited)
     if excused:
+        old |= {f.file for f in run.load_failures if any(f.covers(case.file) for case in excused)}
         # Where files load together, as in a Go package, one with no passing test falls too.
         old |= {case.file for case in verification.baseline().cases}
         causes = {failure.message for failure in run.load_failures if failure.file in old}
@@ -124,7 +125,7 @@ def regressions(
             error(RULE, _what_became_of(now[c.id]), remedy, c.file) for c in broken[:_MOST_SHOWN]
         ]
     unloaded = (*run.load_failures, *run.skipped_files)
-    cause = next((f" {f.file}: {f.message}" for f in unloaded if _hit(f.file, broken)), "")
+    cause = next((f" {f.file}: {f.message}" for f in unloaded if _hit(f, broken)), "")
     message = f"Tests that passed no longer run: {listed(case.id for case in broken)}.{cause}"
     return [error(RULE, message, remedy, broken[0].file)]
 
@@ -141,8 +142,9 @@ def _grown(before: Sequence[CaseResult], run: SuiteRun) -> set[str]:
     }
 
 
-def _hit(file: str, gone: Sequence[CaseResult]) -> bool:
-    return is_kind(FileKind.SHARED_SETUP, file) or any(case.file == file for case in gone)
+def _hit(failure: LoadFailure, gone: Sequence[CaseResult]) -> bool:
+    is_shared = is_kind(FileKind.SHARED_SETUP, failure.file)
+    return is_shared or any(failure.covers(case.file) for case in gone)
 
 
 def _what_became_of(case: CaseResult) -> str:

@@ -147,6 +147,9 @@ def _sort_lost(
             hidden.append(Dropped(case, _fate(versions), failure))
     # A file's loading is mended in another test, or in its imports. Else a helper gave way.
     explained = bool(overturned or hidden) or not any(files.rewritten())
+    # Where tests run from a build's output, only its failing on the base shows that one is edited.
+    tracked = verification.repository.files(verification.candidate.base.tree)
+    explained |= any(is_red and each.old.file not in tracked for each, is_red in bystanders)
     for each, is_red in bystanders:
         if is_red or explained:
             overturned.append(each)
@@ -169,7 +172,8 @@ def _fate(versions: Sequence[CaseResult]) -> str:
 def _load_failure(run: SuiteRun, case: CaseResult) -> str:
     """Return why a test could not be loaded. What failed may be shared, as a conftest.py is."""
     for failure in run.load_failures:
-        if failure.file == case.file or not run.cases:
+        is_in_folder = failure.covers(case.file) and all(c.file != case.file for c in run.cases)
+        if failure.file == case.file or is_in_folder or not run.cases:
             return failure.message or "It cannot be loaded."
     return ""
 
