@@ -82,6 +82,8 @@ class FastRunner(ContainerRunner):
 class _Place:
     """Not the product's own, whose shell code empties folders such as /tmp."""
 
+    failed_step = None
+
     def __init__(self, box, recipe, limits, layers):
         self.box, self._recipe, self._limits, self._layers = box, recipe, limits, layers
 
