@@ -23,7 +23,10 @@ def test_a_row_that_panics_does_not_take_the_later_tests_with_it():
     outlines = {"a_test.go": Outline("a_test.go", b"")}
     verification = SimpleNamespace(
         baseline=lambda: passing,
-        candidate=SimpleNamespace(changes=[SimpleNamespace(path="a_test.go")]),
+        candidate=SimpleNamespace(
+            changes=[SimpleNamespace(path="a_test.go")], base=SimpleNamespace(tree="base")
+        ),
+        repository=SimpleNamespace(files=lambda tree: outlines),
         edited=SimpleNamespace(old=outlines.get, new=outlines.get, existing={"a_test.go"}),
         runner=SimpleNamespace(test=go_test),
         start=lambda work: SimpleNamespace(result=work),
