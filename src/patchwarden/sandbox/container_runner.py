@@ -97,7 +97,7 @@ class ContainerRunner:
                     rest = len(selections) - len(runs) if run.ending == "finished" else 1
                     return [*runs, *[run] * rest]
                 if place.failed_step and not selection.files:
-                    run = self._after_failed_step(tree, run, self._unusable(place.failed_step))
+                    run = self._after_failed_step(tree, run, place.failed_step)
                 runs.append(run)
                 if run.ending != "finished":
                     break
@@ -211,10 +211,11 @@ class ContainerRunner:
         except (ValueError, RecursionError) as error:
             raise Unfinished("The runner's report is malformed.") from error
 
-    def _after_failed_step(self, tree: str, run: SuiteRun, failed: SuiteRun) -> SuiteRun:
+    def _after_failed_step(self, tree: str, run: SuiteRun, step: Unusable) -> SuiteRun:
         """Blame the step if the whole suite is gone. The base alone may just have no tests."""
         if run.ending != "finished" or run.cases or run.load_failures:
             return run
+        failed = self._unusable(step)
         said = failed.load_failures[0].message
         return run.model_copy(update={"detail": said}) if tree == self._base.tree else failed
 

@@ -172,8 +172,11 @@ def _fate(versions: Sequence[CaseResult]) -> str:
 def _load_failure(run: SuiteRun, case: CaseResult) -> str:
     """Return why a test could not be loaded. What failed may be shared, as a conftest.py is."""
     for failure in run.load_failures:
-        is_in_folder = failure.covers(case.file) and all(c.file != case.file for c in run.cases)
-        if failure.file == case.file or is_in_folder or not run.cases:
+        if (
+            failure.file == case.file
+            or not run.cases
+            or (failure.covers(case.file) and all(c.file != case.file for c in run.cases))
+        ):
             return failure.message or "It cannot be loaded."
     return ""
 
